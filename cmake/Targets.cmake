@@ -1,0 +1,31 @@
+# How every target of the project is declared.
+
+# The language level and warnings of our own code. None of it reaches a target that links ours.
+function(numerus_configure target)
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+  # Armadillo's own threads would ignore --threads and change the order of its sums.
+  target_compile_definitions(${target} PRIVATE ARMA_DONT_USE_OPENMP)
+  # Options are passed as {.threads = 2}, which leaves the other fields at their defaults.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${NUMERUS_WERROR}>:-Werror>)
+  if(NUMERUS_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PRIVATE -fsanitize=address,undefined)
+  endif()
+endfunction()
+
+# Declares numerus::<part> from include/numerus/<part>/ and src/<part>/ of the calling folder.
+function(numerus_add_part part)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${part}/*.cpp)
+  add_library(numerus_${part} STATIC ${sources})
+  add_library(numerus::${part} ALIAS numerus_${part})
+  set_target_properties(numerus_${part} PROPERTIES EXPORT_NAME ${part})
+  target_compile_features(numerus_${part} PUBLIC cxx_std_17)
+  target_include_directories(numerus_${part}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+  numerus_configure(numerus_${part})
+endfunction()

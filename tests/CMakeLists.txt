@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+include(GoogleTest)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${sources})
+numerus_configure(test_support)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_support PRIVATE
+  NUMERUS_SOURCE_DIR="${PROJECT_SOURCE_DIR}" NUMERUS_BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+# Links every .cpp under the folders into one test program, since linking is slow.
+function(numerus_add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LIBRARIES")
+  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+  add_executable(${name} ${sources})
+  numerus_configure(${name})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  # Assertions compile several times faster with less optimization.
+  target_compile_options(${name} PRIVATE -O1)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} test_support GTest::gmock_main)
+  target_precompile_headers(${name} PRIVATE <armadillo> <gmock/gmock.h>)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::hwy)
