@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <armadillo>
+
+#include "numerus/core/progress.hpp"
+#include "numerus/tables/connectomes.hpp"
+#include "numerus/tables/table.hpp"
+
+namespace numerus::workflows {
+
+/// What to give up when an edge is undefined in some subject.
+enum class MissingEdges { drop_edges, drop_subjects };
+
+/// Each field is the option of `numerus cpm` of the same name.
+struct CpmInputOptions {
+  std::vector<std::string> connectomes;  ///< Exactly one of these two is given.
+  std::vector<std::string> timeseries;
+  tables::Layout layout = tables::Layout::automatic;
+  tables::Fisher fisher = tables::Fisher::automatic;
+  std::string id_pattern;
+  std::string subjects;
+  std::string session;               ///< A label, or "average".
+  std::vector<std::string> filters;  ///< KEY=VALUE.
+
+  /// May be empty for the output of `numerus fmri run`, whose participants.tsv then serves.
+  std::vector<std::string> behavior;
+  tables::TableOptions table;  ///< --id, --sheet, --where, --join and --missing-value.
+  std::string target;          ///< May be empty when the table has one column.
+  std::string fold_column;
+  std::string permutation_file;
+
+  MissingEdges missing = MissingEdges::drop_edges;
+  std::optional<std::size_t> max_missing_nodes;
+
+  unsigned threads = 0;
+  Progress progress;
+};
+
+/// Which connectome went with which row.
+struct CpmMatch {
+  std::string subject;
+  std::string file;        ///< One of several where sessions or runs were averaged.
+  std::string table_file;  ///< With `table_row`, the row's place. Rows count from 1, less headers.
+  std::size_t table_row = 0;
+};
+
+struct DroppedSubject {
+  std::string subject;  ///< The ID, or the file's name where it has no row.
+  std::string reason;   ///< A clause, such as "no score".
+};
+
+/// A cohort ready for stats::cpm(). Subjects are ordered by ID, or as in the stack.
+struct CpmInputs {
+  arma::mat edges;        ///< Subjects x edges, along the rows of the upper triangle; all finite.
+  arma::umat edge_nodes;  ///< Edges x 2, counted from 0, the lower node first.
+  std::vector<std::string> node_labels;  ///< One per node; "1", "2", ... where the input has none.
+  std::vector<std::string> node_names;   ///< From the cohort's nodes.tsv; otherwise empty.
+  bool fisher_transformed = false;       ///< Whether Numerus took r to z, for the methods text.
+
+  std::string target;  ///< As the table spells it.
+  arma::vec scores;
+  std::vector<std::string> subjects;  ///< As the table spells them, or "1", "2", ... by row order.
+
+  arma::uvec folds;                      ///< With a fold column, an index into `fold_labels` each.
+  std::vector<std::string> fold_labels;  ///< In natural order.
+  arma::umat permutations;  ///< As CpmOptions::given_permutations; empty without a file.
+
+  std::vector<CpmMatch> matches;
+  std::vector<DroppedSubject> dropped_subjects;  ///< Those who have a connectome and are not used.
+  std::size_t unmatched_rows = 0;                ///< Rows of the table that have no connectome.
+  std::size_t dropped_edges = 0;                 ///< Undefined in at least one subject.
+  std::vector<std::size_t> dropped_nodes;        ///< Left with no edge, counted from 0.
+  std::vector<std::string> notes;                ///< Sentences on what was assumed or skipped.
+  std::vector<std::filesystem::path> files;      ///< Every file read, once; "-" for standard input.
+};
+
+/// Reads and matches everything that `numerus cpm` takes. Throws InputError on bad input.
+[[nodiscard]] CpmInputs read_cpm_inputs(const CpmInputOptions& options);
+
+}  // namespace numerus::workflows
