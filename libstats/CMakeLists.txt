@@ -15,3 +15,9 @@ target_link_libraries(numerus_stats
 # Under GCC 12.2 Highway falls back to one lane, which has no 16-bit multiply-add.
 target_compile_definitions(numerus_stats PRIVATE HWY_BROKEN_EMU128=0)
 target_precompile_headers(numerus_stats PRIVATE <armadillo>)
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_executable(jarque_bera_table EXCLUDE_FROM_ALL tools/jarque_bera_table.cpp)
+  numerus_configure(jarque_bera_table)
+  target_link_libraries(jarque_bera_table PRIVATE numerus::core)
+endif()

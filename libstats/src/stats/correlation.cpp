@@ -4,9 +4,8 @@
 #include <cmath>
 #include <string>
 
-#include <boost/math/distributions/students_t.hpp>
-
 #include "numerus/core/error.hpp"
+#include "numerus/stats/distributions.hpp"
 #include "numerus/stats/ranks.hpp"
 
 namespace numerus::stats {
@@ -64,7 +63,7 @@ double critical_r(double p, double degrees_of_freedom) {
   if (!(p > 0 && p <= 1 && degrees_of_freedom > 0)) {
     throw InputError({.cause = "a critical r needs p in (0, 1] and positive degrees of freedom"});
   }
-  const double t = quantile(complement(boost::math::students_t(degrees_of_freedom), p / 2));
+  const double t = critical_t(p / 2, degrees_of_freedom);
   return t / std::hypot(t, std::sqrt(degrees_of_freedom));
 }
 
