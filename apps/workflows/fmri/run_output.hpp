@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/json.hpp"
+#include "common/report.hpp"
+#include "numerus/imaging/connectome.hpp"
+
+// What is written about one run, alone or in a cohort.
+namespace numerus::app {
+
+/// Series or a connectome under a header row of the nodes' labels.
+[[nodiscard]] std::string node_matrix_tsv(const imaging::Atlas& atlas, const arma::mat& values);
+/// label, name, x, y, z; and coverage, if given.
+[[nodiscard]] std::string nodes_tsv(const imaging::Atlas& atlas, const arma::vec& coverage = {});
+/// A row per frame: volume (counted from 1), framewise_displacement, rmsd, dvars, kept.
+[[nodiscard]] std::string frames_tsv(const imaging::RunResult& result);
+
+/// The settings that were used, the quality figures, any exclusion and the notes.
+[[nodiscard]] Json run_json(const imaging::RunResult& result);
+
+struct RunFigure {
+  std::string name;  ///< motion, displacement, dvars, carpet or carpet_denoised.
+  std::string svg;
+  std::string caption;
+};
+
+/// Motion traces, DVARS and carpet plots, as far as the run has them.
+[[nodiscard]] std::vector<RunFigure> run_figures(const imaging::RunResult& result,
+                                                 const imaging::ConnectomeOptions& options);
+[[nodiscard]] std::vector<KeyFigure> run_key_figures(const imaging::RunResult& result);
+[[nodiscard]] std::string connectome_svg(const arma::mat& connectome);
+
+/// A methods paragraph from what the run really used.
+[[nodiscard]] std::string run_methods(const imaging::RunSettings& settings,
+                                      const imaging::Atlas& atlas,
+                                      const imaging::ConnectomeOptions& options);
+
+}  // namespace numerus::app

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "numerus/imaging/nifti.hpp"
+#include "numerus/imaging/transform.hpp"
+
+namespace numerus::imaging {
+
+struct Node {
+  long label = 0;
+  std::string name;  ///< The label in digits, where nothing names the node.
+  Point centroid{};  ///< In the atlas's own space. NaN for a parcel on a surface.
+};
+
+struct AtlasOptions {
+  /// The template space, such as MNI152NLin6Asym. If empty, the file's name or sidecar gives it.
+  std::string space;
+  /// ITK transforms that carry the atlas into the scans' space; see read_transform.
+  std::vector<std::filesystem::path> transforms;
+  /// A table of labels and names. If empty, a `.tsv` named like the atlas, or a dlabel's own table.
+  std::filesystem::path names_file;
+  /// The nodes to keep: labels and ranges such as "1-99,134-235", or a file of labels. Empty is
+  /// all.
+  std::string nodes;
+};
+
+/// One structure of a CIFTI file: vertices of a surface, or voxels.
+struct BrainModel {
+  std::string structure;
+  std::size_t first_row = 0;
+  std::size_t surface_vertices = 0;  ///< The size of the whole mesh; 0 for voxels.
+  std::vector<std::size_t> vertices;
+  std::vector<Point> positions;  ///< Of the voxels.
+};
+
+enum class AtlasKind {
+  volume,
+  dense,    ///< A CIFTI dlabel.
+  parcels,  ///< The parcels of a CIFTI ptseries, known by name alone.
+};
+
+/// Marks a voxel or grayordinate that belongs to no node.
+inline constexpr std::int32_t no_node = -1;
+
+/// Loaded once; any number of runs and threads may then share it.
+struct Atlas {
+  ImageHeader header;
+  AtlasKind kind = AtlasKind::volume;
+  std::string space;        ///< Empty if unknown.
+  std::vector<Node> nodes;  ///< By rising label.
+  /// For each voxel or grayordinate, an index into `nodes` or `no_node`.
+  std::vector<std::int32_t> node_at;
+  std::vector<BrainModel> models;  ///< Of a dlabel.
+  Transform atlas_from_scan;
+};
+
+/// Reads a label volume, a CIFTI dlabel, or the parcels of a ptseries.
+[[nodiscard]] Atlas load_atlas(const std::filesystem::path& file, const AtlasOptions& options = {});
+
+/// An atlas on a scan's grid.
+struct PlacedAtlas {
+  std::vector<std::int32_t> node_at;
+  /// Each node's size in scan voxels, with those that would lie outside the field of view.
+  arma::vec sizes;
+};
+
+/// Gives each voxel of `grid` the node of the nearest atlas voxel, by world coordinates.
+[[nodiscard]] PlacedAtlas place_atlas(const Atlas& atlas, const Grid& grid);
+
+}  // namespace numerus::imaging
