@@ -1,0 +1,314 @@
+#include "numerus/imaging/cohort.hpp"
+
+#include <algorithm>
+#include <set>
+#include <string_view>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "imaging/layouts.hpp"
+#include "numerus/core/error.hpp"
+#include "numerus/tables/text.hpp"
+
+namespace numerus::imaging {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+using Runs = std::vector<CohortRun>;
+
+/// Entities that tell versions of one acquisition apart. Averaging over them would count it twice.
+const std::vector<std::string_view> version_keys{"space", "cohort", "res",  "den", "desc",
+                                                 "reg",   "rec",    "echo", "part"};
+
+std::string_view without_prefix(std::string_view key, std::string_view label) {
+  const bool prefixed = label.starts_with(key) && label.substr(key.size()).starts_with('-');
+  return prefixed ? label.substr(key.size() + 1) : label;
+}
+
+std::string_view without_zeros(std::string_view number) {
+  return number.substr(std::min(number.find_first_not_of('0'), number.size()));
+}
+
+bool is_listed(const std::vector<std::string>& wanted, std::string_view key,
+               std::string_view value) {
+  return std::ranges::any_of(wanted, [&](const std::string& given) {
+    const std::string_view label = without_prefix(key, given);
+    // In BIDS these two are numbers, so run-1 is run-01.
+    if (key == "run" || key == "echo") {
+      return !value.empty() && without_zeros(label) == without_zeros(value);
+    }
+    return tables::equal_ignoring_case(label, value);
+  });
+}
+
+std::vector<std::string> values_of(const Runs& runs, std::string_view key) {
+  std::set<std::string> values;
+  for (const CohortRun& run : runs) values.insert(run.name.value(key));
+  return {values.begin(), values.end()};
+}
+
+std::string describe_values(const Runs& runs, std::string_view key) {
+  std::vector<std::string> values = values_of(runs, key);
+  std::ranges::replace(values, std::string(), std::string("none"));
+  return tables::list_some(values, 8);
+}
+
+std::string option_for(std::string_view key) {
+  return key == "space" ? "--space LABEL" : fmt::format("--filter {}=LABEL", key);
+}
+
+/// Subject folders by label.
+std::map<std::string, fs::path> subject_folders(CohortLayout layout, const fs::path& root) {
+  std::map<std::string, fs::path> folders;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator(root, absent)) {
+    const std::optional<std::string> label = subject_label(layout, entry);
+    if (label && !folders.emplace(*label, entry).second) {
+      throw InputError(
+          {.file = entry.path(),
+           .cause = fmt::format("it and {} would both be sub-{}", folders[*label].string(), *label),
+           .remedy = "Rename one of them."});
+    }
+  }
+  return folders;
+}
+
+fs::path find_participants_table(const fs::path& root) {
+  // Derivatives seldom repeat the table of the raw dataset that holds them.
+  std::vector<fs::path> folders{root};
+  if (root.parent_path().filename() == "derivatives") {
+    folders.push_back(root.parent_path().parent_path());
+  }
+  for (const fs::path& folder : folders) {
+    if (fs::exists(folder / "participants.tsv")) return folder / "participants.tsv";
+  }
+  return {};
+}
+
+/// Fills in all but the subjects' runs, and returns their folders.
+std::map<std::string, fs::path> locate(const fs::path& folder, Cohort& cohort) {
+  if (!fs::is_directory(folder)) throw InputError({.file = folder, .cause = "no such folder"});
+  const fs::path top = fs::canonical(folder);
+  for (const fs::path& root : {top / "derivatives/fmriprep", top / "fmriprep", top}) {
+    for (const CohortLayout layout : {CohortLayout::hcp, CohortLayout::fmriprep}) {
+      std::map<std::string, fs::path> folders = subject_folders(layout, root);
+      if (folders.empty()) continue;
+      cohort = {
+          .layout = layout, .root = root, .participants_table = find_participants_table(root)};
+      for (const auto& entry : folders) cohort.subjects.push_back({.label = entry.first});
+      std::ranges::stable_sort(cohort.subjects, tables::natural_less, &CohortSubject::label);
+      return folders;
+    }
+  }
+  throw InputError({.file = folder,
+                    .cause = "it holds no sub-* folders, and none with MNINonLinear inside",
+                    .remedy = "Pass the folder of fMRIPrep's output, or the one that holds HCP's "
+                              "subject folders."});
+}
+
+void keep_participants(Cohort& cohort, const std::vector<std::string>& wanted) {
+  if (wanted.empty()) return;
+  std::vector<std::string> labels;
+  labels.reserve(cohort.subjects.size());
+  for (const CohortSubject& subject : cohort.subjects) labels.push_back(subject.label);
+  std::set<std::string_view> kept;
+  for (const std::string& given : wanted) {
+    const std::string_view label = without_prefix("sub", given);
+    kept.insert(label);
+    if (std::ranges::count(labels, label) > 0) continue;
+    throw InputError({.file = cohort.root,
+                      .cause = fmt::format("there is no participant '{}'", given),
+                      .remedy = fmt::format("The labels are {}.", tables::list_some(labels))});
+  }
+  std::erase_if(cohort.subjects,
+                [&](const CohortSubject& subject) { return !kept.contains(subject.label); });
+}
+
+Runs list_scans(CohortLayout layout, const fs::path& subject_folder, CohortSubject& subject) {
+  Runs scans;
+  try {
+    for (const fs::path& folder : scan_folders(layout, subject_folder)) {
+      for (const fs::path file : fs::directory_iterator(folder)) {
+        const auto name =
+            layout == CohortLayout::hcp ? hcp_scan_name(file) : fmriprep_scan_name(file);
+        if (name) scans.push_back({.name = *name, .bold = file});
+      }
+    }
+  } catch (const fs::filesystem_error& error) {
+    subject.problem =
+        fmt::format("{} cannot be read: {}", error.path1().string(), error.code().message());
+    return {};
+  }
+  std::ranges::sort(scans, {}, &CohortRun::bold);
+  for (const CohortRun& scan : scans) {
+    if (scan.name.value("sub") == subject.label) continue;
+    subject.problem = fmt::format("{} is named for another subject", scan.bold.string());
+    return {};
+  }
+  return scans;
+}
+
+/// Drops the scans that fail a test, and refuses to drop them all.
+template <class Test>
+void narrow(Runs& scans, const fs::path& root, std::string_view key, const Test& passes) {
+  if (std::ranges::none_of(scans, passes)) {
+    throw InputError({.file = root,
+                      .cause = fmt::format("no scan has the '{}' that was asked for", key),
+                      .remedy = fmt::format("The scans have: {}.", describe_values(scans, key))});
+  }
+  std::erase_if(scans, [&](const CohortRun& scan) { return !passes(scan); });
+}
+
+void apply_filter(Runs& scans, const Cohort& cohort, const CohortFilter& filter) {
+  const std::size_t count = scans.size();
+  std::erase_if(scans, [&](const CohortRun& scan) {
+    return (scan.name.extension == ".dtseries.nii") != filter.cifti;
+  });
+  if (scans.empty() && count > 0) {
+    throw InputError({.file = cohort.root,
+                      .cause = filter.cifti ? "the atlas is CIFTI, but the scans are all volumes"
+                                            : "the atlas is a volume, but the scans are all CIFTI",
+                      .remedy = "Use a .dlabel.nii atlas for CIFTI, and a NIfTI one for volumes."});
+  }
+  if (scans.empty()) {
+    throw InputError({.file = cohort.root,
+                      .cause = "no preprocessed scans were found",
+                      .remedy = "Expected are sub-*/[ses-*/]func/*_desc-preproc_bold.nii.gz from "
+                                "fMRIPrep, or HCP's */MNINonLinear/Results/RUN/RUN.nii.gz."});
+  }
+  // A label that no scan has is a slip, even when the others in its list match.
+  for (const std::string& task : filter.tasks) {
+    Runs copy = scans;
+    narrow(copy, cohort.root, "task",
+           [&](const CohortRun& scan) { return CohortFilter{.tasks = {task}}.covers(scan.name); });
+  }
+  narrow(scans, cohort.root, "ses",
+         [&](const CohortRun& scan) { return filter.covers(scan.name); });
+  for (const auto& entity : filter.entities) {
+    if (std::ranges::count(version_keys, entity.first) > 0) continue;
+    narrow(scans, cohort.root, entity.first, [&](const CohortRun& scan) {
+      return is_listed(entity.second, entity.first, scan.name.value(entity.first));
+    });
+  }
+}
+
+InputError several_versions(const fs::path& place, const Runs& scans, std::string_view key) {
+  return InputError(
+      {.file = place,
+       .cause = fmt::format("the scans come with '{}' {}", key, describe_values(scans, key)),
+       .remedy = fmt::format("Choose one with {}.", option_for(key))});
+}
+
+/// Keeps one version of the scans, the same for the whole cohort, and names it.
+BidsName choose_version(Runs& scans, const fs::path& root, const CohortFilter& filter) {
+  const auto keep = [&](const std::string& key, const std::vector<std::string>& wanted) {
+    narrow(scans, root, key,
+           [&](const CohortRun& scan) { return is_listed(wanted, key, scan.name.value(key)); });
+  };
+  for (const auto& [key, wanted] : filter.entities) {
+    if (std::ranges::count(version_keys, key) > 0) keep(key, wanted);
+  }
+  const std::vector<std::pair<std::string, std::string>> preferences{
+      {"desc", "preproc"}, {"space", filter.preferred_space}, {"reg", "MSMAll"}};
+  BidsName chosen;
+  for (const auto& [key, preferred] : preferences) {
+    const bool asked = filter.entities.contains(key);
+    if (!asked && !preferred.empty() && is_listed(values_of(scans, key), key, preferred)) {
+      keep(key, {preferred});
+    }
+    const std::vector<std::string> values = values_of(scans, key);
+    // Scans that are already denoised are taken only on request.
+    if (values.size() > 1 || (key == "desc" && !asked && values[0] != preferred)) {
+      throw several_versions(root, scans, key);
+    }
+    if (!values[0].empty()) chosen.set(key, values[0]);
+  }
+  return chosen;
+}
+
+std::string acquisition_of(const CohortRun& scan) { return scan.name.without(version_keys).stem(); }
+
+/// Adds an acquisition to its set, given the versions of it that were chosen.
+void add_run(RunSet& set, const std::string& acquisition, Runs versions, const Cohort& cohort) {
+  if (versions.empty()) {
+    set.problem = fmt::format("{} has no scan with {}", acquisition, cohort.variant.stem());
+    return;
+  }
+  for (const std::string_view key : version_keys) {
+    if (values_of(versions, key).size() > 1) {
+      throw several_versions(versions[0].bold.parent_path(), versions, key);
+    }
+  }
+  if (versions.size() > 1) {
+    set.problem = fmt::format("{} and {} are the same run; remove one", versions[0].bold.string(),
+                              versions[1].bold.filename().string());
+    return;
+  }
+  (cohort.layout == CohortLayout::hcp ? add_hcp_files : add_fmriprep_files)(versions[0]);
+  set.runs.push_back(std::move(versions[0]));
+}
+
+BidsName set_name(const BidsName& run) {
+  BidsName name;
+  for (const char* key : {"sub", "ses", "task"}) {
+    if (!run.value(key).empty()) name.set(key, run.value(key));
+  }
+  return name;
+}
+
+}  // namespace
+
+bool CohortFilter::covers(const BidsName& name) const {
+  const std::string session = name.value("ses");
+  // HCP's users call REST1 a task as often as a session.
+  const bool hcp_rest = session.starts_with("REST") && is_listed(tasks, "task", session);
+  return (sessions.empty() || is_listed(sessions, "ses", session)) &&
+         (tasks.empty() || hcp_rest || is_listed(tasks, "task", name.value("task")));
+}
+
+Cohort find_subjects(const fs::path& folder) {
+  Cohort cohort;
+  locate(folder, cohort);
+  return cohort;
+}
+
+Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
+  Cohort cohort;
+  const std::map<std::string, fs::path> folders = locate(folder, cohort);
+  keep_participants(cohort, filter.participants);
+  Runs scans;
+  std::map<std::string, CohortSubject*> subjects;
+  for (CohortSubject& subject : cohort.subjects) {
+    subjects[subject.label] = &subject;
+    for (CohortRun& scan : list_scans(cohort.layout, folders.at(subject.label), subject)) {
+      scans.push_back(std::move(scan));
+    }
+  }
+  if (scans.empty() && !cohort.subjects[0].problem.empty()) {
+    throw InputError({.cause = cohort.subjects[0].problem});
+  }
+  apply_filter(scans, cohort, filter);
+
+  Runs chosen = scans;
+  cohort.variant = choose_version(chosen, cohort.root, filter);
+  std::map<std::string, Runs> versions;
+  for (CohortRun& scan : chosen) versions[acquisition_of(scan)].push_back(std::move(scan));
+
+  // A run that lacks the chosen version fails its set, since averaging the rest would hide that.
+  std::set<std::string> added;
+  for (const CohortRun& scan : scans) {
+    const std::string acquisition = acquisition_of(scan);
+    if (!added.insert(acquisition).second) continue;
+    std::vector<RunSet>& sets = subjects.at(scan.name.value("sub"))->run_sets;
+    const BidsName name = set_name(scan.name);
+    auto set = std::ranges::find(sets, name.stem(), [](const RunSet& s) { return s.name.stem(); });
+    if (set == sets.end()) set = sets.insert(set, {.name = name});
+    add_run(*set, acquisition, std::move(versions[acquisition]), cohort);
+  }
+  return cohort;
+}
+
+}  // namespace numerus::imaging
