@@ -25,3 +25,9 @@ function(numerus_add_tests name)
 endfunction()
 
 numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::hwy)
+
+if(NUMERUS_APPS)
+  numerus_add_tests(apps_tests FOLDERS apps LIBRARIES app_common)
+  get_property(programs GLOBAL PROPERTY NUMERUS_PROGRAMS)
+  add_dependencies(apps_tests ${programs})
+endif()

@@ -1,0 +1,42 @@
+find_package(CLI11 2.1 CONFIG REQUIRED)
+find_package(fmt 9 CONFIG REQUIRED)
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+find_package(PNG REQUIRED)
+
+# Declares the library <name> from the sources under `folder`, if there are any yet.
+function(numerus_add_app_library name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    add_library(${name} INTERFACE)
+    target_link_libraries(${name} INTERFACE ${ARGN})
+    return()
+  endif()
+  add_library(${name} STATIC ${sources})
+  numerus_configure(${name})
+  # Apps parse, call and write. Their hot loops are in the libraries, and this compiles faster.
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+endfunction()
+
+# Declares a program from the sources in `folder`.
+function(numerus_add_program name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${name} ${sources})
+  numerus_configure(${name})
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  install(TARGETS ${name})
+  set_property(GLOBAL APPEND PROPERTY NUMERUS_PROGRAMS ${name})
+endfunction()
+
+numerus_add_app_library(app_common common
+  numerus::stats $<TARGET_NAME_IF_EXISTS:numerus::tables> fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(app_common PRIVATE CLI11::CLI11 PNG::PNG)
+
+# A target for each workflow, so that `numerus` links only libstats.
+numerus_add_app_library(workflow_cpm workflows/cpm app_common)
+numerus_add_app_library(workflow_stats workflows/stats app_common)
+numerus_add_app_library(workflow_psychophysics workflows/psychophysics app_common)
+
+numerus_add_program(numerus numerus workflow_cpm workflow_stats workflow_psychophysics)

@@ -1,0 +1,199 @@
+// The only user of CLI11, which is slow to compile.
+
+#include <algorithm>
+#include <cstdio>
+#include <map>
+#include <new>
+#include <sstream>
+
+#include <fmt/format.h>
+#include <CLI/CLI.hpp>
+
+#include "common/command.hpp"
+#include "common/progress.hpp"
+#include "numerus/core/error.hpp"
+#include "numerus/core/version.hpp"
+
+namespace numerus::app {
+namespace {
+
+constexpr int status_bad_input = 1;
+constexpr int status_wrong_usage = 2;
+
+bool is_positional(const OptionSpec& spec) { return !spec.name.starts_with('-'); }
+
+std::string usage_of(const OptionSpec& spec) {
+  const char* more = spec.is_list && !spec.one_per_use ? "..." : "";
+  if (is_positional(spec)) return spec.name + more;
+  return spec.is_flag ? spec.name : fmt::format("{} {}{}", spec.name, spec.value_name, more);
+}
+
+/// A term, and its description wrapped in a second column.
+std::string help_entry(const std::string& term, const std::string& description, size_t indent) {
+  constexpr size_t width = 100;
+  std::string entry;
+  std::string line = "  " + term;
+  const auto end_line = [&] { entry += std::exchange(line, "") + "\n"; };
+  if (line.size() + 2 > indent) end_line();
+  std::istringstream words(description);
+  for (std::string word; words >> word;) {
+    if (line.size() > indent && line.size() + word.size() >= width) end_line();
+    line.resize(std::max(line.size() + 1, indent), ' ');
+    line += word;
+  }
+  end_line();
+  return entry;
+}
+
+std::string help_entry(const OptionSpec& spec) {
+  std::string description = spec.help;
+  if (spec.required) description += " (required)";
+  if (!spec.default_text.empty()) description += fmt::format(" (default: {})", spec.default_text);
+  return help_entry(usage_of(spec), description, 30);
+}
+
+}  // namespace
+
+/// A Command tree, handed to CLI11.
+class CommandLine {
+ public:
+  explicit CommandLine(Command& root) : root_(&root) {
+    declare(root, parser_);
+    parser_.set_version_flag("--version", fmt::format("numerus {}", version()));
+  }
+
+  /// Parses and runs. Help and the version count as done.
+  void run(const std::vector<std::string>& arguments) {
+    try {
+      parser_.parse(std::vector(arguments.rbegin(), arguments.rend()));
+    } catch (const CLI::CallForHelp&) {
+      return fmt::print("{}", help());
+    } catch (const CLI::CallForVersion& call) {
+      return fmt::print("{}\n", call.what());
+    } catch (const CLI::ExtrasError&) {
+      throw UsageError(
+          fmt::format("'{}' is not an option or command here.", parser_.remaining(true).at(0)));
+    } catch (const CLI::ParseError& error) {
+      throw UsageError(fmt::format("{}.", error.what()));
+    }
+    const auto [command, name] = chosen();
+    if (!command->action_) throw UsageError("name a command.\n\n" + help());
+    Invocation invocation{.command = name};
+    std::istringstream words(root_->name_);
+    for (std::string word; words >> word;) invocation.arguments.push_back(word);
+    invocation.arguments.insert(invocation.arguments.end(), arguments.begin(), arguments.end());
+    resolve(*command, invocation);
+    command->action_(invocation);
+  }
+
+  /// The innermost command that was named, with its full name.
+  [[nodiscard]] std::pair<const Command*, std::string> chosen() const {
+    const CLI::App* app = &parser_;
+    std::string name = root_->name_;
+    while (!app->get_subcommands().empty()) {
+      app = app->get_subcommands().front();
+      name += " " + app->get_name();
+    }
+    return {commands_.at(app), name};
+  }
+
+ private:
+  void declare(const Command& command, CLI::App& app) {
+    commands_[&app] = &command;
+    app.require_subcommand(0, 1);
+    for (const OptionSpec& spec : command.options_) {
+      CLI::Option* option = spec.is_flag ? app.add_flag(spec.name) : app.add_option(spec.name);
+      if (spec.is_flag) option->disable_flag_override();
+      if (spec.is_list) {
+        option->expected(1, spec.one_per_use ? 1 : -1)->take_all();
+        option->allow_extra_args(!spec.one_per_use);
+      }
+      if (spec.splits_at_commas) option->delimiter(',');
+      parsed_[&spec] = option;
+    }
+    for (const Command& child : command.subcommands_) {
+      declare(child, *app.add_subcommand(child.name_));
+    }
+  }
+
+  void resolve(const Command& command, Invocation& invocation) const {
+    for (const OptionSpec& spec : command.options_) {
+      const std::vector<std::string>& texts = parsed_.at(&spec)->results();
+      if (!spec.is_list && !spec.is_flag && texts.size() > 1) {
+        throw UsageError(fmt::format("{} is given more than once.", spec.name));
+      }
+      if (!texts.empty()) spec.store(spec, texts);
+      invocation.options.push_back({spec.name, spec.values(), spec.is_list, !texts.empty()});
+    }
+    for (const OptionSpec& spec : command.options_) check_relations(spec, invocation);
+  }
+
+  static void check_relations(const OptionSpec& spec, const Invocation& invocation) {
+    if (!invocation.given(spec.name)) {
+      if (spec.required) throw UsageError(fmt::format("{} is required.", usage_of(spec)));
+      return;
+    }
+    for (const std::string& other : spec.excludes) {
+      if (!invocation.given(other)) continue;
+      throw UsageError(fmt::format("{} and {} cannot be used together.", spec.name, other));
+    }
+    for (const std::string& other : spec.needs) {
+      if (!invocation.given(other)) throw UsageError(fmt::format("{} needs {}.", spec.name, other));
+    }
+  }
+
+  [[nodiscard]] std::string help() const {
+    const auto [command, name] = chosen();
+    std::string text = fmt::format("{}\n\nUsage: {}", command->summary_, name);
+    for (const OptionSpec& spec : command->options_) {
+      if (spec.required) text += " " + usage_of(spec);
+      if (!spec.required && is_positional(spec)) text += " [" + usage_of(spec) + "]";
+    }
+    text += command->action_ ? " [options]\n" : " COMMAND [options]\n";
+    if (!command->subcommands_.empty()) text += "\nCommands:\n";
+    for (const Command& child : command->subcommands_) {
+      text += help_entry(child.name_, child.summary_, 16);
+    }
+    std::string heading;
+    for (const OptionSpec& spec : command->options_) {
+      if (std::exchange(heading, spec.heading) != spec.heading) text += "\n" + heading + ":\n";
+      text += help_entry(spec);
+    }
+    if (!command->examples_.empty()) {
+      text += fmt::format("\nExamples:\n  {}\n", fmt::join(command->examples_, "\n  "));
+    }
+    return text;
+  }
+
+  Command* root_;
+  CLI::App parser_;
+  std::map<const CLI::App*, const Command*> commands_;
+  std::map<const OptionSpec*, const CLI::Option*> parsed_;
+};
+
+int run_program(Command& root, int argc, const char* const* argv) {
+  CommandLine line(root);
+  const auto fail = [&](int status, std::string_view message) {
+    std::fflush(stdout);
+    fmt::print(stderr, "{}: {}\n", line.chosen().second, message);
+    return status;
+  };
+  try {
+    line.run({argv + 1, argv + argc});
+    if (std::fflush(stdout) != 0) return fail(status_bad_input, "cannot write to standard output.");
+    return 0;
+  } catch (const UsageError& error) {
+    return fail(status_wrong_usage, fmt::format("{}\nRun '{} --help' to see the options.",
+                                                error.what(), line.chosen().second));
+  } catch (const Canceled&) {
+    fail(status_bad_input, "interrupted. Earlier results are as they were.");
+    resume_interrupt();
+    return status_bad_input;
+  } catch (const std::bad_alloc&) {
+    return fail(status_bad_input, "there is not enough memory for this input.");
+  } catch (const std::exception& error) {
+    return fail(status_bad_input, error.what());
+  }
+}
+
+}  // namespace numerus::app

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace numerus::app {
+
+/// An arma::vec or a std::vector<double>; a plot keeps its own copy. A point that is not finite,
+/// or not positive on a log axis, is left out, and breaks a line.
+using Values = std::span<const double>;
+
+/// The palette of Okabe and Ito, which readers with any common color blindness can tell apart.
+namespace color {
+inline constexpr const char* blue = "#0072b2";
+inline constexpr const char* red = "#d55e00";
+inline constexpr const char* green = "#009e73";
+inline constexpr const char* orange = "#e69f00";
+inline constexpr const char* purple = "#cc79a7";
+inline constexpr const char* sky = "#56b4e9";
+inline constexpr const char* black = "#222222";
+inline constexpr const char* gray = "#8a9099";
+/// The colors above in turn, for series 0, 1, 2...
+[[nodiscard]] std::string series(std::size_t index);
+}  // namespace color
+
+struct Axis {
+  std::string label;
+  /// The ends fit the data unless set. Data beyond them is clipped.
+  std::optional<double> low;
+  std::optional<double> high;
+  bool log = false;
+  bool whole_numbers = false;  ///< No ticks between them.
+  /// Makes the axis categorical: category k stands at k, counted from 0.
+  std::vector<std::string> categories;
+};
+
+struct Style {
+  std::string label;  ///< An entry in the legend, unless empty.
+  std::string color = color::blue;
+  bool dashed = false;
+  double size = 1;  ///< Scales the points, a line's width, or the width of bars and boxes.
+};
+
+/// In CSS pixels. A report's column holds one of 960, two of 470, or three of 310.
+struct Size {
+  double width = 470;
+  double height = 340;
+};
+
+/// Layers are drawn in the order they are added.
+///
+///     Plot plot({.label = "Observed"}, {.label = "Predicted"});
+///     plot.points(observed, predicted).diagonal().note("r = 0.34");
+///     report.figure("prediction", plot.svg(), "Each point is a subject.");
+class Plot {
+ public:
+  Plot(Axis x, Axis y, Size size = {});
+
+  Plot& title(std::string text);
+  /// A line of text above the plot at the right, such as a statistic.
+  Plot& note(std::string text);
+
+  /// Of points too close to tell apart only a few are drawn, so outliers always show.
+  Plot& points(Values x, Values y, const Style& style = {});
+  Plot& line(Values x, Values y, const Style& style = {});
+  Plot& band(Values x, Values low, Values high, const Style& style = {});
+  Plot& error_bars(Values x, Values low, Values high, const Style& style = {});
+  /// Intervals along x, as in a forest plot.
+  Plot& horizontal_error_bars(Values y, Values low, Values high, const Style& style = {});
+  Plot& bars(Values x, Values heights, const Style& style = {});
+  /// Counts in bins with round edges. Zero bins chooses their number from the data.
+  Plot& histogram(Values values, const Style& style = {}, std::size_t bins = 0);
+  /// Quartiles at `x`, whiskers to the last values within 1.5 box lengths, and points beyond.
+  Plot& box(double x, Values values, const Style& style = {});
+  /// The values as points, spread sideways around `x`.
+  Plot& strip(double x, Values values, const Style& style = {});
+  Plot& vertical_mark(double x, const Style& style = {.color = color::gray, .dashed = true});
+  Plot& horizontal_mark(double y, const Style& style = {.color = color::gray, .dashed = true});
+  /// The line y = x.
+  Plot& diagonal(const Style& style = {.color = color::gray, .dashed = true});
+
+  /// A whole SVG file, which can also stand inside HTML.
+  [[nodiscard]] std::string svg() const;
+
+ private:
+  enum class Glyph { point, line, area };
+  struct Layer {
+    Glyph glyph;
+    Style style;
+    std::vector<double> x;  ///< Values that the axes must cover.
+    std::vector<double> y;
+    std::function<std::string(const struct Frame&, const Layer&)> draw;
+  };
+
+  Plot& add(Layer layer);
+  Plot& rectangles(Values left, Values right, Values heights, const Style& style);
+
+  Axis x_;
+  Axis y_;
+  Size size_;
+  std::string title_;
+  std::string note_;
+  std::vector<Layer> layers_;
+  bool stands_on_zero_ = false;
+};
+
+enum class ColorMap {
+  sequential,  ///< Dark blue through green to yellow.
+  diverging,   ///< Blue through white to red, centered on zero unless both ends are set.
+  gray
+};
+
+struct HeatMap {
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  /// Column by column, as in an arma::mat. Row 0 is at the top, and NaN is drawn gray. Cells that
+  /// are too many to show are averaged.
+  Values values;
+  /// Ticks count from 1, unless the axis has categories. Only those and the label are used.
+  Axis x;
+  Axis y;
+  /// The color bar. Only its label and its ends are used.
+  Axis scale;
+  ColorMap colors = ColorMap::sequential;
+  std::string title;
+  Size size = {470, 410};
+};
+
+[[nodiscard]] std::string heat_map_svg(const HeatMap& map);
+
+}  // namespace numerus::app

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "common/command.hpp"
+
+// Each adds its commands to the front door.
+namespace numerus::app {
+
+// One declaration for each file of commands.
+
+}  // namespace numerus::app

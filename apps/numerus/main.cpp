@@ -1,0 +1,53 @@
+// The front door. Parts with heavy libraries are programs of their own, so this one starts fast.
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <string_view>
+
+#include <fmt/core.h>
+
+#include "commands.hpp"
+
+namespace {
+
+struct Part {
+  const char* name;
+  const char* summary;
+  const char* build_group;
+};
+
+constexpr std::array parts = {
+    Part{"fmri", "Turn preprocessed scans into connectomes", "fmri"},
+};
+
+/// Becomes the program numerus-<part> that lies beside this one. Returns only if that fails.
+int hand_over(const Part& part, char** arguments) {
+  std::error_code ignored;
+  std::string program = std::filesystem::read_symlink("/proc/self/exe", ignored)
+                            .replace_filename(fmt::format("numerus-{}", part.name));
+  arguments[0] = program.data();
+  execvp(program.c_str(), arguments);
+  const char* reason = std::strerror(errno);
+  fmt::print(stderr,
+             "numerus {}: cannot start {}: {}.\nThis part is built separately: run "
+             "'./run build {}' in the source folder, and install it beside numerus.\n",
+             part.name, program, reason, part.build_group);
+  return 1;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace numerus::app;
+  for (const Part& part : parts) {
+    if (argc > 1 && std::string_view(argv[1]) == part.name) return hand_over(part, argv + 1);
+  }
+  Command root("numerus", "Numerus: from trials and scans to a tested prediction");
+  // The commands, in the order of the help.
+  for (const Part& part : parts) root.subcommand(part.name, part.summary);
+  return run_program(root, argc, argv);
+}
