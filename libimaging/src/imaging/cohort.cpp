@@ -131,7 +131,7 @@ Runs list_scans(CohortLayout layout, const fs::path& subject_folder, CohortSubje
   Runs scans;
   try {
     for (const fs::path& folder : scan_folders(layout, subject_folder)) {
-      for (const fs::path file : fs::directory_iterator(folder)) {
+      for (const fs::path& file : fs::directory_iterator(folder)) {
         const auto name =
             layout == CohortLayout::hcp ? hcp_scan_name(file) : fmriprep_scan_name(file);
         if (name) scans.push_back({.name = *name, .bold = file});
