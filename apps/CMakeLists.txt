@@ -26,7 +26,7 @@ function(numerus_add_program name folder)
   numerus_configure(${name})
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
   target_link_libraries(${name} PRIVATE ${ARGN})
-  install(TARGETS ${name})
+  install(TARGETS ${name} COMPONENT programs)
   set_property(GLOBAL APPEND PROPERTY NUMERUS_PROGRAMS ${name})
 endfunction()
 

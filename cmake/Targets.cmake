@@ -27,5 +27,7 @@ function(numerus_add_part part)
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+  # A project that fetches Numerus and names no build type would get it unoptimized.
+  target_compile_options(numerus_${part} PRIVATE $<$<CONFIG:>:-O3>)
   numerus_configure(numerus_${part})
 endfunction()

@@ -8,10 +8,11 @@ target_link_libraries(numerus_core PRIVATE OpenMP::OpenMP_CXX)
 target_compile_definitions(numerus_core PRIVATE NUMERUS_VERSION="${PROJECT_VERSION}")
 
 numerus_add_part(stats)
-target_include_directories(numerus_stats SYSTEM PUBLIC ${ARMADILLO_INCLUDE_DIRS})
+# An installed copy finds Armadillo afresh (cmake/numerus-config.cmake), and needs no Boost.
+target_include_directories(numerus_stats SYSTEM PUBLIC "$<BUILD_INTERFACE:${ARMADILLO_INCLUDE_DIRS}>")
 target_link_libraries(numerus_stats
-  PUBLIC numerus::core ${ARMADILLO_LIBRARIES}
-  PRIVATE Boost::headers hwy::hwy hwy::hwy_contrib)
+  PUBLIC numerus::core "$<BUILD_INTERFACE:${ARMADILLO_LIBRARIES}>"
+  PRIVATE $<BUILD_INTERFACE:Boost::headers> hwy::hwy hwy::hwy_contrib)
 # Under GCC 12.2 Highway falls back to one lane, which has no 16-bit multiply-add.
 target_compile_definitions(numerus_stats PRIVATE HWY_BROKEN_EMU128=0)
 target_precompile_headers(numerus_stats PRIVATE <armadillo>)

@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(hwy CONFIG REQUIRED)
+find_package(Eigen3 3.3 CONFIG REQUIRED)
 include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
@@ -24,7 +25,7 @@ function(numerus_add_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
-numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::hwy)
+numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::hwy Eigen3::Eigen)
 
 if(NUMERUS_APPS)
   numerus_add_tests(apps_tests FOLDERS apps LIBRARIES app_common)

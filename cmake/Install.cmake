@@ -1,0 +1,26 @@
+# Installs libstats, with a CMake package and a pkg-config file that survive a move of the prefix.
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/numerus)
+
+# An export per part lets find_package skip the parts, and so the packages, that nobody asked for.
+foreach(part core stats tables)
+  if(NOT TARGET numerus_${part})
+    continue()
+  endif()
+  install(TARGETS numerus_${part} EXPORT numerus-${part} COMPONENT libraries)
+  install(EXPORT numerus-${part} NAMESPACE numerus:: FILE numerus-${part}-targets.cmake
+    DESTINATION ${package_folder} COMPONENT libraries)
+  install(DIRECTORY libstats/include/numerus/${part}
+    DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/numerus COMPONENT libraries)
+endforeach()
+
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/numerus-config-version.cmake
+  COMPATIBILITY SameMinorVersion)
+install(FILES cmake/numerus-config.cmake ${PROJECT_BINARY_DIR}/numerus-config-version.cmake
+  DESTINATION ${package_folder} COMPONENT libraries)
+
+file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/numerus.pc.in numerus.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/numerus.pc
+  DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT libraries)

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(my_tool CXX)
+find_package(numerus 0.1 REQUIRED COMPONENTS stats)
+add_executable(my_tool main.cpp)
+target_link_libraries(my_tool PRIVATE numerus::stats)

@@ -1,0 +1,10 @@
+foreach(step install find-package components fetch-content pkg-config shared-library headers)
+  add_test(NAME Linking.${step} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/outside_project.sh
+    ${step} ${PROJECT_BINARY_DIR} $<TARGET_EXISTS:numerus::tables>)
+  set_tests_properties(Linking.${step} PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+  if(step STREQUAL install)
+    set_tests_properties(Linking.${step} PROPERTIES FIXTURES_SETUP installed)
+  elseif(NOT step STREQUAL fetch-content)
+    set_tests_properties(Linking.${step} PROPERTIES FIXTURES_REQUIRED installed)
+  endif()
+endforeach()
