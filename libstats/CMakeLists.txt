@@ -22,3 +22,20 @@ if(PROJECT_IS_TOP_LEVEL)
   numerus_configure(jarque_bera_table)
   target_link_libraries(jarque_bera_table PRIVATE numerus::core)
 endif()
+
+if(NUMERUS_TABLES)
+  find_package(fmt 9 CONFIG REQUIRED)
+  find_package(pugixml CONFIG REQUIRED)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(NUMERUS_FORMATS REQUIRED IMPORTED_TARGET libisal libzip matio)
+  find_path(NUMERUS_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
+  find_path(NUMERUS_XXHASH_INCLUDE xxhash.h REQUIRED)
+
+  numerus_add_part(tables)
+  target_include_directories(numerus_tables SYSTEM PRIVATE
+    ${NUMERUS_FAST_FLOAT_INCLUDE} ${NUMERUS_XXHASH_INCLUDE})
+  target_link_libraries(numerus_tables
+    PUBLIC numerus::stats
+    PRIVATE fmt::fmt pugixml::pugixml PkgConfig::NUMERUS_FORMATS)
+  target_precompile_headers(numerus_tables PRIVATE <armadillo> <fmt/format.h>)
+endif()

@@ -17,7 +17,7 @@ struct Array {
 /// Reads a vector or matrix from any source that read_table() takes. Infinite values are kept.
 ///
 /// Throws InputError if a cell is not a number, or the array has over two dimensions.
-[[nodiscard]] Array read_array(const std::string& source);
+[[nodiscard]] Array read_array(const std::string& source, unsigned threads = 0);
 
 /// The bytes of a NumPy file of doubles, with the shape (rows, columns).
 [[nodiscard]] std::string npy_bytes(const arma::mat& values);

@@ -1,0 +1,126 @@
+#include "numerus/tables/array.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "numerus/core/error.hpp"
+#include "numerus/core/threads.hpp"
+#include "numerus/tables/text.hpp"
+#include "numerus/tables/tsv.hpp"
+#include "tables/sheet.hpp"
+#include "tables/source.hpp"
+
+namespace numerus::tables {
+namespace {
+
+arma::mat read_stored(const Source& source) {
+  const StoredArray array = open_array(source);
+  std::vector<std::size_t> shape = array.shape;
+  if (shape.size() > 2) std::erase(shape, 1);
+  if (shape.size() > 2) {
+    throw InputError({.file = source.name,
+                      .cause = fmt::format("the array is {}, where a vector or matrix is needed",
+                                           shape_text(array.shape))});
+  }
+  shape.resize(2, 1);
+  if (shape[0] == 1) std::swap(shape[0], shape[1]);
+  const bool by_column = array.column_major;
+  arma::mat values(shape[by_column ? 0 : 1], shape[by_column ? 1 : 0], arma::fill::none);
+  double* next = values.memptr();
+  array.read([&](std::span<const double> piece) { next = std::ranges::copy(piece, next).out; });
+  if (!by_column) arma::inplace_trans(values);
+  return values;
+}
+
+/// Whether the first column labels the rows, as R, pandas and XCP-D write them.
+bool has_row_names(const Sheet& sheet) {
+  const Dialect& dialect = sheet.dialect;
+  if (dialect.columns < 2 || dialect.header.empty()) return false;
+  const std::string& name = dialect.header[0];
+  if (name.empty() || equal_ignoring_case(name, "node") || name == "Unnamed: 0") return true;
+  for (const Block& block : sheet.blocks) {
+    for (std::size_t row = 0; row < block.rows; ++row) {
+      const std::uint32_t* const bounds = block.bounds + row * (dialect.columns + 1);
+      if (parse_cell(cell_between(block.text, bounds), dialect.mark)) return false;
+    }
+  }
+  return true;
+}
+
+[[noreturn]] void refuse_cell(const Sheet& sheet, std::string_view cell, std::size_t column) {
+  throw InputError({.file = sheet.file,
+                    .place = fmt::format("{}, column {}", sheet.place(cell.data()), column + 1),
+                    .cause = not_a_number(cell)});
+}
+
+/// A first row of fractions behind a word is data with a bad cell, not a header.
+void check_header(const Sheet& sheet) {
+  const std::vector<std::string>& header = sheet.dialect.header;
+  if (header.size() < 2 || !std::all_of(header.begin() + 1, header.end(), [](auto& name) {
+        return parse_number(name) && name.find('.') != std::string::npos;
+      })) {
+    return;
+  }
+  throw InputError({.file = sheet.file, .place = "first row", .cause = not_a_number(header[0])});
+}
+
+Array convert(const Sheet& sheet, unsigned threads) {
+  const Dialect& dialect = sheet.dialect;
+  const std::size_t first = has_row_names(sheet) ? 1 : 0;
+  Array array;
+  array.values.set_size(sheet.rows, dialect.columns - first);
+  if (!dialect.header.empty())
+    array.column_names.assign(dialect.header.begin() + first, dialect.header.end());
+  array.row_names.resize(first * sheet.rows);
+
+  std::vector<std::size_t> starts = {0};
+  for (const Block& block : sheet.blocks) starts.push_back(starts.back() + block.rows);
+  parallel_for(sheet.blocks.size(), threads, [&](std::size_t b, unsigned) {
+    const Block& block = sheet.blocks[b];
+    for (std::size_t row = 0; row < block.rows; ++row) {
+      const std::uint32_t* const bounds = block.bounds + row * (dialect.columns + 1);
+      if (first == 1) array.row_names[starts[b] + row] = cell_between(block.text, bounds);
+      for (std::size_t column = first; column < dialect.columns; ++column) {
+        const std::string_view cell = cell_between(block.text, bounds + column);
+        const std::optional<double> value = parse_cell(cell, dialect.mark);
+        if (!value) refuse_cell(sheet, cell, column);
+        array.values.at(starts[b] + row, column - first) = *value;
+      }
+    }
+  });
+  return array;
+}
+
+}  // namespace
+
+Array read_array(const std::string& source, unsigned threads) {
+  const Source parsed(source);
+  if (parsed.format == Format::npy || parsed.format == Format::mat) return {read_stored(parsed)};
+  const std::unique_ptr<Sheet> sheet = read_sheet(source, "", threads);
+  if (sheet->rows == 0)
+    throw InputError({.file = parsed.name, .cause = "the file holds no numbers"});
+  check_header(*sheet);
+  return convert(*sheet, threads);
+}
+
+std::string array_text(const Source& source) {
+  const std::vector<NamedColumn> columns =
+      source.format == Format::npy ? npy_columns(source) : mat_columns(source);
+  std::vector<std::string> names;
+  if (columns.empty()) {
+    const arma::mat values = read_stored(source);
+    for (arma::uword j = 1; j <= values.n_cols; ++j) names.push_back(std::to_string(j));
+    return tsv_text(names, values);
+  }
+  names.reserve(columns.size());
+  for (const NamedColumn& column : columns) names.push_back(column.name);
+  TsvWriter tsv(names);
+  for (std::size_t row = 0; row < columns[0].cells.size(); ++row) {
+    for (const NamedColumn& column : columns) tsv.add(column.cells[row]);
+  }
+  return tsv.text();
+}
+
+}  // namespace numerus::tables

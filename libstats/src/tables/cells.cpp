@@ -1,0 +1,106 @@
+#include "tables/cells.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "numerus/tables/text.hpp"
+
+namespace numerus::tables {
+namespace {
+
+using namespace std::string_view_literals;
+
+bool remove_prefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+std::size_t leading_digits(std::string_view text) {
+  return std::ranges::find_if_not(text, is_digit) - text.begin();
+}
+
+bool remove_group_separator(std::string_view& text, char mark) {
+  const std::array separators = {mark == '.' ? ","sv : "."sv, "\u00a0"sv, "\u202f"sv, "'"sv};
+  return std::ranges::any_of(separators, [&](auto each) { return remove_prefix(text, each); });
+}
+
+}  // namespace
+
+bool is_formula(std::string_view text) {
+  while (text.starts_with('\'')) text.remove_prefix(1);
+  return !text.empty() && "=+-@\t\r"sv.find(text[0]) != std::string_view::npos;
+}
+
+std::optional<double> parse_grouped(std::string_view text, char mark) {
+  text = trim(text);
+  const bool negative = remove_prefix(text, "-") || remove_prefix(text, "\u2212");
+  if (!negative) remove_prefix(text, "+");
+  if (text.starts_with('-')) return std::nullopt;
+
+  std::string plain(text.substr(0, leading_digits(text)));
+  text.remove_prefix(plain.size());
+  if (!plain.empty() && plain.size() <= 3 && plain[0] != '0') {
+    while (remove_group_separator(text, mark)) {
+      if (leading_digits(text) != 3) return std::nullopt;
+      plain += text.substr(0, 3);
+      text.remove_prefix(3);
+    }
+  }
+  plain += text;
+  double value = 0;
+  if (!parse_plain(plain, mark, value)) return std::nullopt;
+  return negative ? -value : value;
+}
+
+std::optional<double> parse_unusual(std::string_view text, DecimalMark mark) {
+  text = trim(text);
+  if (text.empty()) return NAN;
+  // Among numbers these can mean nothing else, whatever their case. SPSS and Stata write a period.
+  for (const auto code : {"na"sv, "n/a"sv, "none"sv, "#n/a"sv, "<na>"sv, "."sv}) {
+    if (equal_ignoring_case(text, code)) return NAN;
+  }
+  if (equal_ignoring_case(text, "true")) return 1;
+  if (equal_ignoring_case(text, "false")) return 0;
+
+  const std::optional<double> with_point = parse_grouped(text, '.');
+  if (mark == DecimalMark::point) return with_point;
+  const std::optional<double> with_comma = parse_grouped(text, ',');
+  if (!with_comma) return with_point;
+  if (!with_point || mark == DecimalMark::comma || with_point == with_comma) return with_comma;
+  return std::nullopt;
+}
+
+bool is_missing_text(std::string_view text) {
+  // Not "none" or "Na", which are levels of real factors.
+  static constexpr std::array codes = {""sv,    "n/a"sv, "N/A"sv,  "NA"sv,   "NaN"sv,
+                                       "nan"sv, "NAN"sv, "None"sv, "#N/A"sv, "<NA>"sv};
+  return std::ranges::find(codes, text) != codes.end();
+}
+
+std::string quote(std::string_view text) {
+  std::size_t length = std::min<std::size_t>(text.size(), 60);
+  while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;
+  std::string shown(text.substr(0, length));
+  std::ranges::replace_if(shown, is_space, ' ');
+  return "'" + shown + (length < text.size() ? "...'" : "'");
+}
+
+std::string not_a_number(std::string_view text) {
+  const std::optional<double> with_point = parse_grouped(text, '.');
+  const std::optional<double> with_comma = parse_grouped(text, ',');
+  if (with_point && with_comma) {
+    return fmt::format("{} could be {} or {}", quote(text), *with_point, *with_comma);
+  }
+  if (with_comma) return quote(text) + " has a decimal comma, but other cells have decimal points";
+  return quote(text) + " is not a number";
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace numerus::tables

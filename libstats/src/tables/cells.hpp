@@ -1,0 +1,72 @@
+#pragma once
+
+// What the text of one cell means.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <fast_float/fast_float.h>
+
+namespace numerus::tables {
+
+/// What the first rows of a file show about its numbers. It decides what 1,234 and 1.234 mean.
+enum class DecimalMark { unknown, point, comma };
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_space(char c) { return static_cast<unsigned char>(c) <= ' '; }
+
+inline std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+/// Whether a spreadsheet would run the text, leading apostrophes aside.
+[[nodiscard]] bool is_formula(std::string_view text);
+
+/// The cell as its writer meant it: no outer spaces or quotes, and no guard against formulas.
+inline std::string_view cell_text(std::string_view raw) {
+  std::string_view text = trim(raw);
+  if (text.size() >= 2 && text.front() == '"' && text.back() == '"') {
+    text = text.substr(1, text.size() - 2);
+  }
+  if (text.starts_with('\'') && is_formula(text)) text.remove_prefix(1);
+  return text;
+}
+
+/// The form that nearly every number has.
+inline bool parse_plain(std::string_view text, char mark, double& value) {
+  const char* end = text.data() + text.size();
+  const fast_float::parse_options options(fast_float::general, mark);
+  const auto [stop, error] = fast_float::from_chars_advanced(text.data(), end, value, options);
+  return error == std::errc() && stop == end;
+}
+
+/// Reads a number whose decimal mark is `mark`, with or without thousands separators.
+[[nodiscard]] std::optional<double> parse_grouped(std::string_view text, char mark);
+
+/// Any other form: grouped, with a typographic sign, TRUE or FALSE. NaN for a missing cell.
+[[nodiscard]] std::optional<double> parse_unusual(std::string_view text, DecimalMark mark);
+
+/// NaN for a missing cell; nothing for a word or an ambiguous number.
+inline std::optional<double> parse_cell(std::string_view text, DecimalMark mark) {
+  double value = 0;
+  if (parse_plain(text, mark == DecimalMark::comma ? ',' : '.', value)) return value;
+  return parse_unusual(text, mark);
+}
+
+/// Whether the text is one of the spellings that always mean missing.
+[[nodiscard]] bool is_missing_text(std::string_view text);
+
+/// The text in single quotes, shortened and on one line, for a message.
+[[nodiscard]] std::string quote(std::string_view text);
+
+/// Why parse_cell() refused the text.
+[[nodiscard]] std::string not_a_number(std::string_view text);
+
+/// "1 row" or "3 rows".
+[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace numerus::tables

@@ -1,0 +1,306 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <span>
+
+#include <fmt/format.h>
+
+#include "numerus/core/error.hpp"
+#include "numerus/tables/text.hpp"
+#include "tables/rows.hpp"
+#include "tables/sheet.hpp"
+
+namespace numerus::tables {
+namespace {
+
+struct Row {
+  const char* start = nullptr;
+  const char* next = nullptr;
+  std::vector<std::string_view> raw;
+  std::vector<std::string_view> cells;
+};
+using Rows = std::span<const Row>;
+
+std::optional<double> any_number(std::string_view cell) {
+  const std::optional<double> value = parse_cell(cell, DecimalMark::point);
+  return value ? value : parse_cell(cell, DecimalMark::comma);
+}
+
+bool is_word(std::string_view cell) { return !any_number(cell); }
+bool is_number(std::string_view cell) { return !std::isnan(any_number(cell).value_or(NAN)); }
+bool is_filled(std::string_view cell) { return !cell.empty(); }
+bool is_digits(std::string_view cell) {
+  return !cell.empty() && std::ranges::all_of(cell, is_digit);
+}
+bool has_words(const Row& row) { return std::ranges::any_of(row.cells, is_word); }
+bool has_numbers(const Row& row) { return std::ranges::any_of(row.cells, is_number); }
+
+/// The cells up to the last one that is not empty.
+std::size_t extent(const Row& row) {
+  return row.cells.rend() - std::find_if(row.cells.rbegin(), row.cells.rend(), is_filled);
+}
+
+Row split(const char* start, const char* end, char separator) {
+  std::vector<const char*> bounds;
+  Row row = {.start = start};
+  row.next = split_row(start, end, separator, [&](const char* bound) { bounds.push_back(bound); });
+  for (std::size_t i = 1; i < bounds.size(); ++i) {
+    row.raw.emplace_back(bounds[i - 1], bounds[i] - 1);
+    row.cells.push_back(cell_text(row.raw.back()));
+  }
+  return row;
+}
+
+/// The first rows that are neither empty nor comments.
+std::vector<Row> sample(std::string_view text, char separator) {
+  const char* const end = text.data() + text.size();
+  std::vector<Row> rows;
+  for (const char* start = text.data(); start < end && rows.size() < 200;) {
+    if (rows.size() >= 8 && start - rows[0].start > (16 << 10)) break;
+    Row row = split(start, end, separator);
+    if (row.next == nullptr) break;
+    start = row.next;
+    const bool comment = row.start[0] == '#' && row.start[1] == ' ';
+    if (extent(row) > 0 && !comment) rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+struct Width {
+  std::size_t cells = 0;
+  std::size_t rows = 0;
+};
+
+/// The number of cells that most rows have; of two as common, the larger.
+Width usual_width(Rows rows) {
+  std::map<std::size_t, std::size_t> counts;
+  for (const Row& row : rows) ++counts[row.cells.size()];
+  Width usual;
+  for (const auto& [cells, count] : counts) {
+    if (count >= usual.rows) usual = {cells, count};
+  }
+  return usual;
+}
+
+/// Whether the commas are decimal marks, in a single column or between spaces.
+bool commas_are_decimal(Rows words) {
+  const auto has_comma = [](std::string_view cell) { return cell.find(',') != cell.npos; };
+  for (const Row& row : words) {
+    for (const std::string_view cell : row.cells) {
+      if (has_comma(cell) && (cell.ends_with(',') || !parse_grouped(cell, ','))) return false;
+    }
+  }
+  return !words.empty() &&
+         (usual_width(words).cells > 1 || std::ranges::none_of(words[0].cells, has_comma));
+}
+
+char find_separator(std::string_view text) {
+  char best = no_separator;
+  Width best_width;
+  // On a tie the earlier wins, since a comma may be a decimal mark and the others may not.
+  for (const char separator : {'\t', ';', ',', '|'}) {
+    if (text.substr(0, 64 << 10).find(separator) == text.npos) continue;
+    const std::vector<Row> rows = sample(text, separator);
+    const Width width = usual_width(rows);
+    if (width.cells > 1 && width.rows > best_width.rows) {
+      best = separator;
+      best_width = width;
+    }
+  }
+  const std::vector<Row> words = sample(text, any_space);
+  const Width width = usual_width(words);
+  if (best == ',' && commas_are_decimal(words)) best = no_separator;
+  if (best == '\t' && width.cells > best_width.cells && std::ranges::none_of(words, has_words)) {
+    return any_space;
+  }
+  if (best != no_separator) return best;
+  return width.cells > 1 && 2 * width.rows >= words.size() ? any_space : no_separator;
+}
+
+/// Whether the row fills every column but that of the row names.
+bool is_complete(const Row& row, std::size_t columns) {
+  return row.cells.size() >= columns &&
+         std::all_of(row.cells.begin() + 1, row.cells.begin() + columns, is_filled);
+}
+
+/// Whether the first of `rows` stands above the table.
+bool is_title(Rows rows, std::size_t columns, char separator) {
+  const Row& row = rows[0];
+  if (rows.size() < 2 || !has_words(row)) return false;
+  if (row.cells.size() + 1 < columns) return true;
+  if (separator == any_space && row.cells.size() > columns) return true;
+  if (is_complete(row, columns)) return false;
+  const std::size_t filled = std::ranges::count_if(row.cells, is_filled);
+  if (filled == 1 && columns > 2) return true;
+  // Otherwise it may be a header with gaps, unless a better one follows.
+  const auto full =
+      std::ranges::find_if(rows, [&](const Row& each) { return is_complete(each, columns); });
+  return full != rows.end() && !has_numbers(*full) && std::any_of(full, rows.end(), has_numbers);
+}
+
+/// Whether a row of numbers holds labels, as of an atlas or from pandas: distinct whole numbers,
+/// above columns of fractions.
+bool is_numbered_header(Rows rows, std::size_t columns) {
+  const Row& row = rows[0];
+  const std::size_t first = row.cells[0].empty() ? 1 : 0;
+  if (row.cells.size() < columns || columns == first) return false;
+  const std::set<std::string_view> labels(row.cells.begin() + first, row.cells.begin() + columns);
+  if (labels.size() < columns - first || !std::ranges::all_of(labels, is_digits)) return false;
+  if (first == 1) return rows.size() > 1 && is_filled(rows[1].cells[0]) && row.cells[1].size() == 1;
+  if (columns < 3 || rows.size() < 4) return false;
+
+  std::size_t fractional = 0;
+  for (std::size_t column = 0; column < columns; ++column) {
+    std::set<double> values;
+    for (const Row& below : rows.subspan(1)) {
+      if (column < below.cells.size() && is_number(below.cells[column])) {
+        values.insert(*any_number(below.cells[column]));
+      }
+    }
+    const bool whole = std::ranges::all_of(values, [](double x) { return x == std::trunc(x); });
+    if (whole && values.size() > 1) return false;
+    fractional += !whole;
+  }
+  return 2 * fractional >= columns;
+}
+
+bool is_header(Rows rows, std::size_t columns) {
+  const std::vector<std::string_view>& cells = rows[0].cells;
+  const auto words = std::ranges::count_if(cells, is_word);
+  if (words == 0) return is_numbered_header(rows, columns);
+  // One word among fractions is a bad cell, and taking it for a header would lose a row.
+  return is_word(cells[0]) ||
+         std::ranges::all_of(
+             cells, [](std::string_view cell) { return !is_number(cell) || is_digits(cell); }) ||
+         words > std::ranges::count_if(cells, is_number);
+}
+
+/// Whether the first two rows have numbers, and have them in the same places.
+bool starts_with_data(Rows rows) {
+  return rows.size() > 1 && has_numbers(rows[0]) &&
+         std::ranges::equal(rows[0].cells, rows[1].cells, {}, is_word, is_word);
+}
+
+DecimalMark find_mark(Rows rows, char separator) {
+  bool points = false;
+  bool commas = false;
+  bool doubtful_points = false;
+  bool doubtful_commas = false;
+  for (const Row& row : rows) {
+    for (const std::string_view cell : row.cells) {
+      const bool comma = cell.find(',') != cell.npos;
+      if (!comma && (points || cell.find('.') == cell.npos)) continue;
+      const bool with_point = parse_grouped(cell, '.').has_value();
+      const bool with_comma = parse_grouped(cell, ',').has_value();
+      points |= with_point && !with_comma;
+      commas |= with_comma && !with_point;
+      (comma ? doubtful_commas : doubtful_points) |= with_point && with_comma;
+    }
+  }
+  if (points != commas) return points ? DecimalMark::point : DecimalMark::comma;
+  // Spreadsheets use semicolons exactly where the comma is the decimal mark.
+  const bool european = separator == ';' && doubtful_commas && !doubtful_points && !points;
+  return european ? DecimalMark::comma : DecimalMark::unknown;
+}
+
+std::vector<std::string> names_of(const Row& row) {
+  std::vector<std::string> names;
+  for (const std::string_view raw : row.raw) {
+    std::string name(raw);
+    undouble_quotes(name.data(), name.data() + name.size());
+    names.emplace_back(trim(cell_text(name)));
+  }
+  return names;
+}
+
+/// The names in a comment, as NumPy ("# a b") and AFNI ("#1 #2") write them.
+std::vector<std::string> commented_names(std::string_view comment, char separator) {
+  const std::string line = std::string(trim(comment.substr(1))) + "\n\n";
+  std::vector<std::string> names = names_of(split(line.data(), &line.back(), separator));
+  for (std::string& name : names) {
+    if (name.starts_with('#')) name.erase(0, 1);
+  }
+  return names;
+}
+
+/// Takes blank lines, comments and Excel's "sep=" line off `text`. Returns the last comment.
+std::string_view skip_preamble(std::string_view& text) {
+  std::string_view comment;
+  while (!text.empty()) {
+    const std::string_view whole = text.substr(0, next_line(text.data()) - text.data());
+    const std::string_view line = trim(whole);
+    if (line.starts_with('#') && !line.starts_with("#N/A")) {
+      comment = line;
+    } else if (!line.empty() && !line.starts_with("sep=")) {
+      break;
+    }
+    text.remove_prefix(whole.size());
+  }
+  return comment;
+}
+
+/// Sets the header and the number of columns. `rows` are those of the data.
+void fit_header(Dialect& dialect, Rows rows) {
+  // A separator at the end of each row leaves a column with no name and no values.
+  std::size_t used = dialect.header.size();
+  while (used > 0 && dialect.header[used - 1].empty()) --used;
+  for (const Row& row : rows) used = std::max(used, std::min(extent(row), dialect.columns));
+  dialect.columns = used;
+  if (dialect.header.empty()) return;
+  // R's write.table leaves out the name of its column of row names.
+  if (dialect.header.size() + 1 == used) dialect.header.emplace(dialect.header.begin());
+  dialect.header.resize(used);
+}
+
+}  // namespace
+
+Dialect find_dialect(const Sheet& sheet) {
+  std::string_view text = sheet.text;
+  const std::string_view comment = skip_preamble(text);
+  Dialect dialect = {.separator = sheet.origin == Origin::text ? find_separator(text) : '\t'};
+  const std::vector<Row> sampled = sample(text, dialect.separator);
+  if (sampled.empty()) {
+    const bool open_quote =
+        split(text.data(), text.data() + text.size(), dialect.separator).next == nullptr;
+    throw InputError({.file = sheet.file,
+                      .cause = open_quote ? "a quote in the first row is never closed"
+                                          : "the file holds no data"});
+  }
+  Rows rows = sampled;
+  dialect.columns = usual_width(rows).cells;
+  if (dialect.separator != any_space) {
+    std::size_t widest = 0;
+    for (const Row& row : rows) widest = std::max(widest, extent(row));
+    dialect.columns = std::min(dialect.columns, widest);
+  }
+  for (; is_title(rows, dialect.columns, dialect.separator); rows = rows.subspan(1)) {
+    ++dialect.title_lines;
+  }
+  if (dialect.title_lines > 0 && has_words(rows[0]) && starts_with_data(rows)) {
+    throw InputError(
+        {.file = sheet.file,
+         .place = sheet.place(sampled[dialect.title_lines - 1].start),
+         .cause = fmt::format("the header does not name the {} of the rows below it",
+                              counted(dialect.columns, "column")),
+         .remedy = "Give each column one name, with the separator that the rows use."});
+  }
+
+  const char* body = dialect.title_lines > 0 ? rows[0].start : text.data();
+  std::vector<std::string> commented;
+  if (!comment.empty()) commented = commented_names(comment, dialect.separator);
+  const bool header = sheet.origin == Origin::array || is_header(rows, dialect.columns);
+  if (commented.size() == dialect.columns && (!header || starts_with_data(rows))) {
+    dialect.header = commented;
+  } else if (header) {
+    dialect.header = names_of(rows[0]);
+    body = rows[0].next;
+    rows = rows.subspan(1);
+  }
+  fit_header(dialect, rows);
+  dialect.body = std::min<std::size_t>(body - sheet.text.data(), sheet.text.size());
+  dialect.mark = find_mark(rows, dialect.separator);
+  return dialect;
+}
+
+}  // namespace numerus::tables

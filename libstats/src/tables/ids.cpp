@@ -1,0 +1,224 @@
+#include "numerus/tables/ids.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <regex>
+#include <set>
+#include <span>
+#include <unordered_map>
+
+#include <fmt/format.h>
+
+#include "numerus/core/error.hpp"
+#include "numerus/tables/text.hpp"
+#include "tables/cells.hpp"
+
+namespace numerus::tables {
+namespace {
+
+using Matches = std::vector<std::optional<std::size_t>>;
+using Index = std::unordered_map<std::string, std::size_t>;
+constexpr std::size_t several = SIZE_MAX;
+
+std::string as_written(const std::string& id) { return id; }
+
+std::string without_prefix(const std::string& id) {
+  return equal_ignoring_case(id.substr(0, 4), "sub-") ? id.substr(4) : id;
+}
+
+std::string without_case(const std::string& id) { return lower_case(without_prefix(id)); }
+
+std::string without_zeros(const std::string& id) {
+  const std::string text = without_case(id);
+  std::string key;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool leading = text[i] == '0' && (key.empty() || !is_digit(key.back()));
+    if (!leading || !is_digit(text[i + 1])) key += text[i];
+  }
+  return key;
+}
+
+/// From each key to the one text that has it, or to `several`.
+Index index_by(const std::vector<std::string>& texts, std::string (*key)(const std::string&)) {
+  Index index;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const auto [entry, fresh] = index.emplace(key(texts[i]), i);
+    if (!fresh && entry->second != several && texts[entry->second] != texts[i]) {
+      entry->second = several;
+    }
+  }
+  return index;
+}
+
+bool in_token(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c & 0x80) != 0;
+}
+
+/// The names along a path, from the file's own upward.
+std::vector<std::string> names_upward(const std::string& file) {
+  std::vector<std::string> names;
+  for (const auto& name : std::filesystem::path(file).lexically_normal())
+    names.push_back(name.string());
+  std::ranges::reverse(names);
+  return names;
+}
+
+/// Every run of whole tokens, such as NYU, 0050952 and NYU_0050952. Where there is none that the
+/// table knows, a change from letters to digits also ends a token, as in ROISignals_S012.
+std::vector<std::string> token_runs(const std::string& name, bool split_digits) {
+  std::vector<std::size_t> starts;
+  std::vector<std::size_t> ends;
+  const auto joined = [&](std::size_t i) {
+    return i > 0 && i < name.size() && in_token(name[i - 1]) && in_token(name[i]) &&
+           (!split_digits || is_digit(name[i - 1]) == is_digit(name[i]));
+  };
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    if (in_token(name[i]) && !joined(i)) starts.push_back(i);
+    if (in_token(name[i]) && !joined(i + 1)) ends.push_back(i + 1);
+  }
+  std::vector<std::string> runs;
+  for (std::size_t first = 0; first < starts.size(); ++first) {
+    for (std::size_t last = first; last < ends.size(); ++last) {
+      runs.push_back(name.substr(starts[first], ends[last] - starts[first]));
+    }
+  }
+  return runs;
+}
+
+std::optional<std::string> bids_subject(const std::string& file) {
+  for (const std::string& name : names_upward(file)) {
+    if (std::optional<std::string> subject = bids_entity(name, "sub")) return subject;
+  }
+  return std::nullopt;
+}
+
+Matches match_by_pattern(const std::vector<std::string>& files,
+                         const std::vector<std::string>& known, const std::string& pattern) {
+  std::regex expression;
+  try {
+    expression.assign(pattern);
+  } catch (const std::regex_error&) {
+    throw InputError(
+        {.cause = fmt::format("--id-pattern {} is not a regular expression", quote(pattern))});
+  }
+  std::vector<std::string> ids;
+  for (const std::string& file : files) {
+    const std::string name = std::filesystem::path(file).filename().string();
+    std::smatch match;
+    const bool found =
+        std::regex_search(name, match, expression) || std::regex_search(file, match, expression);
+    ids.push_back(found ? match.str(match.size() > 1 ? 1 : 0) : "");
+  }
+  return match_ids(ids, known);
+}
+
+/// The ID among the runs of one name. Of IDs that hold each other, the longest is meant.
+std::optional<std::size_t> pick_id(const std::string& file, std::span<const std::string> runs,
+                                   std::span<const std::optional<std::size_t>> matches) {
+  std::optional<std::size_t> longest;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (matches[i] && (!longest || runs[i].size() > runs[*longest].size())) longest = i;
+  }
+  if (!longest) return std::nullopt;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (!matches[i] || matches[i] == matches[*longest]) continue;
+    const std::vector<std::string> inner = token_runs(runs[*longest], true);
+    if (std::ranges::find(inner, runs[i]) != inner.end()) continue;
+    throw InputError({.file = file,
+                      .cause = fmt::format("the name holds two IDs, {} and {}",
+                                           quote(runs[*longest]), quote(runs[i])),
+                      .remedy = "Say where the ID is with --id-pattern, such as '^(\\d+)_'."});
+  }
+  return matches[*longest];
+}
+
+/// Matches on the names at one height of the paths.
+Matches match_by_tokens(const std::vector<std::string>& files,
+                        const std::vector<std::string>& known, std::size_t height,
+                        bool split_digits) {
+  std::vector<std::vector<std::string>> runs_of;
+  std::map<std::string, std::size_t> holders;
+  for (const std::string& file : files) {
+    const std::vector<std::string> names = names_upward(file);
+    runs_of.push_back(token_runs(height < names.size() ? names[height] : "", split_digits));
+    for (const std::string& run : std::set(runs_of.back().begin(), runs_of.back().end())) {
+      ++holders[run];
+    }
+  }
+  // What every name holds, such as the 200 of an atlas, is no ID, unless a name holds it again.
+  std::vector<std::string> runs;
+  std::vector<std::size_t> starts = {0};
+  for (const std::vector<std::string>& own : runs_of) {
+    std::set<std::string> met;
+    for (const std::string& run : own) {
+      const bool common = files.size() > 1 && holders[run] == files.size();
+      if (!common || !met.insert(run).second) runs.push_back(run);
+    }
+    starts.push_back(runs.size());
+  }
+  const Matches run_matches = match_ids(runs, known);
+  Matches matches;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const std::size_t count = starts[i + 1] - starts[i];
+    matches.push_back(pick_id(files[i], std::span(runs).subspan(starts[i], count),
+                              std::span(run_matches).subspan(starts[i], count)));
+  }
+  return matches;
+}
+
+std::size_t distinct_ids(const Matches& matches) {
+  std::set<std::optional<std::size_t>> ids(matches.begin(), matches.end());
+  ids.erase(std::nullopt);
+  return ids.size();
+}
+
+}  // namespace
+
+Matches match_ids(const std::vector<std::string>& ids, const std::vector<std::string>& known) {
+  Matches matches(ids.size());
+  for (const auto key : {as_written, without_prefix, without_case, without_zeros}) {
+    if (std::ranges::find(matches, std::optional<std::size_t>()) == matches.end()) break;
+    const Index ours = index_by(ids, key);
+    const Index theirs = index_by(known, key);
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      if (matches[i] || ids[i].empty()) continue;
+      const auto found = theirs.find(key(ids[i]));
+      if (found != theirs.end() && found->second != several && ours.at(found->first) != several) {
+        matches[i] = found->second;
+      }
+    }
+  }
+  return matches;
+}
+
+std::optional<std::string> bids_entity(const std::string& name, const std::string& key) {
+  const std::size_t found = ("_" + name).find("_" + key + "-");
+  if (found == std::string::npos) return std::nullopt;
+  const std::size_t start = found + key.size() + 1;
+  return name.substr(start, name.find_first_of("_.", start) - start);
+}
+
+Matches match_files(const std::vector<std::string>& files, const std::vector<std::string>& known,
+                    const std::string& pattern) {
+  if (!pattern.empty()) return match_by_pattern(files, known, pattern);
+  std::vector<std::string> subjects;
+  for (const std::string& file : files) subjects.push_back(bids_subject(file).value_or(""));
+  if (2 * static_cast<std::size_t>(std::ranges::count(subjects, "")) < files.size()) {
+    return match_ids(subjects, known);
+  }
+
+  // One rule serves the whole cohort: the one that finds the most subjects.
+  constexpr std::size_t heights = 6;
+  Matches best(files.size());
+  for (const bool split_digits : {false, true}) {
+    for (std::size_t height = 0; height < heights && distinct_ids(best) < files.size(); ++height) {
+      Matches matches = match_by_tokens(files, known, height, split_digits);
+      if (distinct_ids(matches) > distinct_ids(best)) best = std::move(matches);
+    }
+    if (distinct_ids(best) > 0) break;
+  }
+  return best;
+}
+
+}  // namespace numerus::tables

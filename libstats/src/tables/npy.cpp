@@ -1,0 +1,148 @@
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cstring>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "numerus/core/error.hpp"
+#include "numerus/tables/array.hpp"
+#include "numerus/tables/files.hpp"
+#include "tables/cells.hpp"
+#include "tables/source.hpp"
+
+namespace numerus::tables {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+constexpr std::string_view magic = "\x93NUMPY";
+
+struct Header {
+  std::string type;  ///< Such as "f8".
+  bool big_endian = false;
+  bool fortran_order = false;
+  std::vector<std::size_t> shape;
+};
+
+/// What follows `key` and its colon in the header's Python dictionary.
+std::string_view value_of(std::string_view dictionary, std::string_view key) {
+  const std::size_t colon = dictionary.find(':', dictionary.find(key));
+  return colon == dictionary.npos ? "" : trim(dictionary.substr(colon + 1));
+}
+
+Header read_header(const Source& source, ByteReader& reader) {
+  const InputError damaged({.file = source.name, .cause = "this is not a NumPy .npy file"});
+  std::string start(8, '\0');
+  if (reader.read(start.data(), 8) < 8 || !start.starts_with(magic)) throw InputError(damaged);
+  std::uint32_t length = 0;
+  reader.read_exactly(&length, start[6] == 1 ? 2 : 4);
+  if (length > 1 << 20) throw InputError(damaged);
+  std::string dictionary(length, '\0');
+  reader.read_exactly(dictionary.data(), length);
+
+  Header header = {.fortran_order = value_of(dictionary, "'fortran_order'").starts_with("True")};
+  const std::string_view type = value_of(dictionary, "'descr'");
+  std::string_view shape = value_of(dictionary, "'shape'");
+  if (type.size() < 4 || !shape.starts_with('(')) throw InputError(damaged);
+  header.big_endian = type[1] == '>';
+  header.type = type[0] == '[' ? "records" : type.substr(2, type.find('\'', 2) - 2);
+  shape = shape.substr(1, shape.find(')') - 1);
+  while (!(shape = trim(shape)).empty()) {
+    std::size_t& size = header.shape.emplace_back();
+    if (std::from_chars(shape.data(), shape.data() + shape.size(), size).ec != std::errc()) {
+      throw InputError(damaged);
+    }
+    shape.remove_prefix(std::min(shape.find(','), shape.size() - 1) + 1);
+  }
+  if (header.shape.empty()) header.shape = {1};
+  check_shape(source, header.shape);
+  return header;
+}
+
+/// Refuses before any memory is set aside for what a header claims.
+void check_length(const Source& source, const ByteReader& reader, std::size_t bytes) {
+  constexpr std::size_t best_deflate_ratio = 1032;
+  const std::optional<std::uint64_t> stored = reader.file_size();
+  if (!stored || bytes <= *stored * (reader.compressed() ? best_deflate_ratio : 1)) return;
+  throw InputError({.file = source.name,
+                    .cause = fmt::format("the file is truncated: its array needs {} bytes", bytes),
+                    .remedy = "Copy or download the file again."});
+}
+
+template <typename Value>
+void stream(ByteReader& reader, std::size_t count, bool swap, const Consumer& consume) {
+  std::vector<Value> stored(std::min<std::size_t>(count, 1 << 15));
+  std::vector<double> values;
+  for (; count > 0; count -= stored.size()) {
+    stored.resize(std::min(count, stored.size()));
+    reader.read_exactly(stored.data(), stored.size() * sizeof(Value));
+    for (std::size_t i = 0; swap && i < stored.size(); ++i) {
+      std::ranges::reverse(std::as_writable_bytes(std::span(&stored[i], 1)));
+    }
+    values.assign(stored.begin(), stored.end());
+    consume(values);
+  }
+  reader.finish();
+}
+
+}  // namespace
+
+StoredArray open_npy(const Source& source) {
+  static const std::map<std::string, decltype(&stream<double>)> streams = {
+      {"f8", stream<double>},        {"f4", stream<float>},         {"i8", stream<std::int64_t>},
+      {"i4", stream<std::int32_t>},  {"i2", stream<std::int16_t>},  {"i1", stream<std::int8_t>},
+      {"u8", stream<std::uint64_t>}, {"u4", stream<std::uint32_t>}, {"u2", stream<std::uint16_t>},
+      {"u1", stream<std::uint8_t>},  {"b1", stream<std::uint8_t>}};
+  auto reader = std::make_shared<ByteReader>(source.file);
+  const Header header = read_header(source, *reader);
+  const auto found = streams.find(header.type);
+  if (found == streams.end()) {
+    throw InputError(
+        {.file = source.name,
+         .cause = fmt::format("arrays of type {} are not read as numbers", quote(header.type)),
+         .remedy = "Save it with numpy.save(file, array.astype(float))."});
+  }
+  StoredArray array = {.shape = header.shape, .column_major = header.fortran_order};
+  check_length(source, *reader, array.size() * (header.type[1] - '0'));
+  array.read = [reader, run = found->second, count = array.size(), swap = header.big_endian](
+                   const Consumer& consume) { run(*reader, count, swap, consume); };
+  return array;
+}
+
+std::vector<NamedColumn> npy_columns(const Source& source) {
+  ByteReader reader(source.file);
+  const Header header = read_header(source, reader);
+  if (!header.type.starts_with('U') || header.shape.size() != 1) return {};
+  std::uint16_t width = 0;
+  std::from_chars(header.type.data() + 1, header.type.data() + header.type.size(), width);
+  if (width == 0) return {};
+  check_length(source, reader, header.shape[0] * width * 4);
+  std::vector<double> points;
+  stream<std::uint32_t>(reader, header.shape[0] * width, header.big_endian, [&](auto values) {
+    points.insert(points.end(), values.begin(), values.end());
+  });
+  NamedColumn column = {.name = "1"};
+  for (std::size_t i = 0; i < points.size(); i += width) {
+    column.cells.push_back(utf8(std::span(points).subspan(i, width)));
+  }
+  return {column};
+}
+
+std::string npy_bytes(const arma::mat& values) {
+  std::string dictionary =
+      fmt::format("{{'descr': '<f8', 'fortran_order': True, 'shape': ({}, {}), }}", values.n_rows,
+                  values.n_cols);
+  // The format asks that the data start at a multiple of 64 bytes.
+  dictionary.resize(128 - 10 - 1, ' ');
+  std::string bytes =
+      fmt::format("{}\x01{}{}{}{}\n", magic, '\0', static_cast<char>(128 - 10), '\0', dictionary);
+  bytes.append(reinterpret_cast<const char*>(values.memptr()), values.n_elem * sizeof(double));
+  return bytes;
+}
+
+void write_npy(const std::filesystem::path& file, const arma::mat& values) {
+  write_file(file, npy_bytes(values));
+}
+
+}  // namespace numerus::tables

@@ -1,0 +1,189 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "numerus/core/threads.hpp"
+#include "numerus/tables/files.hpp"
+#include "numerus/tables/table.hpp"
+#include "numerus/tables/text.hpp"
+#include "tables/table_data.hpp"
+
+namespace numerus::tables {
+namespace {
+
+/// Whether the last cell of a column is the sum or mean of those above it, as a spreadsheet rounds.
+bool sums_up(const Sheet& sheet, std::size_t column) {
+  double sum = 0;
+  double count = 0;
+  double last = NAN;
+  const std::size_t stride = sheet.dialect.columns + 1;
+  for (const Block& block : sheet.blocks) {
+    for (std::size_t row = 0; row < block.rows; ++row) {
+      if (!std::isnan(last)) {
+        sum += last;
+        ++count;
+      }
+      const std::string_view cell = cell_between(block.text, block.bounds + row * stride + column);
+      last = parse_cell(cell, sheet.dialect.mark).value_or(NAN);
+    }
+  }
+  const auto near = [&](double value) { return std::abs(value - last) <= 0.005 * std::abs(last); };
+  return count >= 2 && (near(sum) || near(sum / count));
+}
+
+/// The label of the last row, if that row totals the others.
+std::optional<std::string_view> totals_label(const Sheet& sheet) {
+  static constexpr std::array labels = {"total", "totals", "grand total", "sum", "mean", "average"};
+  const std::size_t columns = sheet.dialect.columns;
+  if (sheet.rows < 3) return std::nullopt;
+  const Block& block = sheet.blocks.back();
+  const std::uint32_t* const last = block.bounds + (block.rows - 1) * (columns + 1);
+  for (std::size_t column = 0; column < columns; ++column) {
+    const std::string_view label = cell_between(block.text, last + column);
+    if (std::ranges::none_of(labels, [&](auto each) { return equal_ignoring_case(label, each); })) {
+      continue;
+    }
+    for (const Block& above : sheet.blocks) {
+      for (std::size_t row = 0; row + (&above == &block) < above.rows; ++row) {
+        const std::uint32_t* const bounds = above.bounds + row * (columns + 1) + column;
+        if (cell_between(above.text, bounds) == label) return std::nullopt;
+      }
+    }
+    for (std::size_t other = 0; other < columns; ++other) {
+      if (sums_up(sheet, other)) return label;
+    }
+    break;
+  }
+  return std::nullopt;
+}
+
+void tidy(Sheet& sheet, Notes& notes) {
+  if (sheet.dialect.title_lines > 0) {
+    notes.add(fmt::format("{}: skipped {} above the table.", sheet.file,
+                          counted(sheet.dialect.title_lines, "line")));
+  }
+  if (const std::optional<std::string_view> label = totals_label(sheet)) {
+    notes.add(fmt::format("{}: left out the last row, {}, which sums up the others.", sheet.file,
+                          quote(*label)));
+    --sheet.blocks.back().rows;
+    --sheet.rows;
+  }
+  if (sheet.rows == 0) notes.add(sheet.file + " has no rows.");
+}
+
+/// The columns of the stack, by their names in lower case.
+using ColumnIndex = std::multimap<std::string, std::size_t>;
+
+/// The column that this sheet has not filled yet, preferring the same letter case.
+std::optional<std::size_t> open_column(const TableData& data, const ColumnIndex& index,
+                                       const std::string& name, std::size_t sheet) {
+  std::optional<std::size_t> found;
+  const auto [first, last] = index.equal_range(lower_case(name));
+  for (auto entry = first; entry != last; ++entry) {
+    if (data.columns[entry->second].positions[sheet] != absent) continue;
+    if (data.names[entry->second] == name) return entry->second;
+    if (!found) found = entry->second;
+  }
+  return found;
+}
+
+void add_columns(TableData& data) {
+  const auto& sheets = data.layers[0].sheets;
+  ColumnIndex index;
+  for (std::size_t s = 0; s < sheets.size(); ++s) {
+    const Dialect& dialect = sheets[s]->dialect;
+    for (std::size_t position = 0; position < dialect.columns; ++position) {
+      std::string name = dialect.header.empty() ? "" : dialect.header[position];
+      if (name.empty()) name = std::to_string(position + 1);
+      std::optional<std::size_t> column;
+      if (s > 0) column = open_column(data, index, name, s);
+      if (!column) {
+        column = data.names.size();
+        if (sheets.size() > 1) index.emplace(lower_case(name), *column);
+        data.names.push_back(name);
+        data.columns.push_back({.positions = std::vector(sheets.size(), absent)});
+      }
+      data.columns[*column].positions[s] = position;
+    }
+  }
+}
+
+void add_rows(Layer& layer, unsigned threads) {
+  std::vector<std::size_t> starts = {0};
+  for (std::size_t s = 0; s < layer.sheets.size(); ++s) {
+    for (const Block& block : layer.sheets[s]->blocks) {
+      layer.parts.push_back({block, s, layer.sheets[s]->dialect.columns + 1});
+      starts.push_back(starts.back() + block.rows);
+    }
+  }
+  auto rows = std::make_shared<Buffer<RowAddress>>(starts.back());
+  parallel_for(layer.parts.size(), threads, [&](std::size_t part, unsigned) {
+    for (std::uint32_t row = 0; row < layer.parts[part].block.rows; ++row) {
+      (*rows)[starts[part] + row] = {static_cast<std::uint32_t>(part), row};
+    }
+  });
+  layer.rows = std::move(rows);
+}
+
+void refuse_repeats(const std::vector<std::string>& sources) {
+  std::map<std::filesystem::path, std::string> seen;
+  for (const std::string& source : sources) {
+    std::error_code error;
+    const std::filesystem::path path = std::filesystem::weakly_canonical(source, error);
+    if (!error && !seen.emplace(path, source).second) {
+      throw InputError(
+          {.file = source, .cause = "the file is given twice, so its rows would count twice"});
+    }
+  }
+}
+
+Table stack(const std::vector<std::string>& sources, const std::string& sheet_name,
+            const TableOptions& options) {
+  if (sources.empty()) throw InputError({.cause = "no table was given"});
+  if (sources.size() > 1) refuse_repeats(sources);
+  std::vector<std::unique_ptr<Sheet>> sheets(sources.size());
+  if (sources.size() == 1) {
+    sheets[0] = read_sheet(sources[0], sheet_name, options.threads);
+  } else {
+    parallel_for(sources.size(), options.threads, [&](std::size_t i, unsigned) {
+      sheets[i] = read_sheet(sources[i], sheet_name, 1);
+    });
+  }
+
+  auto data = std::make_shared<TableData>();
+  data->missing = MissingCodes(options.missing_values);
+  data->threads = options.threads;
+  Layer& layer = data->layers.emplace_back();
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    tidy(*sheets[i], *data->notes);
+    layer.sheets.push_back(std::move(sheets[i]));
+    data->files.push_back(source_file(sources[i]).string());
+  }
+  add_columns(*data);
+  add_rows(layer, options.threads);
+  Table table(std::move(data));
+  if (table.row_count() == 0) {
+    throw InputError({.file = table_name(table), .cause = "the table has a header but no rows"});
+  }
+  return table;
+}
+
+}  // namespace
+
+Table read_tables(const std::vector<std::string>& sources, const TableOptions& options) {
+  Table table = stack(sources, options.sheet, options);
+  for (const std::string& source : options.join) {
+    table = join_tables(table, stack({source}, "", options), options.id);
+  }
+  for (const std::string& condition : options.where) table = filter_rows(table, condition);
+  return table;
+}
+
+Table read_table(const std::string& source, const TableOptions& options) {
+  return read_tables({source}, options);
+}
+
+}  // namespace numerus::tables

@@ -1,0 +1,66 @@
+#include "tables/source.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "numerus/core/error.hpp"
+#include "numerus/tables/files.hpp"
+#include "numerus/tables/text.hpp"
+
+namespace numerus::tables {
+
+Source::Source(const std::string& source)
+    : name(source == "-" ? "standard input" : source), file(source) {
+  std::string lowered = lower_case(source);
+  std::error_code ignored;
+  for (const std::string_view marker : {".mat:", ".xlsx:"}) {
+    const std::size_t found = lowered.rfind(marker);
+    if (found == std::string::npos || std::filesystem::exists(source, ignored)) continue;
+    part = source.substr(found + marker.size());
+    file.resize(found + marker.size() - 1);
+    lowered.resize(file.size());
+  }
+  if (lowered.ends_with(".mat")) format = Format::mat;
+  if (lowered.ends_with(".npy") || lowered.ends_with(".npy.gz")) format = Format::npy;
+  if (lowered.ends_with(".xlsx") || lowered.ends_with(".xlsm")) format = Format::xlsx;
+}
+
+std::filesystem::path source_file(const std::string& source) { return Source(source).file; }
+
+std::size_t StoredArray::size() const {
+  return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());
+}
+
+std::string shape_text(const std::vector<std::size_t>& shape) {
+  return fmt::format("{}", fmt::join(shape, " x "));
+}
+
+void check_shape(const Source& source, const std::vector<std::size_t>& shape) {
+  const double size = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
+  if (size == 0) throw InputError({.file = source.name, .cause = "the array is empty"});
+  if (size > 1e11) {
+    throw InputError({.file = source.name,
+                      .cause = shape_text(shape) + " is past the limit of 100 billion values"});
+  }
+}
+
+std::string utf8(std::span<const double> code_points) {
+  std::string text;
+  for (const double point : code_points) {
+    const auto code = static_cast<std::uint32_t>(point);
+    const int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    if (code == 0) break;
+    text += static_cast<char>(more == 0 ? code : (0xff80 >> more) | (code >> (6 * more)));
+    for (int i = more - 1; i >= 0; --i)
+      text += static_cast<char>(0x80 | ((code >> (6 * i)) & 0x3f));
+  }
+  return text;
+}
+
+StoredArray open_array(const Source& source) {
+  return source.format == Format::npy ? open_npy(source) : open_mat(source);
+}
+
+}  // namespace numerus::tables

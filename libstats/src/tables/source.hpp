@@ -1,0 +1,64 @@
+#pragma once
+
+// The formats that a source can name, and what the binary ones offer.
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace numerus::tables {
+
+enum class Format { text, xlsx, npy, mat };
+
+struct Source {
+  explicit Source(const std::string& source);
+
+  std::string name;  ///< For messages.
+  std::string file;
+  std::string part;  ///< What follows "file.mat:" or "file.xlsx:".
+  Format format = Format::text;
+};
+
+/// Takes the next values of an array, in the order in which they are stored.
+using Consumer = std::function<void(std::span<const double> values)>;
+
+/// An array that has not been read yet.
+struct StoredArray {
+  std::vector<std::size_t> shape;
+  bool column_major = true;                           ///< Whether the first axis varies fastest.
+  std::function<void(const Consumer& consume)> read;  ///< May be called once.
+
+  [[nodiscard]] std::size_t size() const;
+};
+
+/// "268 x 268 x 141".
+[[nodiscard]] std::string shape_text(const std::vector<std::size_t>& shape);
+
+/// Throws unless the shape holds some values, and few enough that sizes cannot overflow.
+void check_shape(const Source& source, const std::vector<std::size_t>& shape);
+
+/// Text from its code points, up to the first zero.
+[[nodiscard]] std::string utf8(std::span<const double> code_points);
+
+/// Numbers from an npy or MAT file.
+[[nodiscard]] StoredArray open_array(const Source& source);
+[[nodiscard]] StoredArray open_npy(const Source& source);
+[[nodiscard]] StoredArray open_mat(const Source& source);
+
+/// Columns of text, from any array that is not a single matrix of numbers.
+struct NamedColumn {
+  std::string name;
+  std::vector<std::string> cells;
+};
+
+/// Empty if the source is plain numbers.
+[[nodiscard]] std::vector<NamedColumn> npy_columns(const Source& source);
+[[nodiscard]] std::vector<NamedColumn> mat_columns(const Source& source);
+
+/// TSV text. An array always gets a header, and a sheet keeps each row on its own line.
+[[nodiscard]] std::string array_text(const Source& source);
+[[nodiscard]] std::string xlsx_text(const Source& source, const std::string& sheet);
+
+}  // namespace numerus::tables
