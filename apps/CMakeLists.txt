@@ -1,3 +1,4 @@
+find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 2.1 CONFIG REQUIRED)
 find_package(fmt 9 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
@@ -32,7 +33,7 @@ endfunction()
 
 numerus_add_app_library(app_common common
   numerus::stats $<TARGET_NAME_IF_EXISTS:numerus::tables> fmt::fmt nlohmann_json::nlohmann_json)
-target_link_libraries(app_common PRIVATE CLI11::CLI11 PNG::PNG)
+target_link_libraries(app_common PRIVATE Boost::headers CLI11::CLI11 PNG::PNG)
 
 # A target for each workflow, so that `numerus` links only libstats.
 numerus_add_app_library(workflow_cpm workflows/cpm app_common)

@@ -1,0 +1,85 @@
+#include "common/job_options.hpp"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <sstream>
+#include <string_view>
+
+#include <fmt/core.h>
+
+#include "common/memory.hpp"
+
+namespace numerus::app {
+
+namespace {
+
+constexpr std::array<std::string_view, 5> cluster_options{"--shard", "--slurm", "--sbatch-args",
+                                                          "--array-size", "--dry-run"};
+
+void append_option(std::vector<std::string>& words, const std::string& name,
+                   const OptionValue& value) {
+  if (std::holds_alternative<bool>(value)) return words.push_back(name);
+  const std::string text = std::visit([](const auto& v) { return fmt::format("{}", v); }, value);
+  if (!name.starts_with('-')) {
+    words.push_back(text);
+  } else if (text.starts_with('-')) {
+    words.push_back(name + "=" + text);
+  } else {
+    words.insert(words.end(), {name, text});
+  }
+}
+
+}  // namespace
+
+JobLimits JobOptions::limits() const {
+  if (memory.empty()) return {.threads = threads};
+  if (const auto bytes = parse_memory_size(memory)) {
+    return {.threads = threads, .memory_bytes = *bytes};
+  }
+  throw UsageError(fmt::format("--memory must be a size such as 500M or 8G, not '{}'.", memory));
+}
+
+Shard JobOptions::chosen_shard() const {
+  if (shard.empty()) return {};
+  if (const std::optional<Shard> parsed = parse_shard(shard)) return *parsed;
+  throw UsageError(fmt::format("--shard must be I/N, with I from 1 to N, not '{}'.", shard));
+}
+
+void add_job_options(Command& command, JobOptions& options) {
+  command.heading("Cores, memory and clusters");
+  add_threads(command, options.threads);
+  command.option("--memory", options.memory, "Start only as many jobs as fit in this, such as 8G")
+      .value_name("SIZE")
+      .default_text("3/4 of what the machine or cgroup has free");
+  command.option("--shard", options.shard, "Do part I of N, counted from 1").value_name("I/N");
+  command.flag("--slurm", options.slurm, "Submit the shards as a Slurm array, then a job to sum up")
+      .excludes("--shard");
+  command
+      .option("--sbatch-args", options.sbatch_args,
+              "Options for sbatch, such as '--account=lab --partition=short --time=30'")
+      .needs("--slurm");
+  command.option("--array-size", options.array_size, "The most tasks in the array")
+      .at_least(1)
+      .needs("--slurm");
+  command.flag("--dry-run", options.dry_run, "Show what would be done, and write nothing");
+}
+
+std::vector<std::string> local_command(const Invocation& invocation) {
+  std::vector<std::string> words;
+  std::istringstream names(invocation.command);
+  for (std::string word; names >> word;) words.push_back(word);
+  // The front door lies beside every part.
+  words.at(0) = std::filesystem::read_symlink("/proc/self/exe").replace_filename(words.at(0));
+
+  std::vector<ResolvedOption> options = invocation.options;
+  // Positionals go first, where no list can swallow them.
+  std::ranges::stable_partition(options, [](const auto& o) { return !o.name.starts_with('-'); });
+  for (const ResolvedOption& option : options) {
+    if (!option.given || std::ranges::count(cluster_options, option.name) > 0) continue;
+    for (const OptionValue& value : option.values) append_option(words, option.name, value);
+  }
+  return words;
+}
+
+}  // namespace numerus::app

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "common/command.hpp"
+#include "common/jobs.hpp"
+
+namespace numerus::app {
+
+/// The options of every command that can be split over cores and machines, as typed.
+struct JobOptions {
+  unsigned threads = 0;
+  std::string memory;
+  std::string shard;
+  bool slurm = false;
+  std::string sbatch_args;
+  /// Enough to fill a usual share of a cluster, and well under Slurm's default limit of 1,000.
+  std::size_t array_size = 100;
+  bool dry_run = false;
+
+  /// Both throw UsageError for text that they cannot read.
+  [[nodiscard]] JobLimits limits() const;
+  [[nodiscard]] Shard chosen_shard() const;
+};
+
+/// Declares --threads, --memory, --shard, --slurm, --sbatch-args, --array-size and --dry-run.
+void add_job_options(Command& command, JobOptions& options);
+
+/// The words that run a command again on this machine, by the program's full path, without the
+/// options that shard or submit it.
+[[nodiscard]] std::vector<std::string> local_command(const Invocation& invocation);
+
+}  // namespace numerus::app

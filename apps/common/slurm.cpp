@@ -1,0 +1,156 @@
+#include "common/slurm.hpp"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <string_view>
+
+#include <fmt/format.h>
+#include <boost/tokenizer.hpp>
+
+#include "common/command.hpp"
+#include "numerus/core/error.hpp"
+#include "numerus/tables/files.hpp"
+
+namespace numerus::app {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::string shell_line(Words words) {
+  std::ranges::transform(words, words.begin(), shell_quoted);
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+Words user_arguments(const SlurmPlan& plan) {
+  Words words;
+  try {
+    const boost::escaped_list_separator<char> separator("\\", " \t\n", "\"'");
+    for (const std::string& word : boost::tokenizer(plan.sbatch_args, separator)) {
+      if (!word.empty()) words.push_back(word);
+    }
+  } catch (const boost::escaped_list_error&) {
+    throw UsageError("--sbatch-args has a stray backslash.");
+  }
+  for (const std::string& word : words) {
+    if (word.starts_with("--arr") || word.starts_with("-a") || word.starts_with("--wrap")) {
+      throw UsageError(fmt::format("--sbatch-args cannot have {}; see --array-size.", word));
+    }
+  }
+  return words;
+}
+
+/// sbatch stops reading #SBATCH lines at the first command, so no argument can pass for one.
+std::string script(const SlurmPlan& plan, const Words& settings, const std::string& command) {
+  std::string text = "#!/bin/sh\n";
+  for (const std::string& setting : settings) text += fmt::format("#SBATCH {}\n", setting);
+  text += fmt::format("#SBATCH --nodes=1\n#SBATCH --cpus-per-task={}\n", plan.cpus);
+  // sbatch refuses --mem beside --mem-per-cpu.
+  const auto sets_memory = [](const std::string& word) { return word.starts_with("--mem"); };
+  if (plan.memory_bytes > 0 && std::ranges::none_of(user_arguments(plan), sets_memory)) {
+    text += fmt::format("#SBATCH --mem={}M\n", ((plan.memory_bytes - 1) >> 20) + 1);
+  }
+  return text + fmt::format("cd {} || exit\nexec {}\n", shell_quoted(fs::current_path()), command);
+}
+
+/// Named by its text, so that a later submission never changes the record of an earlier one.
+fs::path script_file(const SlurmPlan& plan, std::string_view kind, const std::string& text) {
+  return fs::absolute(plan.folder) /
+         fmt::format("{}-{}-{:.8}.sh", plan.name, kind, tables::hash_bytes(text));
+}
+
+/// Slurm fills in patterns such as %j, unless the path has a backslash.
+std::string log_option(const SlurmPlan& plan, std::string_view pattern) {
+  std::string folder;
+  for (const char letter : fs::absolute(plan.folder).string()) {
+    if (letter == '\\') {
+      throw InputError({.file = plan.folder,
+                        .cause = "Slurm cannot write logs to a path with a backslash",
+                        .remedy = "Choose another output folder."});
+    }
+    folder.append(letter == '%' ? 2 : 1, letter);
+  }
+  return fmt::format("--output={}/{}-{}.log", folder, plan.name, pattern);
+}
+
+/// Later options win, so the user may move the logs but cannot unlink the two jobs.
+Words sbatch_call(const SlurmPlan& plan, std::string_view log_pattern, const Words& last) {
+  Words words{"sbatch", "--parsable", log_option(plan, log_pattern)};
+  std::ranges::copy(user_arguments(plan), std::back_inserter(words));
+  std::ranges::copy(last, std::back_inserter(words));
+  return words;
+}
+
+Words array_call(const SlurmPlan& plan) {
+  return sbatch_call(plan, "%A_%a", {script_file(plan, "array", array_script(plan))});
+}
+
+Words final_call(const SlurmPlan& plan, const std::string& array_id) {
+  return sbatch_call(
+      plan, "%j",
+      {"--dependency=afterany:" + array_id, script_file(plan, "final", final_script(plan))});
+}
+
+/// Returns the job's number. What sbatch has to say goes straight to standard error.
+std::string call_sbatch(const Words& call, const std::string& remedy) {
+  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
+  FILE* pipe = popen(shell_line(call).c_str(), "r");
+  if (pipe == nullptr) throw InputError({.cause = "cannot start sbatch"});
+  std::string id;
+  std::array<char, 4096> line{};
+  // The answer is "NUMBER[;CLUSTER]", which some sites print after a banner.
+  while (std::fgets(line.data(), line.size(), pipe) != nullptr) {
+    const std::string_view text = line.data();
+    const std::string_view first = text.substr(0, text.find_first_of(";\n"));
+    if (!first.empty() && first.find_first_not_of("0123456789") == first.npos) id = first;
+  }
+  const int status = pclose(pipe);
+  if (WIFEXITED(status) && WEXITSTATUS(status) == 127) {
+    throw InputError({.cause = "sbatch was not found",
+                      .remedy = "Use --slurm on a cluster's login node, or leave it out."});
+  }
+  if (status != 0 || id.empty()) {
+    throw InputError({.file = call.back(), .cause = "sbatch did not accept it", .remedy = remedy});
+  }
+  return id;
+}
+
+}  // namespace
+
+std::string array_script(const SlurmPlan& plan) {
+  return script(plan, {"--job-name=" + plan.name, fmt::format("--array=1-{}", plan.shards)},
+                fmt::format("{} --shard \"$SLURM_ARRAY_TASK_ID/{}\"",
+                            shell_line(plan.shard_command), plan.shards));
+}
+
+std::string final_script(const SlurmPlan& plan) {
+  return script(plan, {"--job-name=" + plan.name + "-final"}, shell_line(plan.final_command));
+}
+
+std::string describe(const SlurmPlan& plan) {
+  return fmt::format("{}\n\n{}\n{}\n\n{}", shell_line(array_call(plan)), array_script(plan),
+                     shell_line(final_call(plan, "ARRAY_JOB")), final_script(plan));
+}
+
+SlurmJobs submit(const SlurmPlan& plan) {
+  const Words first_call = array_call(plan);
+  fs::create_directories(plan.folder);
+  tables::write_file(first_call.back(), array_script(plan));
+  tables::write_file(script_file(plan, "final", final_script(plan)), final_script(plan));
+
+  SlurmJobs jobs;
+  jobs.array_id = call_sbatch(
+      first_call, "Nothing was submitted. --sbatch-args passes an account, partition or time.");
+  jobs.final_id =
+      call_sbatch(final_call(plan, jobs.array_id),
+                  fmt::format("The array is in the queue as job {}. When it has ended, run: {}",
+                              jobs.array_id, shell_line(plan.final_command)));
+  return jobs;
+}
+
+}  // namespace numerus::app
