@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 namespace numerus::app {
@@ -28,6 +28,8 @@ inline constexpr const char* gray = "#8a9099";
 [[nodiscard]] std::string series(std::size_t index);
 }  // namespace color
 
+struct Frame;
+
 struct Axis {
   std::string label;
   /// The ends fit the data unless set. Data beyond them is clipped.
@@ -37,6 +39,7 @@ struct Axis {
   bool whole_numbers = false;  ///< No ticks between them.
   /// Makes the axis categorical: category k stands at k, counted from 0.
   std::vector<std::string> categories;
+  bool downward = false;  ///< For y: the low end, or the first category, is at the top.
 };
 
 struct Style {
@@ -64,9 +67,13 @@ class Plot {
   Plot& title(std::string text);
   /// A line of text above the plot at the right, such as a statistic.
   Plot& note(std::string text);
+  /// Makes the data area as wide as it is high.
+  Plot& square();
 
   /// Of points too close to tell apart only a few are drawn, so outliers always show.
   Plot& points(Values x, Values y, const Style& style = {});
+  /// Squares one unit wide, and never too small to see: the entries of a sparse matrix.
+  Plot& cells(Values x, Values y, const Style& style = {});
   Plot& line(Values x, Values y, const Style& style = {});
   Plot& band(Values x, Values low, Values high, const Style& style = {});
   Plot& error_bars(Values x, Values low, Values high, const Style& style = {});
@@ -88,15 +95,17 @@ class Plot {
   [[nodiscard]] std::string svg() const;
 
  private:
-  enum class Glyph { point, line, area };
+  enum class Glyph { point, line, area, band };
   struct Layer {
     Glyph glyph;
     Style style;
     std::vector<double> x;  ///< Values that the axes must cover.
     std::vector<double> y;
-    std::function<std::string(const struct Frame&, const Layer&)> draw;
+    std::function<std::string(const Frame&, const Layer&)> draw;
   };
 
+  static std::string legend_key(const Layer& layer, double x, double y);
+  [[nodiscard]] std::pair<std::string, double> heading(double left) const;
   Plot& add(Layer layer);
   Plot& rectangles(Values left, Values right, Values heights, const Style& style);
 
@@ -106,6 +115,7 @@ class Plot {
   std::string title_;
   std::string note_;
   std::vector<Layer> layers_;
+  bool square_ = false;
   bool stands_on_zero_ = false;
 };
 
