@@ -6,5 +6,6 @@
 namespace numerus::app {
 
 // One declaration for each file of commands.
+void add_simulate(Command& root);
 
 }  // namespace numerus::app

@@ -1,0 +1,144 @@
+#include "numerus/stats/simulate.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "common/output_folder.hpp"
+#include "common/progress.hpp"
+#include "common/provenance.hpp"
+#include "common/text.hpp"
+#include "numerus/core/threads.hpp"
+#include "numerus/tables/array.hpp"
+#include "numerus/tables/tsv.hpp"
+
+namespace numerus::app {
+namespace {
+
+/// 16 GB as doubles.
+constexpr double most_values = 2e9;
+
+struct SimulateOptions {
+  stats::CohortDesign design;
+  std::string format = "connectomes";
+  arma::uword frames = 200;
+  std::filesystem::path out;
+  bool json = false;
+  unsigned threads = 0;
+};
+
+/// "sub-001" to "sub-150".
+std::vector<std::string> numbered(std::string_view prefix, size_t count) {
+  std::vector<std::string> names(count);
+  for (size_t k = 0; k < count; ++k) {
+    names[k] = fmt::format("{}{:0{}}", prefix, k + 1, std::to_string(count).size());
+  }
+  return names;
+}
+
+void check(const SimulateOptions& options, const Invocation& invocation) {
+  const bool series = options.format == "timeseries";
+  if (invocation.given("--frames") && !series) {
+    throw UsageError("--frames needs --format timeseries.");
+  }
+  const auto nodes = static_cast<double>(options.design.nodes);
+  if (options.design.subjects * nodes * (series ? options.frames : nodes / 2) > most_values) {
+    throw UsageError("this cohort would hold over two billion numbers. Ask for a smaller one.");
+  }
+}
+
+/// Returns the name of the file or folder that holds the data.
+std::string write_data(const stats::SimulatedCohort& cohort, const SimulateOptions& options,
+                       const std::vector<std::string>& subjects, const OutputFolder& out) {
+  ProgressLine progress("Simulating");
+  if (options.format == "stack") {
+    tables::write_npy(out.file("edges.npy"), cohort.edges(options.threads, progress.callback()));
+    return "edges.npy";
+  }
+  const std::vector<std::string> labels = numbered("node", options.design.nodes);
+  const auto write_subject = [&](size_t k, unsigned) {
+    const arma::mat values = options.format == "timeseries" ? cohort.time_series(k, options.frames)
+                                                            : cohort.connectome(k);
+    out.write(fmt::format("{}/{}.tsv", options.format, subjects[k]),
+              tables::tsv_text(labels, values));
+  };
+  parallel_for(subjects.size(), options.threads, write_subject, progress.callback());
+  return options.format;
+}
+
+std::string truth_tsv(const stats::SimulatedCohort& cohort, arma::uword nodes) {
+  tables::TsvWriter tsv({"node_1", "node_2", "tail"});
+  for (arma::uword a = 1, edge = 0; a <= nodes; ++a) {
+    for (arma::uword b = a + 1; b <= nodes; ++b) {
+      const arma::sword tail = cohort.tails()[edge++];
+      if (tail != 0) tsv.row(a, b, tail > 0 ? "positive" : "negative");
+    }
+  }
+  return tsv.text();
+}
+
+void simulate_cohort(const SimulateOptions& options, const Invocation& invocation) {
+  check(options, invocation);
+  const stats::CohortDesign& design = options.design;
+  const stats::SimulatedCohort cohort(design);
+  OutputFolder out(options.out, {.command = invocation.command,
+                                 .names = {"scores.tsv", "truth.tsv", "summary.json"}});
+  const std::vector<std::string> subjects = numbered("sub-", design.subjects);
+  const std::string data = write_data(cohort, options, subjects, out);
+  tables::TsvWriter scores({"participant_id", "score"});
+  for (size_t k = 0; k < subjects.size(); ++k) scores.row(subjects[k], cohort.scores()[k]);
+  out.write("scores.tsv", scores.text());
+  out.write("truth.tsv", truth_tsv(cohort, design.nodes));
+  const arma::uword planted = arma::accu(cohort.tails() != 0);
+  const std::string summary = json_text({{"subjects", design.subjects},
+                                         {"nodes", design.nodes},
+                                         {"planted_edges", planted},
+                                         {"effect", design.effect},
+                                         {"network_r", cohort.network_r()},
+                                         {"provenance", provenance(invocation, {})}});
+  out.write("summary.json", summary);
+  out.commit();
+  if (options.json) return fmt::print("{}", summary);
+  fmt::print(
+      "Simulated {} with {}.\nEach of {} has |r| = {} with the score; together they have r = {}.\n"
+      "To find them:\n  numerus cpm --{} {} --behavior {} --target score --out results\n",
+      counted(design.subjects, "subject"), counted(design.nodes, "node"),
+      counted(planted, "planted edge"), design.effect, fixed(cohort.network_r(), 3),
+      options.format == "stack" ? "connectomes" : options.format, shell_quoted(options.out / data),
+      shell_quoted(options.out / "scores.tsv"));
+}
+
+}  // namespace
+
+void add_simulate(Command& root) {
+  Command& command = root.subcommand("simulate", "Make data with a known answer")
+                         .subcommand("cohort", "Simulate a cohort with a planted network");
+  auto& options = command.make<SimulateOptions>();
+  stats::CohortDesign& design = options.design;
+  add_out(command, options.out).required();
+  command.option("--subjects", design.subjects, "Subjects").range(1, 100'000);
+  command.option("--nodes", design.nodes, "Nodes").range(3, 2000);
+  command.option("--planted", design.planted_edges, "Planted edges, half in each tail")
+      .default_text("as many as nodes");
+  command.option("--effect", design.effect, "Correlation of each planted edge with the score")
+      .at_least(0)
+      .below(1);
+  command
+      .option("--shared-noise", design.shared_noise,
+              "Share of their noise that planted edges have in common")
+      .at_least(0)
+      .below(1);
+  command
+      .option("--format", options.format,
+              "A TSV file per subject, or one .npy stack of subjects x edges")
+      .one_of({"connectomes", "timeseries", "stack"});
+  command.option("--frames", options.frames, "Length of each time series").range(10, 10'000);
+  add_seed(command, design.seed);
+  add_threads(command, options.threads);
+  add_json(command, options.json);
+  command.example("numerus simulate cohort --effect 0.25 --out cohort");
+  command.example("numerus simulate cohort --subjects 2000 --nodes 268 --format stack --out large");
+  command.on_run([&options](const Invocation& given) { simulate_cohort(options, given); });
+}
+
+}  // namespace numerus::app
