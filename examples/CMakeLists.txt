@@ -16,6 +16,10 @@ foreach(source ${sources})
     ${name}.cpp $<TARGET_FILE:example_${name}>)
 endforeach()
 
+if(TARGET apps_tests)
+  add_dependencies(apps_tests example_dot_study)
+endif()
+
 # Never built: it gives the linter the compile commands of the outside projects.
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(outside_examples OBJECT EXCLUDE_FROM_ALL ${sources})

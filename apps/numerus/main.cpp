@@ -49,6 +49,8 @@ int main(int argc, char** argv) {
   Command root("numerus", "Numerus: from trials and scans to a tested prediction");
   // The commands, in the order of the help.
   add_simulate(root);
+  add_quest(root);
+  add_weber(root);
   for (const Part& part : parts) root.subcommand(part.name, part.summary);
   return run_program(root, argc, argv);
 }

@@ -14,7 +14,7 @@ using namespace psychophysics;
 
 namespace {
 
-const QuestOptions& checked(const QuestOptions& options) {
+QuestOptions checked(QuestOptions options) {
   const auto positive = [](double value) { return value > 0 && std::isfinite(value); };
   require(std::abs(options.guess) <= 100, "QUEST's guess must be in log10 units, within 100 of 0");
   require(options.guess_sd >= 1e-6, "the SD of QUEST's guess must be positive");
@@ -224,7 +224,7 @@ QuestSimulationResult simulate_quest(const QuestSimulation& simulation,
   const arma::uword runs = simulation.runs;
   require(std::isfinite(simulation.threshold), "the observer's threshold is not finite");
   require(simulation.trials > 0 && runs > 0, "a simulation needs at least one trial and one run");
-  require(simulation.trials <= 100'000'000 / runs,
+  require(static_cast<double>(simulation.trials) * runs <= 1e8,
           "a simulation may have at most 100 million trials in all");
   const Quest prior(options);
   QuestSimulationResult result{.intensity = arma::mat(simulation.trials, runs),

@@ -1,0 +1,226 @@
+#include "workflows/psychophysics/trials.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "common/text.hpp"
+#include "numerus/tables/ids.hpp"
+#include "numerus/tables/text.hpp"
+
+namespace numerus::app {
+namespace {
+
+using tables::Categories;
+using tables::Table;
+
+std::optional<bool> response_word(std::string_view text) {
+  constexpr std::array right = {"correct", "right", "yes", "true"};
+  constexpr std::array wrong = {"incorrect", "wrong", "error", "no", "false"};
+  const auto same = [&](const char* word) { return tables::equal_ignoring_case(text, word); };
+  if (std::ranges::any_of(right, same)) return true;
+  if (std::ranges::any_of(wrong, same)) return false;
+  return std::nullopt;
+}
+
+/// 1, 0, or NaN where missing.
+arma::vec read_responses(const Table& table, std::size_t column) {
+  const bool numeric = table.is_numeric(column);
+  arma::vec correct = numeric ? table.numbers(column) : arma::vec(table.row_count());
+  for (std::size_t row = 0; row < correct.n_elem; ++row) {
+    double& value = correct[row];
+    if (!numeric && table.is_missing(row, column)) {
+      value = arma::datum::nan;
+    } else if (!numeric) {
+      const std::optional<bool> word = response_word(table.text(row, column));
+      value = word ? *word : tables::parse_number(table.text(row, column)).value_or(-1);
+    }
+    if (value == 0 || value == 1 || std::isnan(value)) continue;
+    throw table.error(
+        row, column,
+        fmt::format("'{}' does not say whether the answer was correct", table.text(row, column)),
+        "Use 1 and 0, true and false, yes and no, or correct and incorrect. If it marks a trial "
+        "with no answer, name it with --missing-value.");
+  }
+  return correct;
+}
+
+arma::vec read_stimuli(const Table& table, std::size_t column, const StimulusRule& rule) {
+  arma::vec values = table.scores(column);
+  for (std::size_t row = 0; row < values.n_elem; ++row) {
+    try {
+      if (!std::isnan(values[row])) values[row] = rule(values[row]);
+    } catch (const InputError& error) {
+      throw table.error(row, column,
+                        fmt::format("{}, and this is {}", error.problem().cause, values[row]),
+                        error.problem().remedy);
+    }
+  }
+  return values;
+}
+
+std::optional<std::size_t> find_id_column(const Table& table, const TrialSource& source) {
+  if (source.id_was_named) return table.column(source.table.id);
+  for (const char* name : {"participant_id", "participant", "subject_id", "subject", "subj",
+                           "subject_nr", "subjectid", "participantid", "sub"}) {
+    if (const auto column = table.find(name)) return column;
+  }
+  return std::nullopt;
+}
+
+/// The sub-X of a BIDS name, or else the name without its extensions.
+std::string subject_in_name(const std::string& file) {
+  if (file == "-") return "stdin";
+  std::filesystem::path name = std::filesystem::path(file).filename();
+  if (const auto label = tables::bids_entity(name, "sub")) return "sub-" + *label;
+  if (name.extension() == ".gz") name = name.stem();
+  return name.stem();
+}
+
+Categories subjects_from_files(const Table& table) {
+  std::vector<std::size_t> starts;
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    if (row == 0 || table.file(row) != table.file(starts.back())) starts.push_back(row);
+  }
+  std::vector<std::string> names;
+  std::set<std::string> plain_names;
+  bool clash = false;
+  for (const std::size_t start : starts) {
+    names.push_back(subject_in_name(table.file(start)));
+    clash |= !names.back().starts_with("sub-") && !plain_names.insert(names.back()).second;
+  }
+  // Files such as anna/trials.csv and ben/trials.csv are not one person.
+  for (std::size_t k = 0; clash && k < starts.size(); ++k) names[k] = table.file(starts[k]);
+
+  Categories subjects{.levels = names};
+  std::ranges::sort(subjects.levels, tables::natural_less);
+  subjects.levels.erase(std::ranges::unique(subjects.levels).begin(), subjects.levels.end());
+  starts.push_back(table.row_count());
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    const auto level = std::ranges::lower_bound(subjects.levels, names[k], tables::natural_less);
+    subjects.codes.resize(starts[k + 1], level - subjects.levels.begin());
+  }
+  return subjects;
+}
+
+Categories read_subjects(const Table& table, const TrialSource& source, GroupedTrials& trials) {
+  const std::optional<std::size_t> column = find_id_column(table, source);
+  if (column) trials.id_column = table.name(*column);
+  if (!source.id_was_named) {
+    trials.notes.push_back(
+        column ? fmt::format("Subjects come from the column '{}'.", trials.id_column)
+               : "Each file is taken as one subject; --id names a column of subjects.");
+  }
+  return column ? table.categories(*column) : subjects_from_files(table);
+}
+
+/// Renumbers the rows by the pairs of their code and their level of `factor`, in the order of the
+/// pairs, and returns the pairs. A row that lacks either becomes missing.
+std::vector<std::array<std::uint32_t, 2>> cross(std::vector<std::uint32_t>& codes,
+                                                const std::vector<std::uint32_t>& factor) {
+  std::map<std::array<std::uint32_t, 2>, std::uint32_t> numbers;
+  std::vector<const std::uint32_t*> number_of(codes.size());
+  for (std::size_t row = 0; row < codes.size(); ++row) {
+    if (codes[row] == Categories::missing || factor[row] == Categories::missing) continue;
+    const bool as_before =
+        row > 0 && codes[row] == codes[row - 1] && factor[row] == factor[row - 1];
+    number_of[row] = as_before ? number_of[row - 1] : &numbers[{codes[row], factor[row]}];
+  }
+  std::vector<std::array<std::uint32_t, 2>> pairs;
+  for (auto& [pair, number] : numbers) {
+    number = pairs.size();
+    pairs.push_back(pair);
+  }
+  for (std::size_t row = 0; row < codes.size(); ++row) {
+    codes[row] = number_of[row] != nullptr ? *number_of[row] : Categories::missing;
+  }
+  return pairs;
+}
+
+/// Fills in the subjects, conditions and keys, and returns the group of each row.
+std::vector<std::uint32_t> read_groups(const Table& table, const TrialSource& source,
+                                       GroupedTrials& trials) {
+  Categories subjects = read_subjects(table, source, trials);
+  trials.subjects = std::move(subjects.levels);
+  std::vector<std::uint32_t> condition(table.row_count());
+  trials.conditions = {{}};
+  for (const std::string& name : source.by) {
+    const std::size_t column = table.column(name);
+    const Categories factor = table.categories(column);
+    trials.by.push_back(table.name(column));
+    std::vector<std::vector<std::string>> finer;
+    for (const auto [coarse, level] : cross(condition, factor.codes)) {
+      finer.push_back(trials.conditions[coarse]);
+      finer.back().push_back(factor.levels[level]);
+    }
+    trials.conditions = std::move(finer);
+  }
+  for (const auto [subject, level] : cross(subjects.codes, condition)) {
+    trials.keys.push_back({subject, level});
+  }
+  return std::move(subjects.codes);
+}
+
+void keep_complete_rows(const std::vector<std::uint32_t>& group_of, GroupedTrials& trials) {
+  std::vector<std::vector<arma::uword>> members(trials.keys.size());
+  arma::uword kept = 0;
+  for (std::size_t row = 0; row < group_of.size(); ++row) {
+    bool complete = group_of[row] != Categories::missing && !std::isnan(trials.correct[row]);
+    for (const arma::vec& values : trials.stimuli) complete &= !std::isnan(values[row]);
+    if (!complete) continue;
+    trials.correct[kept] = trials.correct[row];
+    for (arma::vec& values : trials.stimuli) values[kept] = values[row];
+    members[group_of[row]].push_back(kept++);
+  }
+  trials.rows_left_out = group_of.size() - kept;
+  trials.correct.resize(kept);
+  for (arma::vec& values : trials.stimuli) values.resize(kept);
+  trials.groups = stats::TrialGroups(members.begin(), members.end());
+}
+
+}  // namespace
+
+GroupedTrials read_trials(const TrialSource& source,
+                          const std::vector<std::string>& stimulus_columns,
+                          const StimulusRule& rule) {
+  const Table table = tables::read_tables(source.files, source.table);
+  GroupedTrials trials{.files = table.files()};
+  for (const std::string& name : stimulus_columns) {
+    trials.stimuli.push_back(read_stimuli(table, table.column(name), rule));
+  }
+  trials.correct = read_responses(table, table.column(source.correct));
+  keep_complete_rows(read_groups(table, source, trials), trials);
+  if (trials.correct.empty()) {
+    throw InputError({.file = tables::list_some(source.files),
+                      .cause = "no row has a stimulus, a response, a subject and a condition",
+                      .remedy = "Check the names of the columns, and any --where."});
+  }
+
+  const std::vector<std::string> table_notes = table.notes();
+  trials.notes.insert(trials.notes.begin(), table_notes.begin(), table_notes.end());
+  if (trials.rows_left_out > 0) {
+    trials.notes.push_back(
+        fmt::format("Left out {} with no stimulus, response, subject or condition.",
+                    counted(trials.rows_left_out, "row")));
+  }
+  std::vector<bool> fitted(trials.subjects.size());
+  for (const FitKey& key : trials.keys) fitted[key.subject] = true;
+  std::vector<std::string> lost;
+  for (std::size_t s = 0; s < fitted.size(); ++s) {
+    if (!fitted[s]) lost.push_back(trials.subjects[s]);
+  }
+  if (!lost.empty()) {
+    trials.notes.push_back(
+        fmt::format("No row names a condition for {}.", tables::list_some(lost)));
+  }
+  return trials;
+}
+
+}  // namespace numerus::app
