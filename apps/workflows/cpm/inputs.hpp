@@ -9,6 +9,7 @@
 #include <armadillo>
 
 #include "numerus/core/progress.hpp"
+#include "numerus/tables/cohort.hpp"
 #include "numerus/tables/connectomes.hpp"
 #include "numerus/tables/table.hpp"
 
@@ -45,15 +46,12 @@ struct CpmInputOptions {
 /// Which connectome went with which row.
 struct CpmMatch {
   std::string subject;
-  std::string file;        ///< One of several where sessions or runs were averaged.
-  std::string table_file;  ///< With `table_row`, the row's place. Rows count from 1, less headers.
-  std::size_t table_row = 0;
+  std::string file;  ///< One of several where sessions or runs were averaged.
+  std::string table_file;
+  std::size_t table_row = 0;  ///< From 1, among the rows of data in all the tables.
 };
 
-struct DroppedSubject {
-  std::string subject;  ///< The ID, or the file's name where it has no row.
-  std::string reason;   ///< A clause, such as "no score".
-};
+using DroppedSubject = tables::LeftOut;
 
 /// A cohort ready for stats::cpm(). Subjects are ordered by ID, or as in the stack.
 struct CpmInputs {

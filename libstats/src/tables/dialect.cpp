@@ -129,6 +129,9 @@ bool is_title(Rows rows, std::size_t columns, char separator) {
   const Row& row = rows[0];
   if (rows.size() < 2 || !has_words(row)) return false;
   if (row.cells.size() + 1 < columns) return true;
+  // Above a single column, only a gap tells a title from a header.
+  if (columns == 1)
+    return row.next != rows[1].start && has_words(rows[1]) && has_numbers(rows.back());
   if (separator == any_space && row.cells.size() > columns) return true;
   if (is_complete(row, columns)) return false;
   const std::size_t filled = std::ranges::count_if(row.cells, is_filled);
@@ -147,7 +150,7 @@ bool is_numbered_header(Rows rows, std::size_t columns) {
   if (row.cells.size() < columns || columns == first) return false;
   const std::set<std::string_view> labels(row.cells.begin() + first, row.cells.begin() + columns);
   if (labels.size() < columns - first || !std::ranges::all_of(labels, is_digits)) return false;
-  if (first == 1) return rows.size() > 1 && is_filled(rows[1].cells[0]) && row.cells[1].size() == 1;
+  if (first == 1) return rows.size() > 1 && is_filled(rows[1].cells[0]);
   if (columns < 3 || rows.size() < 4) return false;
 
   std::size_t fractional = 0;

@@ -112,17 +112,17 @@ void add_columns(TableData& data) {
 }
 
 void add_rows(Layer& layer, unsigned threads) {
-  std::vector<std::size_t> starts = {0};
+  std::size_t count = 0;
   for (std::size_t s = 0; s < layer.sheets.size(); ++s) {
     for (const Block& block : layer.sheets[s]->blocks) {
-      layer.parts.push_back({block, s, layer.sheets[s]->dialect.columns + 1});
-      starts.push_back(starts.back() + block.rows);
+      layer.parts.push_back({block, s, layer.sheets[s]->dialect.columns + 1, count});
+      count += block.rows;
     }
   }
-  auto rows = std::make_shared<Buffer<RowAddress>>(starts.back());
+  auto rows = std::make_shared<Buffer<RowAddress>>(count);
   parallel_for(layer.parts.size(), threads, [&](std::size_t part, unsigned) {
     for (std::uint32_t row = 0; row < layer.parts[part].block.rows; ++row) {
-      (*rows)[starts[part] + row] = {static_cast<std::uint32_t>(part), row};
+      (*rows)[layer.parts[part].first_row + row] = {static_cast<std::uint32_t>(part), row};
     }
   });
   layer.rows = std::move(rows);

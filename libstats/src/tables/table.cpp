@@ -251,6 +251,17 @@ Table Table::select_rows(const std::vector<std::size_t>& rows) const {
   return Table(std::move(selected));
 }
 
+std::size_t Table::original_row(std::size_t row) const {
+  if (row >= row_count()) throw std::out_of_range("no such row");
+  const RowAddress address = (*data_->layers[0].rows)[row];
+  return data_->layers[0].parts[address.part].first_row + address.row;
+}
+
+std::size_t Table::original_row_count() const {
+  const Part& last = data_->layers[0].parts.back();
+  return last.first_row + last.block.rows;
+}
+
 const std::string& Table::file(std::size_t row) const { return row_start(*data_, row).sheet->file; }
 
 std::size_t Table::line(std::size_t row) const {

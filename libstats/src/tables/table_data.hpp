@@ -30,6 +30,7 @@ struct Part {
   Block block;
   std::size_t sheet = 0;
   std::size_t stride = 0;
+  std::size_t first_row = 0;  ///< Among all rows of the layer.
 };
 
 /// The stacked files, or one joined table.

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <cstddef>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -23,5 +24,63 @@ enum class Layout {
 
 /// Whether matrices hold r and so need Fisher's transform.
 enum class Fisher { automatic, yes, no };
+
+struct ConnectomeOptions {
+  /// Whether the files hold time series, from which Pearson's r and then Fisher's z are made.
+  bool timeseries = false;
+  Layout layout = Layout::automatic;
+  /// Automatic transforms a cohort whose diagonals are all 1 and whose values all lie within 1.
+  Fisher fisher = Fisher::automatic;
+  /// Zero uses every core.
+  unsigned threads = 0;
+  Progress progress;
+};
+
+struct Connectomes {
+  arma::mat edges;  ///< Subjects x edges, along the rows of the upper triangle. NaN if undefined.
+  std::vector<std::string> node_labels;  ///< "1", "2", ... where the files have none.
+  bool fisher_transformed = false;
+  std::vector<std::string> notes;  ///< Sentences on what was assumed.
+};
+
+/// Edges x 2: the nodes of each edge of Connectomes::edges, counted from 0.
+[[nodiscard]] arma::umat edge_nodes(std::size_t nodes);
+
+/// The files of one subject: sessions, each of one or more runs.
+using SubjectFiles = std::vector<std::vector<std::string>>;
+
+/// Reads a matrix or time series from each file. Runs are averaged as z, and then sessions.
+///
+/// Throws InputError if the files differ in their nodes, or a matrix is not symmetric.
+[[nodiscard]] Connectomes read_connectomes(const std::vector<SubjectFiles>& subjects,
+                                           const ConnectomeOptions& options = {});
+
+struct StoredArray;
+
+/// One array that holds a whole cohort. npy and MAT files are streamed, never held whole.
+class ConnectomeStack {
+ public:
+  /// `likely_subjects` settles which axis is which where the shape alone does not.
+  ///
+  /// Throws InputError if the shape fits no layout, or several.
+  explicit ConnectomeStack(const std::string& source, const ConnectomeOptions& options = {},
+                           const std::vector<std::size_t>& likely_subjects = {});
+
+  [[nodiscard]] const std::string& source() const { return source_; }
+  [[nodiscard]] std::size_t subjects() const { return subjects_; }
+  /// The row names of a text file, if it has any.
+  [[nodiscard]] const std::vector<std::string>& ids() const { return ids_; }
+
+  /// Reads the subjects at these positions, which ascend. May be called once.
+  [[nodiscard]] Connectomes read(const std::vector<std::size_t>& positions);
+
+ private:
+  std::string source_;
+  ConnectomeOptions options_;
+  std::shared_ptr<StoredArray> array_;
+  std::vector<std::string> ids_;
+  std::size_t subjects_ = 0;
+  std::size_t nodes_ = 0;
+};
 
 }  // namespace numerus::tables

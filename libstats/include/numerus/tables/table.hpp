@@ -36,12 +36,12 @@ class Table {
   [[nodiscard]] const std::vector<std::string>& names() const;
   [[nodiscard]] const std::string& name(std::size_t column) const { return names().at(column); }
 
-  /// The column of this name, or else the one that differs from it only in letter case.
+  /// The column of this name, or else the one that differs only in case, spaces or underscores.
   ///
   /// Throws InputError if several fit.
   [[nodiscard]] std::optional<std::size_t> find(std::string_view name) const;
-  /// As find(), but throws an InputError that suggests the nearest name. An empty name picks the
-  /// only column of a table that has one.
+  /// As find(), but throws an InputError that suggests the nearest name, or names a stacked file
+  /// that lacks the column. An empty name picks the only column of a table that has one.
   [[nodiscard]] std::size_t column(std::string_view name) const;
 
   /// The cell without its quotes and outer spaces. The view lasts as long as the table.
@@ -63,6 +63,10 @@ class Table {
 
   /// These rows, in this order.
   [[nodiscard]] Table select_rows(const std::vector<std::size_t>& rows) const;
+
+  /// Where a row stood among all rows that were read, before any was filtered or selected.
+  [[nodiscard]] std::size_t original_row(std::size_t row) const;
+  [[nodiscard]] std::size_t original_row_count() const;
 
   /// The file that a row came from, and its line there, counted from 1. Finding the line reads the
   /// file's text up to it, so it is meant for messages.

@@ -1,0 +1,113 @@
+#include "tables/cohort/edges.hpp"
+
+#include <fmt/format.h>
+
+#include "numerus/core/error.hpp"
+#include "tables/buffer.hpp"
+
+namespace numerus::tables {
+
+std::optional<std::size_t> node_count(std::size_t edges) {
+  const auto nodes = static_cast<std::size_t>(std::sqrt(2.0 * edges)) + 1;
+  if (edge_count(nodes) != edges) return std::nullopt;
+  return nodes;
+}
+
+arma::umat edge_nodes(std::size_t nodes) {
+  arma::umat pairs(edge_count(nodes), 2);
+  std::size_t edge = 0;
+  for (std::size_t a = 0; a < nodes; ++a) {
+    for (std::size_t b = a + 1; b < nodes; ++b, ++edge) {
+      pairs.at(edge, 0) = a;
+      pairs.at(edge, 1) = b;
+    }
+  }
+  return pairs;
+}
+
+void refuse_asymmetry(const std::string& file, const std::string& place, std::size_t row,
+                      std::size_t column, double value, double mirrored) {
+  throw InputError(
+      {.file = file,
+       .place = place,
+       .cause =
+           fmt::format("the matrix is not symmetric: ({0}, {1}) is {2:g} but ({1}, {0}) is {3:g}",
+                       row + 1, column + 1, value, mirrored),
+       .remedy = "A connectome needs the same value in both triangles. Pass time series with "
+                 "--timeseries."});
+}
+
+bool holds_r(const std::vector<Evidence>& evidence, Fisher fisher,
+             const std::function<std::string(std::size_t)>& name, std::vector<std::string>& notes) {
+  if (fisher == Fisher::no) return false;
+  const auto beyond = std::ranges::find_if_not(evidence, &Evidence::within_one);
+  if (fisher == Fisher::yes) {
+    if (beyond == evidence.end()) return true;
+    throw InputError(
+        {.file = name(beyond - evidence.begin()),
+         .cause = fmt::format("a value of size {:g} cannot be a correlation", beyond->largest),
+         .remedy = "If the values are z already, leave out --fisher yes."});
+  }
+  const auto unit = std::ranges::find_if(
+      evidence, [](const Evidence& each) { return each.unit_diagonal() && each.within_one(); });
+  const auto other = std::ranges::find_if(evidence, &Evidence::others);
+  if (unit != evidence.end() && other != evidence.end()) {
+    throw InputError(
+        {.file = name(other - evidence.begin()),
+         .cause = fmt::format("the diagonal is not all 1, as it is in {}, so the cohort "
+                              "may mix r with Fisher z",
+                              name(unit - evidence.begin())),
+         .remedy = "Pass --fisher yes if all hold r, or --fisher no if all hold z."});
+  }
+  if (beyond != evidence.end()) return false;
+  const bool transform = unit != evidence.end();
+  notes.emplace_back(transform
+                         ? "The diagonals are all 1, so the values were taken as r and "
+                           "transformed to Fisher z."
+                         : "The values all lie within 1 and were taken as Fisher z. If they are "
+                           "r, pass --fisher yes.");
+  return transform;
+}
+
+Evidence take_edges(const double* values, std::size_t nodes, std::size_t row_step,
+                    std::size_t column_step, double* edges, const std::string& file,
+                    const std::string& place) {
+  Evidence evidence;
+  for (std::size_t a = 0; a < nodes; ++a) {
+    evidence.add_diagonal(values[a * (row_step + column_step)]);
+    for (std::size_t b = a + 1; b < nodes; ++b) {
+      const double upper = values[a * row_step + b * column_step];
+      const double lower = values[b * row_step + a * column_step];
+      if (upper != lower && !mirrors(upper, lower))
+        refuse_asymmetry(file, place, a, b, upper, lower);
+      evidence.add_edge(upper);
+      *edges++ = upper;
+    }
+  }
+  return evidence;
+}
+
+void store_subjects(const arma::mat& batch, std::size_t count, std::size_t first,
+                    arma::mat& edges) {
+  for (arma::uword edge = 0; edge < edges.n_cols; ++edge) {
+    double* const target = edges.colptr(edge) + first;
+    for (std::size_t i = 0; i < count; ++i) {
+      const double value = batch.at(edge, i);
+      target[i] = std::isfinite(value) ? value : NAN;
+    }
+  }
+}
+
+arma::mat make_edges(std::size_t subjects, std::size_t nodes) {
+  arma::mat edges(subjects, edge_count(nodes), arma::fill::none);
+  prefer_huge_pages(edges.memptr(), edges.n_elem * sizeof(double));
+  return edges;
+}
+
+std::vector<std::string> numbered_labels(std::size_t count) {
+  std::vector<std::string> labels(count);
+  for (std::size_t i = 0; i < count; ++i) labels[i] = std::to_string(i + 1);
+  return labels;
+}
+
+}  // namespace numerus::tables

@@ -1,0 +1,74 @@
+#pragma once
+
+// What files of one matrix and stacks have in common.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <armadillo>
+
+#include "numerus/tables/connectomes.hpp"
+
+namespace numerus::tables {
+
+inline std::size_t edge_count(std::size_t nodes) { return nodes * (nodes - 1) / 2; }
+
+/// For nodes a < b.
+inline std::size_t edge_index(std::size_t a, std::size_t b, std::size_t nodes) {
+  return a * nodes - a * (a + 1) / 2 + (b - a - 1);
+}
+
+/// The number of nodes that has this many edges, if any has.
+[[nodiscard]] std::optional<std::size_t> node_count(std::size_t edges);
+
+/// Allows for single precision, and for text rounded to five decimals.
+inline bool mirrors(double a, double b) {
+  if (!std::isfinite(a) || !std::isfinite(b)) return !std::isfinite(a) && !std::isfinite(b);
+  return std::abs(a - b) <= 1.5e-5 + 1e-4 * std::abs(a);
+}
+
+/// `value` is at (row, column), counted from 0, and `mirrored` at (column, row).
+[[noreturn]] void refuse_asymmetry(const std::string& file, const std::string& place,
+                                   std::size_t row, std::size_t column, double value,
+                                   double mirrored);
+
+/// What a matrix shows of whether it holds r.
+struct Evidence {
+  bool ones = false;    ///< On the diagonal.
+  bool others = false;  ///< On the diagonal, NaN aside: an undefined node has NaN there.
+  double largest = 0;   ///< In size, off the diagonal.
+
+  void add_diagonal(double value) {
+    if (!std::isnan(value)) (std::abs(value - 1) < 1e-4 ? ones : others) = true;
+  }
+  void add_edge(double value) {
+    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
+  }
+  [[nodiscard]] bool unit_diagonal() const { return ones && !others; }
+  [[nodiscard]] bool within_one() const { return largest <= 1 + 1e-6; }
+};
+
+/// Decides on Fisher's transform for a cohort. `name(i)` is where `evidence[i]` came from.
+[[nodiscard]] bool holds_r(const std::vector<Evidence>& evidence, Fisher fisher,
+                           const std::function<std::string(std::size_t)>& name,
+                           std::vector<std::string>& notes);
+
+/// Writes the upper triangle of a square matrix to `edges`, along its rows. Element (i, j) is at
+/// `values[i * row_step + j * column_step]`.
+Evidence take_edges(const double* values, std::size_t nodes, std::size_t row_step,
+                    std::size_t column_step, double* edges, const std::string& file,
+                    const std::string& place);
+
+/// Copies the columns of `batch` (edges x subjects) to the rows of `edges` from `first` on. Several
+/// subjects go at once, so that each cache line of `edges` is written once.
+void store_subjects(const arma::mat& batch, std::size_t count, std::size_t first, arma::mat& edges);
+
+[[nodiscard]] arma::mat make_edges(std::size_t subjects, std::size_t nodes);
+[[nodiscard]] std::vector<std::string> numbered_labels(std::size_t count);
+
+}  // namespace numerus::tables

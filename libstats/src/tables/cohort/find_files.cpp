@@ -1,0 +1,218 @@
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "numerus/tables/cohort.hpp"
+#include "numerus/tables/files.hpp"
+#include "numerus/tables/ids.hpp"
+#include "numerus/tables/text.hpp"
+#include "tables/cells.hpp"
+
+namespace numerus::tables {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The newest layout of `numerus fmri run` that this code knows.
+constexpr double newest_cohort_format = 1;
+
+std::string name_of(const std::string& file) { return fs::path(file).filename().string(); }
+
+/// The name in lower case, without its extension; empty unless that is an array's.
+std::string array_stem(const std::string& file) {
+  fs::path name = lower_case(name_of(file));
+  if (name.extension() == ".gz") name = name.stem();
+  static const std::set<fs::path> extensions = {".csv",  ".tsv", ".txt", ".1d",  ".dat",
+                                                ".edge", ".npy", ".mat", ".xlsx"};
+  return extensions.contains(name.extension()) ? name.stem().string() : "";
+}
+
+bool has_bids_suffix(const std::string& file, bool timeseries) {
+  const std::string stem = array_stem(file);
+  const std::string suffix = stem.substr(stem.rfind('_') + 1);
+  if (!timeseries) return suffix == "relmat" || suffix == "conmat" || suffix == "connectome";
+  const std::optional<std::string> kind = bids_entity(stem, "desc");
+  return suffix == "timeseries" && kind != "confounds" && kind != "motion";
+}
+
+std::vector<std::string> list_folder(const fs::path& folder, bool timeseries) {
+  std::vector<std::string> files;
+  std::error_code error;
+  const auto options = fs::directory_options::follow_directory_symlink;
+  for (fs::recursive_directory_iterator entry(folder, options, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = name_of(entry->path());
+    // Hidden files include macOS's ._ twins. The depth ends a loop of links.
+    const bool skipped = name.starts_with('.') || name.starts_with("~$") || name == "sourcedata";
+    if (skipped || entry.depth() >= 8) entry.disable_recursion_pending();
+    std::error_code ignored;
+    if (!skipped && !array_stem(name).empty() && !entry->is_directory(ignored))
+      files.push_back(entry->path());
+  }
+  if (error) throw InputError({.file = folder, .cause = "cannot be listed: " + error.message()});
+
+  // Derivative folders hold both kinds of file, and much else.
+  const auto of_either_kind = [](auto& file) {
+    return has_bids_suffix(file, true) || has_bids_suffix(file, false);
+  };
+  const auto wanted = [&](auto& file) { return has_bids_suffix(file, timeseries); };
+  if (std::ranges::any_of(files, wanted) || (fs::exists(folder / "dataset_description.json") &&
+                                             std::ranges::any_of(files, of_either_kind))) {
+    std::erase_if(files, std::not_fn(wanted));
+  }
+  if (files.empty()) {
+    throw InputError(
+        {.file = folder,
+         .cause = fmt::format("the folder holds no {}", timeseries ? "time series" : "connectomes"),
+         .remedy = "Numerus looks for .csv, .tsv, .txt, .1D, .npy and .mat files."});
+  }
+  return files;
+}
+
+/// XCP-D has called its atlas both atlas and seg, and its statistic both measure and stat.
+std::optional<std::string> entity(const std::string& file, const std::string& key) {
+  static const std::map<std::string, std::string> other_names = {{"atlas", "seg"},
+                                                                 {"seg", "atlas"},
+                                                                 {"stat", "measure"},
+                                                                 {"measure", "stat"},
+                                                                 {"session", "ses"}};
+  const std::optional<std::string> value = bids_entity(name_of(file), key);
+  const auto other = other_names.find(key);
+  return value || other == other_names.end() ? value : bids_entity(name_of(file), other->second);
+}
+
+/// "none" stands for files without the entity.
+std::vector<std::string> values_of(const std::vector<std::string>& files, const std::string& key) {
+  std::set<std::string> values;
+  for (const std::string& file : files) values.insert(entity(file, key).value_or("none"));
+  return {values.begin(), values.end()};
+}
+
+void apply_filter(std::vector<std::string>& files, const std::string& filter) {
+  const std::size_t equals = filter.find('=');
+  if (equals == std::string::npos) {
+    throw InputError({.cause = fmt::format("--filter {} is not KEY=VALUE", quote(filter)),
+                      .remedy = "Write it as in --filter task=rest."});
+  }
+  const std::string key = filter.substr(0, equals);
+  const std::string value = filter.substr(equals + 1);
+  const std::vector<std::string> values = values_of(files, key);
+  std::erase_if(files, [&](auto& file) { return entity(file, key).value_or("none") != value; });
+  if (!files.empty()) return;
+  throw InputError(
+      {.cause = fmt::format("no file meets --filter {}", filter),
+       .remedy = values == std::vector<std::string>{"none"}
+                     ? fmt::format("No name has a part {}-VALUE.", key)
+                     : fmt::format("For {} the files have {}.", key, list_some(values, 20))});
+}
+
+void refuse_mixtures(const std::vector<std::string>& files) {
+  std::vector<std::string> named;
+  std::ranges::copy_if(files, std::back_inserter(named),
+                       [](auto& file) { return entity(file, "sub").has_value(); });
+  for (const char* const key : {"task", "atlas", "stat", "space", "desc"}) {
+    const std::vector<std::string> values = values_of(named, key);
+    if (values.size() <= 1) continue;
+    throw InputError(
+        {.cause = fmt::format("the files differ in {}: {}", key, list_some(values, 20)),
+         .remedy = fmt::format("Pick one, as in --filter {}={}.", key, values[0])});
+  }
+}
+
+/// The text of a top-level value in JSON that Numerus wrote; empty if there is none.
+std::string written_value(const fs::path& file, const std::string& key) {
+  if (!fs::is_regular_file(file)) return "";
+  const std::string json = read_file(file);
+  const std::size_t colon = json.find(':', json.find(fmt::format("\"{}\"", key)));
+  if (colon == std::string::npos) return "";
+  return std::string(
+      cell_text(json.substr(colon + 1, json.find_first_of(",}", colon) - colon - 1)));
+}
+
+void refuse_mixed_settings(const std::vector<std::string>& files) {
+  std::map<std::string, std::string> examples;
+  for (const std::string& file : files) {
+    const std::string hash =
+        written_value(fs::path(file).replace_extension(".json"), "SettingsHash");
+    if (!hash.empty()) examples.emplace(hash, file);
+    if (examples.size() < 2) continue;
+    const auto& other = examples.begin()->first == hash ? *examples.rbegin() : *examples.begin();
+    throw InputError({.file = file,
+                      .cause = "it was made with other settings than " + other.second,
+                      .remedy = "Run numerus fmri run again on the whole cohort."});
+  }
+}
+
+/// Adds what the group step of `numerus fmri run` wrote, if the folder is its output.
+void add_group_tables(const fs::path& folder, CohortFiles& cohort) {
+  const fs::path description = folder / "dataset_description.json";
+  const std::string version = written_value(description, "NumerusFormatVersion");
+  if (version.empty()) return;
+  if (!(parse_number(version).value_or(NAN) <= newest_cohort_format)) {
+    throw InputError(
+        {.file = description,
+         .cause = fmt::format("format {} is newer than this Numerus reads", quote(version)),
+         .remedy = "Update Numerus."});
+  }
+  if (fs::exists(folder / "nodes.tsv")) cohort.nodes_table = folder / "nodes.tsv";
+  if (!fs::exists(folder / "participants.tsv")) return;
+  cohort.participants_table = folder / "participants.tsv";
+  const Table table = read_table(cohort.participants_table);
+  const std::size_t id = table.column("participant_id");
+  const std::size_t reason = table.column("reason");
+  const arma::vec kept = table.numbers(table.column("kept"));
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    if (kept[row] != 0) continue;
+    cohort.excluded.push_back(
+        {std::string(table.text(row, id)),
+         fmt::format("excluded by numerus fmri run: {}", table.text(row, reason))});
+  }
+}
+
+}  // namespace
+
+CohortFiles find_cohort_files(const std::vector<std::string>& paths, bool timeseries,
+                              const std::vector<std::string>& filters) {
+  CohortFiles cohort;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored)) {
+      add_group_tables(path, cohort);
+      std::ranges::move(list_folder(path, timeseries), std::back_inserter(cohort.files));
+      continue;
+    }
+    if (path != "-" && !fs::exists(source_file(path), ignored)) {
+      throw InputError({.file = source_file(path), .cause = "there is no such file or folder"});
+    }
+    cohort.files.push_back(path);
+    cohort.is_stack = paths.size() == 1 && !timeseries;
+  }
+  std::ranges::sort(cohort.files, natural_less);
+  for (const std::string& filter : filters) apply_filter(cohort.files, filter);
+  refuse_mixtures(cohort.files);
+  refuse_mixed_settings(cohort.files);
+  return cohort;
+}
+
+std::vector<std::string> read_node_names(const std::string& nodes_table,
+                                         const std::vector<std::string>& labels) {
+  const Table table = read_table(nodes_table);
+  const std::size_t label = table.column("label");
+  const std::size_t name = table.column("name");
+  std::map<std::string_view, std::string_view> name_of_label;
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    name_of_label[table.text(row, label)] =
+        table.is_missing(row, name) ? table.text(row, label) : table.text(row, name);
+  }
+  std::vector<std::string> names;
+  for (const std::string& each : labels) {
+    const auto found = name_of_label.find(each);
+    names.emplace_back(found == name_of_label.end() ? each : found->second);
+  }
+  return names;
+}
+
+}  // namespace numerus::tables

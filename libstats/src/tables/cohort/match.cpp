@@ -1,0 +1,326 @@
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "numerus/tables/cohort.hpp"
+#include "numerus/tables/files.hpp"
+#include "numerus/tables/ids.hpp"
+#include "numerus/tables/text.hpp"
+#include "tables/cohort/edges.hpp"
+#include "tables/table_data.hpp"
+
+namespace numerus::tables {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string name_of(const std::string& file) { return fs::path(file).filename().string(); }
+
+/// From the file's name, or else from a folder on its path.
+std::string session_of(const std::string& file) {
+  std::string session;
+  for (const fs::path& name : fs::path(file)) session = bids_entity(name, "ses").value_or(session);
+  return session;
+}
+
+std::string without_session_prefix(std::string_view label) {
+  return std::string(label.substr(label.starts_with("ses-") ? 4 : 0));
+}
+
+/// The rows of each ID.
+class IdIndex {
+ public:
+  /// Given a session, a table with a row per session offers only the rows of that one.
+  IdIndex(const Table& table, const MatchOptions& options)
+      : table_(table), column_(table.column(options.id)), ids_(table.categories(column_)) {
+    const std::optional<std::size_t> sessions = table.find("session_id");
+    const bool one_session = sessions && !options.session.empty() && options.session != "average";
+    rows_.resize(ids_.levels.size());
+    for (std::size_t row = 0; row < table.row_count(); ++row) {
+      if (ids_.codes[row] == Categories::missing) continue;
+      if (one_session && !match_ids({without_session_prefix(options.session)},
+                                    {without_session_prefix(table.text(row, *sessions))})[0]) {
+        continue;
+      }
+      rows_[ids_.codes[row]].push_back(row);
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::string>& ids() const { return ids_.levels; }
+
+  /// Only an ID that is used may not repeat: tables fill the ID of absent scans with one word.
+  [[nodiscard]] std::optional<std::size_t> row_of(std::size_t id) const {
+    const std::vector<std::size_t>& rows = rows_[id];
+    if (rows.size() <= 1) return rows.empty() ? std::nullopt : std::optional(rows[0]);
+    const bool same_file = table_.file(rows[0]) == table_.file(rows[1]);
+    throw table_.error(
+        rows[1], column_,
+        fmt::format("the ID {} is on two rows: this one and line {}{}", quote(ids()[id]),
+                    table_.line(rows[0]), same_file ? "" : " of " + table_.file(rows[0])),
+        "Remove one, or pick a row for each subject with --where.");
+  }
+
+  [[noreturn]] void refuse_no_match(const std::vector<std::string>& names,
+                                    const std::string& remedy) const {
+    throw InputError({.file = table_name(table_),
+                      .cause = fmt::format("no ID in column {} ({}) matches any connectome ({})",
+                                           quote(table_.name(column_)), list_some(ids(), 3),
+                                           list_some(names, 2)),
+                      .remedy = remedy});
+  }
+
+ private:
+  const Table& table_;
+  std::size_t column_;
+  Categories ids_;
+  std::vector<std::vector<std::size_t>> rows_;
+};
+
+std::string no_row(const Table& table) {
+  return table.row_count() == table.original_row_count() ? "no row in the table"
+                                                         : "no row in the table that meets --where";
+}
+
+/// The name without the entities in which the runs of a session differ.
+std::string without_run(const std::string& file) {
+  std::string name = name_of(file);
+  for (const std::string key : {"run", "dir"}) {
+    if (const std::optional<std::string> value = bids_entity(name, key)) {
+      const std::size_t start = name.find(fmt::format("_{}-{}", key, *value));
+      if (start != std::string::npos) name.erase(start, key.size() + value->size() + 2);
+    }
+  }
+  return name;
+}
+
+/// The files to average for one session.
+std::vector<std::string> runs_of(const std::string& id, const std::vector<std::string>& files,
+                                 bool average) {
+  std::set<std::string> names;
+  for (const std::string& file : files) {
+    const bool another_run =
+        names.insert(name_of(file)).second && without_run(file) == without_run(files[0]);
+    if (another_run || average) continue;
+    throw InputError(
+        {.file = file,
+         .cause = fmt::format("the ID {} is on two files: this one and {}", quote(id), files[0]),
+         .remedy = "Remove one, pick one with --filter KEY=VALUE, or pass --session average."});
+  }
+  // XCP-D can also write a file of all runs joined, which must not count beside its parts.
+  const auto joined =
+      std::ranges::find_if(files, [](auto& file) { return without_run(file) == name_of(file); });
+  const auto part_of_it = [&](auto& file) {
+    return file == *joined ||
+           (without_run(file) == name_of(*joined) && name_of(file) != name_of(*joined));
+  };
+  if (joined != files.end() && std::ranges::all_of(files, part_of_it)) return {*joined};
+  return files;
+}
+
+SubjectFiles choose_sessions(const std::string& id, const std::vector<std::string>& files,
+                             const std::string& wanted) {
+  std::map<std::string, std::vector<std::string>> sessions;
+  for (const std::string& file : files) sessions[session_of(file)].push_back(file);
+  if (wanted.empty() && sessions.size() > 1) {
+    std::vector<std::string> labels;
+    for (const auto& [label, unused] : sessions) labels.push_back(label.empty() ? "none" : label);
+    throw InputError(
+        {.cause = fmt::format("{} has several sessions: {}", quote(id), list_some(labels, 10)),
+         .remedy = fmt::format("Pass --session {} for one, or --session average.", labels.back())});
+  }
+  SubjectFiles chosen;
+  for (const auto& [label, runs] : sessions) {
+    if (wanted.empty() || wanted == "average" || label == without_session_prefix(wanted)) {
+      chosen.push_back(runs_of(id, runs, wanted == "average"));
+    }
+  }
+  return chosen;
+}
+
+void check_session(const std::vector<std::string>& files, const std::string& wanted) {
+  if (wanted.empty() || wanted == "average") return;
+  std::set<std::string> labels;
+  for (const std::string& file : files) labels.insert(session_of(file));
+  if (labels.contains(without_session_prefix(wanted))) return;
+  labels.erase("");
+  throw InputError({.cause = "no file is of the session " + quote(wanted),
+                    .remedy = labels.empty()
+                                  ? "No name has a part ses-LABEL, so leave out --session."
+                                  : fmt::format("Pass --session average, or one of {}.",
+                                                list_some({labels.begin(), labels.end()}, 10))});
+}
+
+/// Leaves out tables that lie among the connectomes, and subjects who were excluded.
+std::vector<std::string> candidate_files(const CohortFiles& cohort, const Table& table) {
+  std::set<std::string> excluded;
+  for (const LeftOut& each : cohort.excluded)
+    excluded.insert(bids_entity(each.subject, "sub").value_or(each.subject));
+  std::vector<std::string> files = cohort.files;
+  std::erase_if(files, [&](const std::string& file) {
+    std::error_code ignored;
+    return excluded.contains(bids_entity(name_of(file), "sub").value_or("")) ||
+           std::ranges::any_of(table.files(), [&](auto& own) {
+             return name_of(own) == name_of(file) && fs::equivalent(own, file, ignored);
+           });
+  });
+  return files;
+}
+
+void note_averages(Roster& roster) {
+  std::size_t with_runs = 0;
+  std::size_t with_sessions = 0;
+  for (const Member& member : roster.members) {
+    with_sessions += member.files.size() > 1;
+    with_runs += std::ranges::any_of(member.files, [](auto& runs) { return runs.size() > 1; });
+  }
+  if (with_runs > 0)
+    roster.notes.push_back(
+        fmt::format("Runs were averaged for {}.", counted(with_runs, "subject")));
+  if (with_sessions > 0)
+    roster.notes.push_back(
+        fmt::format("Sessions were averaged for {}.", counted(with_sessions, "subject")));
+}
+
+std::vector<std::string> read_subject_list(const std::string& source, const std::string& id,
+                                           const ConnectomeStack& stack, const IdIndex& index) {
+  const Table list = read_table(source);
+  const std::size_t column = list.column(list.column_count() == 1 ? "" : id);
+  std::vector<std::string> ids;
+  // In a bare list of words, the first reads as a header.
+  const std::string& head = list.name(column);
+  const bool worded =
+      list.data().layers[0].sheets[0]->origin != Origin::array && !parse_number(head);
+  if (worded && list.row_count() + 1 == stack.subjects() &&
+      (std::ranges::any_of(head, is_digit) || match_ids({head}, index.ids())[0])) {
+    ids.push_back(head);
+  }
+  const Categories listed = list.categories(column);
+  for (std::size_t row = 0; row < list.row_count(); ++row) {
+    if (listed.codes[row] == Categories::missing)
+      throw list.error(row, column, "the ID is missing");
+    ids.push_back(listed.levels[listed.codes[row]]);
+  }
+  if (ids.size() == stack.subjects()) return ids;
+  throw InputError(
+      {.file = source,
+       .cause = fmt::format("it lists {}, but {} holds {}", counted(ids.size(), "subject"),
+                            stack.source(), stack.subjects()),
+       .remedy = "List one ID a line, in the order of the stack."});
+}
+
+Roster match_listed(const std::string& source, const std::vector<std::string>& ids,
+                    const Table& table, const IdIndex& index) {
+  const std::vector<std::optional<std::size_t>> matches = match_ids(ids, index.ids());
+  Roster roster;
+  std::set<std::size_t> used;
+  for (std::size_t position = 0; position < ids.size(); ++position) {
+    const std::optional<std::size_t> row =
+        matches[position] ? index.row_of(*matches[position]) : std::nullopt;
+    if (!row) {
+      roster.left_out.push_back({ids[position], no_row(table)});
+    } else if (used.insert(*row).second) {
+      roster.members.push_back(
+          {.id = index.ids()[*matches[position]], .row = *row, .position = position});
+    } else {
+      throw InputError({.file = source,
+                        .cause = fmt::format("the ID {} is listed twice", quote(ids[position]))});
+    }
+  }
+  if (roster.members.empty()) index.refuse_no_match(ids, "Name the column of IDs with --id.");
+  roster.unmatched_rows = table.row_count() - roster.members.size();
+  return roster;
+}
+
+Roster match_in_order(const ConnectomeStack& stack, const Table& table,
+                      const MatchOptions& options) {
+  const bool before_filter = table.original_row_count() == stack.subjects();
+  if (!before_filter && table.row_count() != stack.subjects()) {
+    throw InputError(
+        {.file = table_name(table),
+         .cause =
+             fmt::format("the table has {}, but {} holds {}", counted(table.row_count(), "row"),
+                         stack.source(), counted(stack.subjects(), "subject")),
+         .remedy = "List the IDs of the stack, in its order, in a file for --subjects."});
+  }
+  Roster roster;
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    const std::size_t position = before_filter ? table.original_row(row) : row;
+    roster.members.push_back(
+        {.id = std::to_string(position + 1), .row = row, .position = position});
+  }
+  // A column that the user named must exist.
+  if (table.find(options.id) || options.id != MatchOptions().id) {
+    const IdIndex index(table, {.id = options.id});
+    for (std::size_t id = 0; id < index.ids().size(); ++id)
+      roster.members[*index.row_of(id)].id = index.ids()[id];
+  }
+  roster.notes.push_back(
+      fmt::format("The {} of {} were matched to the rows of {} by order, not by ID.",
+                  counted(stack.subjects(), "subject"), stack.source(), table_name(table)));
+  return roster;
+}
+
+}  // namespace
+
+Roster match_cohort(const CohortFiles& cohort, const Table& table, const MatchOptions& options) {
+  const std::vector<std::string> files = candidate_files(cohort, table);
+  check_session(files, options.session);
+  const IdIndex index(table, options);
+  const auto matches = match_files(files, index.ids(), options.id_pattern);
+
+  Roster roster = {.left_out = cohort.excluded};
+  std::map<std::size_t, std::vector<std::string>> files_of;
+  std::set<std::string> reported;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const std::optional<std::string> subject = bids_entity(name_of(files[i]), "sub");
+    const std::string name = subject ? fmt::format("sub-{}", *subject) : files[i];
+    if (matches[i]) {
+      files_of[*matches[i]].push_back(files[i]);
+    } else if (reported.insert(name).second) {
+      roster.left_out.push_back({name, no_row(table)});
+    }
+  }
+  if (files_of.empty()) {
+    std::vector<std::string> names(files.size());
+    std::ranges::transform(files, names.begin(), name_of);
+    index.refuse_no_match(names,
+                          "Name the column of IDs with --id, or say where the file names "
+                          "hold them with --id-pattern.");
+  }
+  for (const auto& [level, own] : files_of) {
+    const std::string& id = index.ids()[level];
+    SubjectFiles chosen = choose_sessions(id, own, options.session);
+    const std::optional<std::size_t> row = chosen.empty() ? std::nullopt : index.row_of(level);
+    if (row) {
+      roster.members.push_back({.id = id, .row = *row, .files = std::move(chosen)});
+    } else {
+      roster.left_out.push_back(
+          {id, fmt::format("no {} of session {}", chosen.empty() ? "connectome" : "row",
+                           options.session)});
+    }
+  }
+  roster.unmatched_rows = table.row_count() - roster.members.size();
+  note_averages(roster);
+  return roster;
+}
+
+Roster match_stack(const ConnectomeStack& stack, const std::string& subjects, const Table& table,
+                   const MatchOptions& options) {
+  // The row names of R and pandas count the rows, unless someone set them.
+  std::vector<std::string> counting = numbered_labels(stack.subjects());
+  const bool from_one = stack.ids() == counting;
+  counting.insert(counting.begin(), "0");
+  counting.pop_back();
+  if (subjects.empty() && (stack.ids().empty() || from_one || stack.ids() == counting)) {
+    return match_in_order(stack, table, options);
+  }
+  const IdIndex index(table, options);
+  if (subjects.empty()) return match_listed(stack.source(), stack.ids(), table, index);
+  return match_listed(subjects, read_subject_list(subjects, options.id, stack, index), table,
+                      index);
+}
+
+}  // namespace numerus::tables
