@@ -16,7 +16,7 @@ constexpr double line_height = 14;
 constexpr double slant_sine = 0.64;  // Of 40 degrees.
 constexpr double slant_cosine = 0.77;
 
-std::string with_minus_sign(std::string text) {
+std::string with_minus_sign(const std::string& text) {
   return text.starts_with('-') ? "−" + text.substr(1) : text;
 }
 

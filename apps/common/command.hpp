@@ -182,9 +182,9 @@ class Command {
 
   /// T is a number, std::string or std::filesystem::path.
   template <class T>
-  Option option(std::string name, T& value, std::string help) {
-    return add({.name = std::move(name),
-                .help = std::move(help),
+  Option option(const std::string& name, T& value, const std::string& help) {
+    return add({.name = name,
+                .help = help,
                 .value_name = detail::value_name<T>(),
                 .store = [&value](const auto& spec,
                                   const auto& texts) { value = detail::parse<T>(spec, texts[0]); },
@@ -192,9 +192,9 @@ class Command {
   }
 
   template <class T>
-  Option option(std::string name, std::optional<T>& value, std::string help) {
-    return add({.name = std::move(name),
-                .help = std::move(help),
+  Option option(const std::string& name, std::optional<T>& value, const std::string& help) {
+    return add({.name = name,
+                .help = help,
                 .value_name = detail::value_name<T>(),
                 .store = [&value](const auto& spec,
                                   const auto& texts) { value = detail::parse<T>(spec, texts[0]); },
@@ -207,9 +207,9 @@ class Command {
 
   /// Takes the values that follow it; see also Option::commas() and Option::repeated().
   template <class T>
-  Option option(std::string name, std::vector<T>& list, std::string help) {
-    return add({.name = std::move(name),
-                .help = std::move(help),
+  Option option(const std::string& name, std::vector<T>& list, const std::string& help) {
+    return add({.name = name,
+                .help = help,
                 .value_name = detail::value_name<T>(),
                 .is_list = true,
                 .store =
@@ -228,9 +228,9 @@ class Command {
 
   /// One of several words, each standing for a value, usually of an enum or an optional enum.
   template <class T>
-  Option choice(std::string name, T& value,
+  Option choice(const std::string& name, T& value,
                 std::vector<std::pair<std::string, std::type_identity_t<T>>> meanings,
-                std::string help) {
+                const std::string& help) {
     std::vector<std::string> words;
     words.reserve(meanings.size());
     for (const auto& meaning : meanings) words.push_back(meaning.first);
@@ -246,7 +246,7 @@ class Command {
       }
       return {};
     };
-    return add({.name = std::move(name), .help = std::move(help), .store = store, .values = values})
+    return add({.name = name, .help = help, .store = store, .values = values})
         .one_of(std::move(words));
   }
 

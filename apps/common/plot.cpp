@@ -350,10 +350,13 @@ Plot& Plot::box(double x, Values values, const Style& style) {
        {x - 0.25 * style.size, x + 0.25 * style.size},
        {whiskers.low, quartiles[0], quartiles[1], quartiles[2], whiskers.high},
        draw});
-  return points(Numbers(outliers.size(), x), outliers, {.color = style.color, .size = 0.7});
+  points(Numbers(outliers.size(), x), outliers, {.color = style.color, .size = 0.7});
+  layers_.back().outliers_of = x;
+  return *this;
 }
 
 Plot& Plot::strip(double x, Values values, const Style& style) {
+  strips_.push_back(x);
   // Multiples of the golden ratio spread evenly, and the same way in every run.
   Numbers across(values.size());
   for (size_t k = 0; k < across.size(); ++k) {

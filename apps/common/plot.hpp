@@ -102,6 +102,7 @@ class Plot {
     std::vector<double> x;  ///< Values that the axes must cover.
     std::vector<double> y;
     std::function<std::string(const Frame&, const Layer&)> draw;
+    std::optional<double> outliers_of;  ///< The box's x. A strip there already shows them.
   };
 
   static std::string legend_key(const Layer& layer, double x, double y);
@@ -115,6 +116,7 @@ class Plot {
   std::string title_;
   std::string note_;
   std::vector<Layer> layers_;
+  std::vector<double> strips_;
   bool square_ = false;
   bool stands_on_zero_ = false;
 };

@@ -85,7 +85,9 @@ std::string Plot::svg() const {
       "</clipPath>\n<g clip-path='url(#{0})'>\n",
       id, frame.left - 3, frame.top - 3, frame.right - frame.left + 6,
       frame.bottom - frame.top + 6);
-  for (const Layer& layer : layers_) content += layer.draw(frame, layer);
+  for (const Layer& layer : layers_) {
+    if (std::ranges::count(strips_, layer.outliers_of) == 0) content += layer.draw(frame, layer);
+  }
   content += "</g>\n" + frame.axes_svg() + heading_svg;
   return svg_document(size, fmt::format("{} against {}", y_.label, x_.label), content);
 }

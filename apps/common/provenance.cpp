@@ -14,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 Json options_json(const Invocation& invocation) {
+  const OptionValue empty_text = std::string();  // The default of an option that is not set.
   Json options = Json::object();
   for (const ResolvedOption& option : invocation.options) {
     Json values = Json::array();
@@ -23,7 +24,7 @@ Json options_json(const Invocation& invocation) {
     Json& entry = options[option.name.substr(option.name.find_first_not_of('-'))];
     if (option.is_list) {
       entry = values;
-    } else if (!values.empty() && (option.given || values[0] != "")) {
+    } else if (!values.empty() && (option.given || option.values[0] != empty_text)) {
       entry = values[0];
     }
   }

@@ -83,6 +83,12 @@ TEST(Plot, ThinsAMillionPointsButKeepsAnOutlier) {
   EXPECT_EQ(occurrences(draw(), "h0"), occurrences(svg, "h0") + 1);
 }
 
+TEST(Plot, DrawsAnOutlierOnce) {
+  const Numbers values = {1, 2, 3, 4, 50};
+  EXPECT_EQ(occurrences(Plot({}, {}).box(0, values).svg(), "<circle"), 1U);
+  EXPECT_EQ(occurrences(Plot({}, {}).box(0, values).strip(0, values).svg(), "<circle"), 5U);
+}
+
 TEST(Plot, HistogramBarsAreAsTallAsTheirCounts) {
   const std::string svg = Plot({}, {}).histogram(Numbers{1, 2, 2, 2, 3, 3}).svg();
   const std::regex bar(R"( ([\d.]+)H[\d.]+V([\d.]+)H)");
