@@ -76,7 +76,7 @@ def summarize(log_density, grid, values):
 def posterior_mean(trials):
     # Rounding keeps the table small where every trial has its own numbers.
     subjects, d, wrong, right = count(trials, separation(trials).round(4))
-    w = np.geomspace(0.01, 3, 500)
+    w = np.geomspace(0.01, 3, 1001)[1::2]
     z = d[:, None] / w
     return subjects, *summarize(right @ special.log_ndtr(z) + wrong @ special.log_ndtr(-z), w, w)
 

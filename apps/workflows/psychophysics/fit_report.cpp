@@ -25,7 +25,10 @@ class FitFigures {
 
   /// A curve per condition, with the trials of the chosen fits pooled.
   [[nodiscard]] Plot psychometric(const FitList& chosen, Size size) const {
-    Plot plot(fits_.stimulus_axis, {.label = "Proportion correct", .high = 1.02}, size);
+    Axis accuracy{.label = "Proportion correct", .high = 1.03};
+    // Subjects share one scale, so that they can be compared at a glance.
+    if (chosen.size() < fits_.flags.size()) accuracy.low = 0;
+    Plot plot(fits_.stimulus_axis, accuracy, size);
     const std::vector<FitList> conditions = by_condition(chosen);
     for (std::size_t c = 0; c < conditions.size(); ++c) {
       if (!conditions[c].empty()) add_curve(plot, conditions[c], style(c));
@@ -160,9 +163,8 @@ void add_subject_figures(Report& report, const CohortFits& fits, const FitFigure
   if (subjects.size() > room) {
     std::ranges::stable_partition(
         subjects, [&](const FitList& own) { return figures.estimates(own).size() < own.size(); });
-    report.paragraph(
-        fmt::format("These are {} of the {}, flagged ones first. Use --where to see others.", room,
-                    counted(subjects.size(), "subject")));
+    report.paragraph(fmt::format("These are {} of the {}, flagged ones first.", room,
+                                 counted(subjects.size(), "subject")));
     subjects.resize(room);
   }
   // Figures are named by position, since an ID may hold any character.

@@ -207,7 +207,7 @@ GroupedTrials read_trials(const TrialSource& source,
   trials.notes.insert(trials.notes.begin(), table_notes.begin(), table_notes.end());
   if (trials.rows_left_out > 0) {
     trials.notes.push_back(
-        fmt::format("Left out {} with no stimulus, response, subject or condition.",
+        fmt::format("Left out {} for lack of a stimulus, response, subject or condition.",
                     counted(trials.rows_left_out, "row")));
   }
   std::vector<bool> fitted(trials.subjects.size());

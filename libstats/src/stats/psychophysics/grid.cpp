@@ -1,6 +1,7 @@
 #include "stats/psychophysics/grid.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace numerus::stats::psychophysics {
@@ -18,20 +19,41 @@ ResponseTable::ResponseTable(const Grid& stimuli, const Grid& candidates,
   }
 }
 
-void ResponseTable::add(arma::uword step, bool correct, double count,
-                        arma::vec& log_likelihood) const {
-  const double* log_p = table_.colptr(correct ? 1 : 0) + (steps_ - 1 - step);
-  double* sum = log_likelihood.memptr();
-  for (arma::uword j = 0; j < log_likelihood.n_elem; ++j) sum[j] += count * log_p[j];
+const double* ResponseTable::log_p(arma::uword step, bool correct) const {
+  return table_.colptr(correct ? 1 : 0) + (steps_ - 1 - step);
+}
+
+void ResponseTable::add(arma::uword step, bool correct, arma::vec& log_likelihood) const {
+  std::transform(log_likelihood.begin(), log_likelihood.end(), log_p(step, correct),
+                 log_likelihood.begin(), std::plus());
 }
 
 void ResponseTable::add(const arma::mat& counts, arma::vec& log_likelihood) const {
+  // Four terms to a pass, since storing the sums costs more than the arithmetic.
+  std::array<double, 4> weight{};
+  std::array<const double*, 4> row{};
+  row.fill(table_.memptr());
+  std::size_t held = 0;
+  const auto flush = [&] {
+    const auto [a, b, c, d] = weight;
+    const auto [p, q, r, s] = row;
+    double* sum = log_likelihood.memptr();
+    for (arma::uword j = 0; j < log_likelihood.n_elem; ++j) {
+      sum[j] += (a * p[j] + b * q[j]) + (c * r[j] + d * s[j]);
+    }
+    weight = {};
+    held = 0;
+  };
   for (const bool correct : {false, true}) {
     const double* count = counts.colptr(correct ? 1 : 0);
     for (arma::uword step = 0; step < steps_; ++step) {
-      if (count[step] != 0) add(step, correct, count[step], log_likelihood);
+      if (count[step] == 0) continue;
+      weight[held] = count[step];
+      row[held] = log_p(step, correct);
+      if (++held == row.size()) flush();
     }
   }
+  flush();
 }
 
 GridPosterior::GridPosterior(const Grid& grid, const arma::vec& log_density)

@@ -30,12 +30,14 @@ class ResponseTable {
   ResponseTable(const Grid& stimuli, const Grid& candidates,
                 const std::function<LogProbabilities(double)>& model);
 
-  /// Adds `count` like responses to stimulus `step` to the log likelihood of each candidate.
-  void add(arma::uword step, bool correct, double count, arma::vec& log_likelihood) const;
+  /// Adds a response to stimulus `step` to the log likelihood of each candidate.
+  void add(arma::uword step, bool correct, arma::vec& log_likelihood) const;
   /// Adds all of `counts`: stimuli x (wrong, right).
   void add(const arma::mat& counts, arma::vec& log_likelihood) const;
 
  private:
+  [[nodiscard]] const double* log_p(arma::uword step, bool correct) const;
+
   arma::uword steps_;
   arma::mat table_;  ///< Falling offsets x (wrong, right), so that candidates are contiguous.
 };

@@ -144,7 +144,7 @@ Quest::Quest(const QuestOptions& options)
 
 void Quest::update(double intensity, bool correct) {
   require(!std::isnan(intensity), "the intensity is NaN");
-  model_->table.add(model_->step_of(intensity, outside_grid_), correct, 1, log_likelihood_);
+  model_->table.add(model_->step_of(intensity, outside_grid_), correct, log_likelihood_);
   ++trials_;
   correct_ += correct;
 }
