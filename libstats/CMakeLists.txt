@@ -27,15 +27,22 @@ if(NUMERUS_TABLES)
   find_package(fmt 9 CONFIG REQUIRED)
   find_package(pugixml CONFIG REQUIRED)
   find_package(PkgConfig REQUIRED)
-  pkg_check_modules(NUMERUS_FORMATS REQUIRED IMPORTED_TARGET libisal libzip matio)
+  pkg_check_modules(NUMERUS_FORMATS REQUIRED IMPORTED_TARGET libisal libzip)
+  # Only its headers are used here: the library is loaded, by its versioned name, on first use.
+  find_path(NUMERUS_HDF5_INCLUDE hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
+  find_library(NUMERUS_HDF5_LIBRARY NAMES hdf5_serial hdf5 REQUIRED)
+  file(REAL_PATH ${NUMERUS_HDF5_LIBRARY} hdf5_library)
+  string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" hdf5_library ${hdf5_library})
   find_path(NUMERUS_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
   find_path(NUMERUS_XXHASH_INCLUDE xxhash.h REQUIRED)
 
   numerus_add_part(tables)
   target_include_directories(numerus_tables SYSTEM PRIVATE
-    ${NUMERUS_FAST_FLOAT_INCLUDE} ${NUMERUS_XXHASH_INCLUDE})
+    ${NUMERUS_FAST_FLOAT_INCLUDE} ${NUMERUS_XXHASH_INCLUDE} ${NUMERUS_HDF5_INCLUDE})
+  set_source_files_properties(src/tables/mat/v73.cpp PROPERTIES
+    COMPILE_DEFINITIONS NUMERUS_HDF5_LIBRARY="${hdf5_library}")
   target_link_libraries(numerus_tables
     PUBLIC numerus::stats
-    PRIVATE fmt::fmt pugixml::pugixml PkgConfig::NUMERUS_FORMATS)
+    PRIVATE fmt::fmt pugixml::pugixml PkgConfig::NUMERUS_FORMATS ${CMAKE_DL_LIBS})
   target_precompile_headers(numerus_tables PRIVATE <armadillo> <fmt/format.h>)
 endif()

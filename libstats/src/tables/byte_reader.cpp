@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstring>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -101,12 +102,12 @@ struct ByteReader::State {
     // ISA-L 2.30 forgets its place in a header that is split over two calls.
     if (waiting < piece_size / 4) refill();
     isal_inflate_init(inflater.get());
-    inflater->crc_flag = ISAL_GZIP;
+    inflater->crc_flag = zlib ? ISAL_ZLIB : ISAL_GZIP;
   }
 
   /// Passes over the zeros that tape tools pad with. False at the end of the file.
   bool next_member() {
-    while (waiting > 0 || refill()) {
+    while (!zlib && (waiting > 0 || refill())) {
       if (*next != 0) {
         start_member();
         return true;
@@ -126,13 +127,13 @@ struct ByteReader::State {
       inflater->avail_in = waiting;
       inflater->next_out = buffer + done;
       inflater->avail_out = std::min<std::size_t>(size - done, 1U << 30);
-      if (isal_inflate(inflater.get()) != ISAL_DECOMP_OK) fail("the gzip data is damaged");
+      if (isal_inflate(inflater.get()) != ISAL_DECOMP_OK) fail("the compressed data is damaged");
       next = inflater->next_in;
       waiting = inflater->avail_in;
       const std::size_t made = inflater->next_out - (buffer + done);
       done += made;
       if (starved && made == 0 && inflater->block_state != ISAL_BLOCK_FINISH) {
-        fail("the file is truncated: its gzip data ends early");
+        fail("the file is truncated: its compressed data ends early");
       }
     }
     return done;
@@ -152,6 +153,7 @@ struct ByteReader::State {
   std::uint8_t* next = input.get();
   std::size_t waiting = 0;
   std::unique_ptr<inflate_state> inflater;
+  bool zlib = false;
 };
 
 ByteReader::ByteReader(const std::filesystem::path& file) : state_(std::make_unique<State>(file)) {}
@@ -185,6 +187,12 @@ void ByteReader::finish() {
   std::vector<char> unused(64 << 10);
   while (read(unused.data(), unused.size()) > 0) {
   }
+}
+
+void ByteReader::start_zlib() {
+  state_->zlib = true;
+  state_->inflater = std::make_unique_for_overwrite<inflate_state>();
+  state_->start_member();
 }
 
 bool ByteReader::compressed() const { return state_->inflater != nullptr; }

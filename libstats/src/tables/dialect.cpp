@@ -111,7 +111,10 @@ char find_separator(std::string_view text) {
   const std::vector<Row> words = sample(text, any_space);
   const Width width = usual_width(words);
   if (best == ',' && commas_are_decimal(words)) best = no_separator;
-  if (best == '\t' && width.cells > best_width.cells && std::ranges::none_of(words, has_words)) {
+  // Columns may be aligned with both tabs and spaces.
+  if (best == '\t' && width.cells > best_width.cells &&
+      (std::ranges::none_of(words, has_words) ||
+       (width.rows == words.size() && width.rows > best_width.rows))) {
     return any_space;
   }
   if (best != no_separator) return best;

@@ -1,8 +1,6 @@
 #include <algorithm>
-#include <bit>
 #include <charconv>
-#include <cstring>
-#include <map>
+#include <memory>
 
 #include <fmt/format.h>
 
@@ -15,7 +13,6 @@
 namespace numerus::tables {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
 constexpr std::string_view magic = "\x93NUMPY";
 
 struct Header {
@@ -70,34 +67,13 @@ void check_length(const Source& source, const ByteReader& reader, std::size_t by
                     .remedy = "Copy or download the file again."});
 }
 
-template <typename Value>
-void stream(ByteReader& reader, std::size_t count, bool swap, const Consumer& consume) {
-  std::vector<Value> stored(std::min<std::size_t>(count, 1 << 15));
-  std::vector<double> values;
-  for (; count > 0; count -= stored.size()) {
-    stored.resize(std::min(count, stored.size()));
-    reader.read_exactly(stored.data(), stored.size() * sizeof(Value));
-    for (std::size_t i = 0; swap && i < stored.size(); ++i) {
-      std::ranges::reverse(std::as_writable_bytes(std::span(&stored[i], 1)));
-    }
-    values.assign(stored.begin(), stored.end());
-    consume(values);
-  }
-  reader.finish();
-}
-
 }  // namespace
 
 StoredArray open_npy(const Source& source) {
-  static const std::map<std::string, decltype(&stream<double>)> streams = {
-      {"f8", stream<double>},        {"f4", stream<float>},         {"i8", stream<std::int64_t>},
-      {"i4", stream<std::int32_t>},  {"i2", stream<std::int16_t>},  {"i1", stream<std::int8_t>},
-      {"u8", stream<std::uint64_t>}, {"u4", stream<std::uint32_t>}, {"u2", stream<std::uint16_t>},
-      {"u1", stream<std::uint8_t>},  {"b1", stream<std::uint8_t>}};
   auto reader = std::make_shared<ByteReader>(source.file);
   const Header header = read_header(source, *reader);
-  const auto found = streams.find(header.type);
-  if (found == streams.end()) {
+  const ValueReader read_values = value_reader(header.type);
+  if (read_values == nullptr) {
     throw InputError(
         {.file = source.name,
          .cause = fmt::format("arrays of type {} are not read as numbers", quote(header.type)),
@@ -105,8 +81,11 @@ StoredArray open_npy(const Source& source) {
   }
   StoredArray array = {.shape = header.shape, .column_major = header.fortran_order};
   check_length(source, *reader, array.size() * (header.type[1] - '0'));
-  array.read = [reader, run = found->second, count = array.size(), swap = header.big_endian](
-                   const Consumer& consume) { run(*reader, count, swap, consume); };
+  array.read = [reader, read_values, count = array.size(),
+                swap = header.big_endian](const Consumer& consume) {
+    read_values(*reader, count, swap, consume);
+    reader->finish();
+  };
   return array;
 }
 
@@ -119,7 +98,7 @@ std::vector<NamedColumn> npy_columns(const Source& source) {
   if (width == 0) return {};
   check_length(source, reader, header.shape[0] * width * 4);
   std::vector<double> points;
-  stream<std::uint32_t>(reader, header.shape[0] * width, header.big_endian, [&](auto values) {
+  value_reader("u4")(reader, header.shape[0] * width, header.big_endian, [&](auto values) {
     points.insert(points.end(), values.begin(), values.end());
   });
   NamedColumn column = {.name = "1"};

@@ -3,7 +3,7 @@
 #include <iconv.h>
 
 #include <algorithm>
-#include <optional>
+#include <utility>
 
 #include <fmt/format.h>
 

@@ -1,6 +1,8 @@
 #include "tables/source.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <map>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -10,6 +12,36 @@
 #include "numerus/tables/text.hpp"
 
 namespace numerus::tables {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+template <typename Value>
+void stream(ByteReader& reader, std::size_t count, bool swap, const Consumer& consume) {
+  std::vector<Value> stored(std::min<std::size_t>(count, 1 << 15));
+  std::vector<double> values;
+  for (; count > 0; count -= stored.size()) {
+    stored.resize(std::min(count, stored.size()));
+    reader.read_exactly(stored.data(), stored.size() * sizeof(Value));
+    for (std::size_t i = 0; swap && i < stored.size(); ++i) {
+      std::ranges::reverse(std::as_writable_bytes(std::span(&stored[i], 1)));
+    }
+    values.assign(stored.begin(), stored.end());
+    consume(values);
+  }
+}
+
+}  // namespace
+
+ValueReader value_reader(std::string_view type) {
+  static const std::map<std::string_view, ValueReader> streams = {
+      {"f8", stream<double>},        {"f4", stream<float>},         {"i8", stream<std::int64_t>},
+      {"i4", stream<std::int32_t>},  {"i2", stream<std::int16_t>},  {"i1", stream<std::int8_t>},
+      {"u8", stream<std::uint64_t>}, {"u4", stream<std::uint32_t>}, {"u2", stream<std::uint16_t>},
+      {"u1", stream<std::uint8_t>},  {"b1", stream<std::uint8_t>}};
+  const auto found = streams.find(type);
+  return found == streams.end() ? nullptr : found->second;
+}
 
 Source::Source(const std::string& source)
     : name(source == "-" ? "standard input" : source), file(source) {

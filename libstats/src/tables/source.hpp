@@ -24,6 +24,15 @@ struct Source {
 /// Takes the next values of an array, in the order in which they are stored.
 using Consumer = std::function<void(std::span<const double> values)>;
 
+class ByteReader;
+
+/// Reads `count` binary numbers, with their bytes reversed if `swap` is set.
+using ValueReader = void (*)(ByteReader& reader, std::size_t count, bool swap,
+                             const Consumer& consume);
+
+/// For one of NumPy's codes of a type, such as "f8"; null for any other.
+[[nodiscard]] ValueReader value_reader(std::string_view type);
+
 /// An array that has not been read yet.
 struct StoredArray {
   std::vector<std::size_t> shape;

@@ -28,6 +28,8 @@ class ByteReader {
   void skip(std::uint64_t size);
   /// Reads what is left of a gzip file, whose checksum is only verified at its end.
   void finish();
+  /// Reads on in a plain file as one zlib stream, which is how MAT files hold a variable.
+  void start_zlib();
 
   [[nodiscard]] bool compressed() const;
   /// The size on disk; nothing for a pipe.

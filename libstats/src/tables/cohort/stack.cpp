@@ -64,6 +64,8 @@ Reading choose_reading(const std::string& source, const std::vector<std::size_t>
   };
   if (found.size() == 1) return found[0];
   if (likely(found[0]) != likely(found[1])) return found[likely(found[0]) ? 0 : 1];
+  // A count that fits neither is for the caller to explain, or to settle with a list of subjects.
+  if (shape.size() == 2 && !likely_subjects.empty() && !likely(found[0])) return found[0];
   throw refuse("so either end could be the subjects",
                fmt::format("Pass --layout {} or --layout {}.", found[0].name, found[1].name));
 }
