@@ -25,10 +25,11 @@ function(numerus_add_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
-numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::hwy Eigen3::Eigen)
+numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::hwy Eigen3::Eigen
+  $<TARGET_NAME_IF_EXISTS:numerus::tables>)
 
 if(NUMERUS_APPS)
-  numerus_add_tests(apps_tests FOLDERS apps LIBRARIES app_common)
+  numerus_add_tests(apps_tests FOLDERS apps LIBRARIES app_common workflow_cpm)
   get_property(programs GLOBAL PROPERTY NUMERUS_PROGRAMS)
   add_dependencies(apps_tests ${programs})
 endif()

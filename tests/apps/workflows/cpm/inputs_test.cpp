@@ -1,0 +1,330 @@
+#include "workflows/cpm/inputs.hpp"
+
+#include <cmath>
+#include <random>
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "numerus/tables/array.hpp"
+#include "numerus/tables/tsv.hpp"
+#include "support/errors.hpp"
+#include "support/files.hpp"
+
+namespace numerus::workflows {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::HasSubstr;
+
+constexpr std::size_t nodes = 12;
+constexpr int subjects = 10;
+
+/// Every edge is `value`.
+arma::mat matrix_of(double value, double diagonal = 0, std::size_t size = nodes) {
+  arma::mat matrix(size, size, arma::fill::value(value));
+  matrix.diag().fill(diagonal);
+  return matrix;
+}
+
+arma::mat without_node(arma::mat matrix, std::size_t node) {
+  matrix.row(node).fill(NAN);
+  matrix.col(node).fill(NAN);
+  return matrix;
+}
+
+std::string labeled(const arma::mat& values, std::string_view prefix = "n") {
+  std::vector<std::string> labels(values.n_cols);
+  for (std::size_t j = 0; j < labels.size(); ++j) labels[j] = fmt::format("{}{}", prefix, j + 1);
+  return tables::tsv_text(labels, values);
+}
+
+/// Subject i, from 1, has the score 10 i and edges of i / 16. The table lists them backward.
+class CpmCohort : public testing::Test {
+ protected:
+  CpmCohort() {
+    for (int i = 1; i <= subjects; ++i) write(i, matrix_of(i / 16.0));
+    write_table("");
+    options.connectomes = {folder / "fc"};
+    options.target = "score";
+  }
+
+  void write(int subject, const arma::mat& matrix) {
+    folder.write(fmt::format("fc/sub-{:02}.tsv", subject), labeled(matrix));
+  }
+
+  void write_table(const std::string& extra_rows, int last = subjects) {
+    std::string text = "participant_id,score,site,same\n";
+    for (int i = last; i >= 1; --i) text += fmt::format("sub-{:02},{},s{},1\n", i, 10 * i, i % 2);
+    options.behavior = {folder.write("scores.csv", text + extra_rows)};
+  }
+
+  /// Starts a folder of derivatives, with a file of this name for each subject.
+  void write_all(const std::string& name, double offset, double diagonal = 0) {
+    for (int i = 1; i <= subjects; ++i) {
+      folder.write(fmt::format("out/sub-{0:02}/func/sub-{0:02}_{1}", i, name),
+                   labeled(matrix_of(i / 16.0 + offset, diagonal), ""));
+    }
+    options.connectomes = {folder / "out"};
+  }
+
+  /// Subject i of the stack, from 1, has edges of i / 16.
+  void use_stack() {
+    arma::mat edges(subjects, nodes * (nodes - 1) / 2);
+    for (int i = 0; i < subjects; ++i) edges.row(i).fill((i + 1) / 16.0);
+    options.connectomes = {folder.write("edges.npy", tables::npy_bytes(edges))};
+  }
+
+  [[nodiscard]] CpmInputs read() const { return read_cpm_inputs(options); }
+
+  static void expect_matched(const CpmInputs& inputs, double offset = 0) {
+    ASSERT_EQ(inputs.edges.n_rows, inputs.scores.n_elem);
+    for (std::size_t i = 0; i < inputs.scores.n_elem; ++i) {
+      EXPECT_DOUBLE_EQ(inputs.edges(i, 0), inputs.scores[i] / 160 + offset) << inputs.subjects[i];
+    }
+  }
+
+  test::ScratchFolder folder;
+  CpmInputOptions options;
+};
+
+TEST_F(CpmCohort, MatchesFilesByIdAndReportsTheRest) {
+  write(11, matrix_of(0.5));
+  write_table("sub-10,n/a,s0,1\nno_filename,1,s0,1\nno_filename,-9999,s0,1\n", 9);
+  const CpmInputs inputs = read();
+  expect_matched(inputs);
+  EXPECT_EQ(inputs.subjects.front(), "sub-01");
+  EXPECT_EQ(inputs.node_labels.back(), "n12");
+  EXPECT_EQ(inputs.unmatched_rows, 2);
+  EXPECT_EQ(inputs.files.size(), 10);
+  EXPECT_THAT(inputs.matches[0],
+              FieldsAre("sub-01", HasSubstr("sub-01.tsv"), options.behavior[0], 9));
+  EXPECT_THAT(inputs.dropped_subjects, ElementsAre(FieldsAre("sub-11", "no row in the table"),
+                                                   FieldsAre("sub-10", "no score")));
+}
+
+TEST_F(CpmCohort, RefusesBadTables) {
+  write_table("sub-03,5,s0,1\n");
+  EXPECT_REFUSED(read(), "'sub-03' is on two rows: this one and line 9");
+  write_table("sub-10,absent,s0,1\n", 9);
+  EXPECT_REFUSED(read(), "line 11, column 'score': 'absent' is not a number");
+  write_table("sub-10,-9999,s0,1\n", 9);
+  EXPECT_REFUSED(read(), "--missing-value -9999");
+  write_table("", 4);
+  EXPECT_REFUSED(read(), "too few subjects: 4");
+  write_table("");
+  options.target = "same";
+  EXPECT_REFUSED(read(), "the score is constant");
+  options.table.id = "site";
+  EXPECT_REFUSED(read(), "no ID in column 'site'");
+}
+
+TEST_F(CpmCohort, RefusesBadMatrices) {
+  write(4, matrix_of(0.5, 0, 5));
+  EXPECT_REFUSED(read(), "sub-04.tsv: the files differ in size");
+  arma::mat skewed = matrix_of(0.5);
+  skewed(1, 2) = 0.25;
+  write(4, skewed);
+  EXPECT_REFUSED(read(), "not symmetric: (2, 3) is 0.25 but (3, 2) is 0.5");
+  write(4, matrix_of(0.5).head_rows(7));
+  EXPECT_REFUSED(read(), "7 x 12");
+  folder.write("fc/sub-04.tsv", labeled(matrix_of(0.5), "other"));
+  EXPECT_REFUSED(read(), "node 1 is 'other1'");
+  folder.write("fc/sub-04_copy.tsv", labeled(matrix_of(0.5)));
+  EXPECT_REFUSED(read(), "'sub-04' is on two files");
+}
+
+TEST_F(CpmCohort, TransformsOnlyACohortOfCorrelations) {
+  write(2, matrix_of(2 / 16.0, INFINITY));
+  expect_matched(read());
+  options.fisher = tables::Fisher::yes;
+  EXPECT_DOUBLE_EQ(read().edges(0, 0), std::atanh(1 / 16.0));
+  options.fisher = tables::Fisher::automatic;
+  write(1, matrix_of(1 / 16.0, 1));
+  EXPECT_REFUSED(read(), "may mix r with Fisher z");
+
+  for (int i = 1; i <= subjects; ++i) write(i, matrix_of(i / 16.0, 1));
+  EXPECT_TRUE(read().fisher_transformed);
+  EXPECT_DOUBLE_EQ(read().edges(9, 0), std::atanh(10 / 16.0));
+  write(10, matrix_of(1.5, 1));
+  EXPECT_EQ(read().edges(0, 0), 1 / 16.0);
+  options.fisher = tables::Fisher::yes;
+  EXPECT_REFUSED(read(), "1.5 cannot be a correlation");
+}
+
+TEST_F(CpmCohort, DropsUndefinedEdgesOrSubjectsUpToAFifth) {
+  write(3, without_node(matrix_of(3 / 16.0), 0));
+  CpmInputs inputs = read();
+  EXPECT_EQ(inputs.dropped_edges, 11);
+  EXPECT_THAT(inputs.dropped_nodes, ElementsAre(0));
+  EXPECT_EQ(inputs.edge_nodes(0, 0), 1);
+  expect_matched(inputs);
+
+  write(5, without_node(without_node(matrix_of(5 / 16.0), 1), 2));
+  EXPECT_REFUSED(read(), "sub-05 (2 missing nodes) and sub-03 (1 missing node)");
+  options.max_missing_nodes = 1;
+  EXPECT_THAT(read().dropped_subjects,
+              ElementsAre(FieldsAre("sub-05", HasSubstr("2 missing nodes"))));
+
+  options.max_missing_nodes.reset();
+  options.missing = MissingEdges::drop_subjects;
+  inputs = read();
+  EXPECT_EQ(arma::size(inputs.edges), arma::size(8, 66));
+  expect_matched(inputs);
+  write(7, without_node(matrix_of(0.5), 0));
+  EXPECT_REFUSED(read(), "3 of 10 subjects");
+}
+
+TEST_F(CpmCohort, ReadsFoldsAndPermutations) {
+  options.fold_column = "site";
+  options.permutation_file = folder.write("p.txt", "2 3 4 5 6 7 8 9 10 1\n1 2 3 4 5 6 7 8 9 10\n");
+  const CpmInputs inputs = read();
+  EXPECT_THAT(inputs.fold_labels, ElementsAre("s0", "s1"));
+  EXPECT_THAT(inputs.folds, ElementsAre(1, 0, 1, 0, 1, 0, 1, 0, 1, 0));
+  EXPECT_THAT(arma::uvec(inputs.permutations.col(0)), ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 9, 0));
+  folder.write("p.txt", "0 1 2 3 4 5 6 7 8 9\n");
+  EXPECT_REFUSED(read(), "count from 1");
+  folder.write("p.txt", "1 1 2 3 4 5 6 7 8 9\n");
+  EXPECT_REFUSED(read(), "1 appears twice");
+  folder.write("p.txt", "1 2 3\n");
+  EXPECT_REFUSED(read(), "3 numbers, but 10 subjects");
+}
+
+TEST_F(CpmCohort, MatchesAStackByItsListOfSubjects) {
+  use_stack();
+  std::string list;
+  for (int i = 1; i <= subjects; ++i) list += fmt::format("sub-{:02}\n", i);
+  for (const std::string& text : {list, "subject\n" + list}) {
+    options.subjects = folder.write("subjects.txt", text);
+    EXPECT_EQ(read().subjects.size(), subjects);
+    expect_matched(read());
+  }
+  folder.write("subjects.txt", "subject\n" + list.substr(7));
+  EXPECT_REFUSED(read(), "it lists 9 subjects");
+  folder.write("subjects.txt", "sub-02\n" + list.substr(7));
+  EXPECT_REFUSED(read(), "listed twice");
+}
+
+TEST_F(CpmCohort, MatchesAStackByOrderOnlyWhenTheCountsAgree) {
+  use_stack();
+  options.target = "";
+  options.behavior = {folder.write("scores.txt", "10\n20\nNaN\n40\n50\n60\n70\n80\n90\n100\n")};
+  options.table.where = {"1 != 20"};
+  const CpmInputs inputs = read();
+  expect_matched(inputs);
+  EXPECT_THAT(inputs.subjects, ElementsAre("1", "4", "5", "6", "7", "8", "9", "10"));
+  EXPECT_THAT(inputs.notes, Contains(HasSubstr("by order")));
+  folder.write("scores.txt", "10\n30\n40\n");
+  EXPECT_REFUSED(read(), "the table has 3 rows");
+}
+
+TEST_F(CpmCohort, CorrelatesTimeSeriesInEitherLayout) {
+  std::mt19937 random(1);
+  for (int i = 1; i <= subjects; ++i) {
+    arma::mat series(40, nodes);
+    series.imbue([&] { return std::normal_distribution()(random); });
+    for (std::size_t k = 1; k < series.n_elem; ++k) series[k] += 0.8 * series[k - 1];
+    if (i == 2) series.col(3).fill(7);
+    folder.write(fmt::format("tall/{}.npy", i), tables::npy_bytes(series));
+    folder.write(fmt::format("wide/{}.npy", i), tables::npy_bytes(series.t()));
+  }
+  folder.write("scores.csv", "participant_id,score\n1,1\n2,2\n3,3\n4,4\n5,5\n6,6\n");
+  options.connectomes.clear();
+  options.timeseries = {folder / "tall"};
+  const CpmInputs tall = read();
+  EXPECT_THAT(tall.dropped_nodes, ElementsAre(3));
+  options.timeseries = {folder / "wide"};
+  EXPECT_REFUSED(read(), "looks transposed");
+  options.layout = tables::Layout::nodes_by_frames;
+  options.threads = 3;
+  EXPECT_THAT(read().edges, testing::ElementsAreArray(tall.edges));
+}
+
+TEST_F(CpmCohort, PicksOrAveragesSessionsAfterTheirRuns) {
+  write_all("ses-a_task-rest_run-1_relmat.tsv", 1);
+  write_all("ses-a_task-rest_run-2_relmat.tsv", 2);
+  write_all("ses-b_task-rest_relmat.tsv", 4.5);
+  write_all("ses-b_task-nback_relmat.tsv", 9);
+  EXPECT_REFUSED(read(), "the files differ in task: nback and rest");
+  options.filters = {"task=motor"};
+  EXPECT_REFUSED(read(), "the files have nback and rest");
+  options.filters = {"task=rest"};
+  EXPECT_REFUSED(read(), "several sessions: a and b");
+  options.session = "c";
+  EXPECT_REFUSED(read(), "one of a and b");
+  options.session = "ses-a";
+  expect_matched(read(), 1.5);
+  options.session = "average";
+  expect_matched(read(), 3);
+
+  std::string text = "participant_id\tsession_id\tscore\n";
+  for (int i = 1; i <= subjects; ++i) text += fmt::format("{0}\tses-a\t0\n{0}\tses-b\t{0}0\n", i);
+  folder.write("scores.csv", text);
+  options.session = "b";
+  expect_matched(read(), 4.5);
+}
+
+TEST_F(CpmCohort, ReadsEachGenerationOfXcpD) {
+  options.filters = {"atlas=A"};
+  for (const char* name :
+       {"atlas-A_measure-pearsoncorrelation_conmat.tsv", "seg-A_stat-pearsoncorrelation_relmat.tsv",
+        "atlas-A_stat-pearsoncorrelation_relmat.tsv"}) {
+    std::filesystem::remove_all(folder / "out");
+    write_all("task-rest_seg-B_stat-pearsoncorrelation_relmat.tsv", 0, 1);
+    write_all("task-rest_seg-A_stat-mean_timeseries.tsv", 0);
+    write_all(fmt::format("task-rest_run-1_{}", name), 0.25, 1);
+    for (int i = 1; i <= subjects; ++i) {
+      folder.write(
+          fmt::format("out/sub-{0:02}/func/sub-{0:02}_task-rest_{1}", i, name),
+          fmt::format("Node\tV\tM\tX\nV\t1\t0.{0}\tn/a\nM\t0.{0}\t1\tn/a\nX\tn/a\tn/a\tn/a\n", i));
+    }
+    const CpmInputs inputs = read();
+    EXPECT_THAT(inputs.node_labels, ElementsAre("V", "M", "X"));
+    EXPECT_EQ(inputs.edges.n_cols, 1);
+    EXPECT_DOUBLE_EQ(inputs.edges(2, 0), std::atanh(0.3));
+  }
+}
+
+TEST_F(CpmCohort, ReadsTheFolderOfFmriRun) {
+  write_all("task-rest_atlas-A_stat-fisherz_relmat.tsv", 0);
+  folder.write("out/dataset_description.json", "{\n  \"NumerusFormatVersion\": 1\n}\n");
+  folder.write("out/nodes.tsv", "label\tname\n2\tsecond\n1\tfirst\n");
+  std::string people = "participant_id\tscore\tkept\treason\nsub-10\t100\tfalse\ttoo much motion\n";
+  for (int i = 1; i < subjects; ++i) people += fmt::format("sub-0{0}\t{0}0\ttrue\tn/a\n", i);
+  folder.write("out/participants.tsv", people);
+  options.behavior.clear();
+  const CpmInputs inputs = read();
+  expect_matched(inputs);
+  EXPECT_EQ(inputs.node_names[1], "second");
+  EXPECT_THAT(inputs.dropped_subjects,
+              ElementsAre(FieldsAre("sub-10", HasSubstr("too much motion"))));
+
+  for (const int i : {1, 2}) {
+    folder.write(
+        fmt::format("out/sub-0{0}/func/sub-0{0}_task-rest_atlas-A_stat-fisherz_relmat.json", i),
+        fmt::format("{{\"SettingsHash\": \"abc{}\"}}", i));
+  }
+  EXPECT_REFUSED(read(), "other settings");
+  folder.write("out/dataset_description.json", "{\"NumerusFormatVersion\": 2}");
+  EXPECT_REFUSED(read(), "newer");
+}
+
+TEST(CpmRealInputs, NyuMatchesByNumberAndLosesItsConstantParcel) {
+  SKIP_WITHOUT_REAL_DATA();
+  const CpmInputs inputs =
+      read_cpm_inputs({.timeseries = {test::real_data() / "abide/nyu"},
+                       .behavior = {test::real_data() / "abide/phenotypes.csv"},
+                       .table = {.id = "SUB_ID"},
+                       .target = "AGE_AT_SCAN"});
+  EXPECT_EQ(arma::size(inputs.edges), arma::size(175, 19'701));
+  EXPECT_EQ(inputs.subjects[0], "50952");
+  EXPECT_THAT(inputs.dropped_nodes, ElementsAre(42));
+  // From NumPy's corrcoef and arctanh.
+  EXPECT_NEAR(inputs.edges(0, 0), 0.2901541689980318, 1e-12);
+  EXPECT_NEAR(inputs.edges(174, 19'700), 0.275523684638561, 1e-12);
+}
+
+}  // namespace
+}  // namespace numerus::workflows
