@@ -229,7 +229,7 @@ class Command {
   /// One of several words, each standing for a value, usually of an enum or an optional enum.
   template <class T>
   Option choice(const std::string& name, T& value,
-                std::vector<std::pair<std::string, std::type_identity_t<T>>> meanings,
+                const std::vector<std::pair<std::string, std::type_identity_t<T>>>& meanings,
                 const std::string& help) {
     std::vector<std::string> words;
     words.reserve(meanings.size());
