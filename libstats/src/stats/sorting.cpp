@@ -15,7 +15,16 @@ std::uint64_t ordered_bits(double value) {
   return (bits >> 63) != 0 ? ~bits : bits | (std::uint64_t{1} << 63);
 }
 
+const hwy::Sorter& sorter() {
+  thread_local const hwy::Sorter instance;
+  return instance;
+}
+
 }  // namespace
+
+void sort_values(std::span<double> values) {
+  sorter()(values.data(), values.size(), hwy::SortAscending());
+}
 
 void sort_order(std::span<const double> values, std::span<std::uint32_t> order) {
   // The position replaces the lowest bits of the value, so one vector sort of plain integers does
@@ -25,8 +34,7 @@ void sort_order(std::span<const double> values, std::span<std::uint32_t> order) 
   for (std::size_t i = 0; i < keys.size(); ++i) {
     keys[i] = (ordered_bits(values[i]) & ~position_mask) | i;
   }
-  thread_local const hwy::Sorter sorter;
-  sorter(keys.data(), keys.size(), hwy::SortAscending());
+  sorter()(keys.data(), keys.size(), hwy::SortAscending());
   for (std::size_t i = 0; i < keys.size(); ++i) order[i] = keys[i] & position_mask;
 
   const auto by_value = [&](std::uint32_t a, std::uint32_t b) { return values[a] < values[b]; };

@@ -6,6 +6,9 @@
 
 namespace numerus::stats {
 
+/// Sorts from smallest to largest. No value may be NaN.
+void sort_values(std::span<double> values);
+
 /// Fills `order` with the positions of `values` from smallest to largest. Ties keep their order.
 void sort_order(std::span<const double> values, std::span<std::uint32_t> order);
 

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <armadillo>
+
+#include "numerus/stats/model.hpp"
+
+namespace numerus::stats {
+
+/// A column as a formula uses it.
+struct FormulaVariable {
+  enum class Kind { unstated, factor, number };
+  enum class Transform { none, log, log2, log10, sqrt, abs, exp, power, center, scale };
+
+  std::string name;  ///< Such as "log(rt)". That of factor(x) or num(x) is x.
+  std::string column;
+  Kind kind = Kind::unstated;
+  Transform transform = Transform::none;
+  double exponent = 1;
+};
+
+struct Formula {
+  FormulaVariable response;
+  std::vector<FormulaVariable> variables;
+  std::vector<Term> terms;  ///< Main effects first, as in R.
+  bool intercept = true;
+};
+
+/// Reads R's notation: `y ~ a * b + x`, with + - : * / ^ and parentheses, 0 or -1 for no intercept,
+/// and backticks around odd names. A dot stands for all of `columns` but the response. A variable
+/// may be wrapped in factor, num, log, log2, log10, sqrt, abs, exp, center, scale or I(x^k).
+///
+/// Throws an InputError that says where the text goes wrong.
+[[nodiscard]] Formula parse_formula(std::string_view text,
+                                    const std::vector<std::string>& columns = {});
+
+/// Applies a variable's transform in place. Values outside its domain come out not finite.
+void apply_transform(const FormulaVariable& variable, arma::vec& values);
+
+/// An analysis of variance takes a column of at most this many distinct whole numbers as a factor.
+inline constexpr std::size_t factor_level_limit = 10;
+
+/// Whether that rule makes these values a factor. NaN is ignored.
+[[nodiscard]] bool looks_like_factor(const arma::vec& values);
+
+}  // namespace numerus::stats

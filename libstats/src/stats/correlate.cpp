@@ -1,0 +1,280 @@
+#include "numerus/stats/correlate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "numerus/core/threads.hpp"
+#include "numerus/stats/descriptives.hpp"
+#include "numerus/stats/ranks.hpp"
+#include "stats/checks.hpp"
+#include "stats/linear/hypothesis.hpp"
+
+namespace numerus::stats {
+namespace {
+
+/// Columns and confounds with no missing value.
+struct Sample {
+  arma::mat columns;
+  std::vector<std::string> names;
+  arma::mat confounds;
+  std::vector<Variable> variables;
+  arma::uword confound_df = 0;
+};
+
+void remove_confounds(Sample& sample, unsigned threads) {
+  const Design design(main_effects(sample.variables), Coding::treatment);
+  sample.confound_df = design.columns() - 1;
+  check_count(sample.columns.n_rows, sample.confound_df + 3, "this partial correlation");
+  // A fit's cost grows with the square of its responses.
+  constexpr arma::uword batch = 32;
+  for (arma::uword first = 0; first < sample.columns.n_cols; first += batch) {
+    arma::mat part(sample.columns.colptr(first), sample.columns.n_rows,
+                   std::min(batch, sample.columns.n_cols - first), false, true);
+    const Fit fit = fit_model(part, sample.confounds, design, threads);
+    const arma::mat coefficients = fit.solve(fit.effects);
+    parallel_for(part.n_cols, threads, [&](std::size_t j, unsigned) {
+      const double length = std::sqrt(squared_norm(fit.error.col(j)));
+      if (length < 1e-9) {
+        refuse(sample.names[first + j] + " is collinear with the confounds, which leave nothing " +
+               "of it to correlate");
+      }
+      part.col(j) = (part.col(j) - design.predict(sample.confounds, coefficients.col(j))) / length;
+    });
+  }
+}
+
+/// Turns each column into deviations or residuals of length 1, whose dot products are the r's.
+void standardize(Sample& sample, Correlation method, unsigned threads) {
+  check_count(sample.columns.n_rows, 3, "the correlation of " + sample.names[0]);
+  const bool ranked = method == Correlation::spearman;
+  parallel_for(sample.columns.n_cols, threads, [&](std::size_t j, unsigned) {
+    arma::vec column = sample.columns.unsafe_col(j);
+    if (ranked) column = mid_ranks(column);
+    const Moments spread = moments(column);
+    if (spread.sd == 0) refuse(sample.names[j] + " is constant, so it has no correlation");
+    column = (column - spread.mean) / (spread.sd * std::sqrt(spread.n - 1.0));
+  });
+  if (sample.variables.empty()) return;
+  drop_unused_levels(sample.confounds, sample.variables);
+  parallel_for(ranked ? sample.variables.size() : 0, threads, [&](std::size_t j, unsigned) {
+    if (sample.variables[j].is_factor()) return;
+    sample.confounds.col(j) = mid_ranks(sample.confounds.unsafe_col(j));
+  });
+  remove_confounds(sample, threads);
+}
+
+/// The dot products of the first `left` columns with all columns, summed in a fixed order.
+arma::mat cross_products(const arma::mat& columns, arma::uword left, unsigned threads) {
+  constexpr arma::uword block_rows = 2048;
+  const arma::uword stripes = std::clamp<arma::uword>(columns.n_rows / (8 * block_rows), 1, 16);
+  std::vector<arma::mat> sums(stripes, arma::mat(left, columns.n_cols, arma::fill::zeros));
+  parallel_for(stripes, threads, [&](std::size_t stripe, unsigned) {
+    for (arma::uword first = stripe * block_rows; first < columns.n_rows;
+         first += stripes * block_rows) {
+      arma::mat block = columns.rows(first, std::min(first + block_rows, columns.n_rows) - 1);
+      const arma::mat leading(block.memptr(), block.n_rows, left, false, true);
+      sums[stripe] += leading.t() * block;
+    }
+  });
+  for (arma::uword stripe = 1; stripe < stripes; ++stripe) sums[0] += sums[stripe];
+  return sums[0];
+}
+
+CorrelationTest test_r(double r, arma::uword n, arma::uword confound_df,
+                       const CorrelateOptions& options) {
+  CorrelationTest test{.r = std::clamp(r, -1.0, 1.0), .n = n, .df = n - 2.0 - confound_df};
+  test.t = test.r * std::sqrt(test.df / ((1 - test.r) * (1 + test.r)));
+  test.p = two_sided_t_p(test.t, test.df);
+  if (test.df < 2) return test;
+  const double variance = options.method == Correlation::spearman ? 1 + r * r / 2 : 1;
+  const Interval z = around(fisher_z(test.r), critical_z(interval_tail(options.confidence)) *
+                                                  std::sqrt(variance / (test.df - 1)));
+  test.interval = {std::tanh(z.low), std::tanh(z.high)};
+  return test;
+}
+
+/// Pearson's test on the rows that both columns have, in two passes and with no copy. Whatever is
+/// unusual, such as a constant or an overflow, is left to the general path.
+std::optional<CorrelationTest> test_present(const double* x, const double* y, arma::uword rows,
+                                            const CorrelateOptions& options) {
+  const auto is_present = [&](arma::uword i) { return !std::isunordered(x[i], y[i]); };
+  arma::uword first = 0;
+  while (first < rows && !is_present(first)) ++first;
+  arma::uword n = 0;
+  double x_mean = 0;
+  double y_mean = 0;
+  for (arma::uword i = first; i < rows; ++i) {
+    if (!is_present(i)) continue;
+    ++n;
+    x_mean += x[i] - x[first];
+    y_mean += y[i] - y[first];
+  }
+  if (n < 3) return std::nullopt;
+  x_mean /= n;
+  y_mean /= n;
+  double xx = 0;
+  double yy = 0;
+  double xy = 0;
+  for (arma::uword i = first; i < rows; ++i) {
+    if (!is_present(i)) continue;
+    const double dx = x[i] - x[first] - x_mean;
+    const double dy = y[i] - y[first] - y_mean;
+    xx += dx * dx;
+    yy += dy * dy;
+    xy += dx * dy;
+  }
+  if (!(std::min(xx, yy) > 1e-150 && std::max(xx, yy) < 1e150)) return std::nullopt;
+  return test_r(xy / std::sqrt(xx * yy), n, 0, options);
+}
+
+/// The permutation p of a standardized pair: that of x in the regression of y on confounds and x.
+double permute_pair(const Sample& sample, const PermutationOptions& options, unsigned threads) {
+  const arma::mat predictors = arma::join_rows(sample.confounds, sample.columns.col(0));
+  std::vector<Variable> variables = sample.variables;
+  variables.push_back({"x"});
+  const arma::mat y = sample.columns.col(1);
+  Design design(main_effects(variables), Coding::treatment);
+  const Fit fit = fit_model(y, predictors, std::move(design), threads);
+  const arma::mat last = hypothesis_basis(fit.design, fit.r, variables.size(), SumOfSquares::type1);
+  return permutation_p(y, orthonormal_design(fit, predictors), last, Rearrangement::permute_rows,
+                       options, threads);
+}
+
+class PairTests {
+ public:
+  PairTests(const arma::mat& data, const arma::mat& confounds, const CorrelateOptions& options)
+      : data_(data), confounds_(confounds), options_(options), variables_(options.confounds) {
+    if (confounds.n_cols > 0 && confounds.n_rows != data.n_rows) {
+      refuse("the confounds and the data differ in their number of rows");
+    }
+    if (data.has_inf() || confounds.has_inf()) refuse("a correlation needs finite values");
+    for (arma::uword j = 0; options.confounds.empty() && j < confounds.n_cols; ++j) {
+      variables_.push_back({"confound " + std::to_string(j + 1)});
+    }
+    if (variables_.size() != confounds.n_cols) refuse("each confound needs one column");
+    const bool confounds_complete = !confounds.has_nan();
+    for (arma::uword j = 0; j < data.n_cols; ++j) {
+      complete_.push_back(confounds_complete && !data.col(j).has_nan());
+    }
+  }
+
+  [[nodiscard]] bool is_complete(const ColumnPairs::value_type& pair) const {
+    return complete_[pair.first] && complete_[pair.second];
+  }
+
+  /// Tests the pairs that have every row, preparing each column once.
+  void test_complete(const ColumnPairs& pairs, std::vector<CorrelationTest>& tests) const {
+    std::vector<arma::uword> used;
+    std::vector<arma::uword> position(data_.n_cols, data_.n_cols);
+    const auto use = [&](auto side) {
+      for (const auto& pair : pairs) {
+        if (!is_complete(pair) || position[pair.*side] < data_.n_cols) continue;
+        position[pair.*side] = used.size();
+        used.push_back(pair.*side);
+      }
+    };
+    use(&ColumnPairs::value_type::first);
+    const arma::uword left = used.size();
+    use(&ColumnPairs::value_type::second);
+    if (used.empty()) return;
+    Sample sample{data_.cols(arma::uvec(used)), {}, confounds_, variables_};
+    for (const arma::uword j : used) sample.names.push_back(name(j));
+    standardize(sample, options_.method, options_.threads);
+    const arma::mat r = cross_products(sample.columns, left, options_.threads);
+    parallel_for(pairs.size(), options_.threads, [&](std::size_t k, unsigned) {
+      if (!is_complete(pairs[k])) return;
+      tests[k] = test_r(r(position[pairs[k].first], position[pairs[k].second]), data_.n_rows,
+                        sample.confound_df, options_);
+    });
+  }
+
+  [[nodiscard]] CorrelationTest test_incomplete(arma::uword x, arma::uword y,
+                                                unsigned threads) const {
+    if (options_.method == Correlation::pearson && variables_.empty()) {
+      const auto test = test_present(data_.colptr(x), data_.colptr(y), data_.n_rows, options_);
+      if (test) return *test;
+    }
+    const Sample sample = pair_sample(x, y, threads);
+    return test_r(cross_products(sample.columns, 1, threads)[1], sample.columns.n_rows,
+                  sample.confound_df, options_);
+  }
+
+  /// The standardized rows that a pair has.
+  [[nodiscard]] Sample pair_sample(arma::uword x, arma::uword y, unsigned threads) const {
+    std::vector<arma::uword> present;
+    present.reserve(data_.n_rows);
+    for (arma::uword i = 0; i < data_.n_rows; ++i) {
+      bool whole = !std::isunordered(data_.at(i, x), data_.at(i, y));
+      for (arma::uword j = 0; j < confounds_.n_cols; ++j) whole &= !std::isnan(confounds_.at(i, j));
+      if (whole) present.push_back(i);
+    }
+    check_count(present.size(), 3, "the correlation of " + name(x) + " and " + name(y));
+    const arma::uvec rows(present.data(), present.size(), false, true);
+    Sample sample{data_.submat(rows, arma::uvec{x, y}), {name(x), name(y)}, {}, variables_};
+    if (!variables_.empty()) sample.confounds = confounds_.rows(rows);
+    standardize(sample, options_.method, threads);
+    return sample;
+  }
+
+ private:
+  [[nodiscard]] std::string name(arma::uword column) const {
+    return column < options_.names.size() ? in_quotes(options_.names[column])
+                                          : "column " + std::to_string(column + 1);
+  }
+
+  const arma::mat& data_;
+  const arma::mat& confounds_;
+  const CorrelateOptions& options_;
+  std::vector<Variable> variables_;
+  std::vector<bool> complete_;
+};
+
+}  // namespace
+
+ColumnPairs all_pairs(arma::uword columns) {
+  ColumnPairs pairs;
+  for (arma::uword i = 0; i < columns; ++i) {
+    for (arma::uword j = i + 1; j < columns; ++j) pairs.emplace_back(i, j);
+  }
+  return pairs;
+}
+
+std::vector<CorrelationTest> correlate_columns(const arma::mat& data, const ColumnPairs& pairs,
+                                               const arma::mat& confounds,
+                                               const CorrelateOptions& options) {
+  interval_tail(options.confidence);
+  for (const auto& [x, y] : pairs) {
+    if (std::max(x, y) >= data.n_cols) refuse("a pair names a column past the last");
+  }
+  const PairTests job(data, confounds, options);
+  std::vector<CorrelationTest> tests(pairs.size());
+  job.test_complete(pairs, tests);
+  parallel_for(pairs.size(), options.threads, [&](std::size_t k, unsigned) {
+    if (!job.is_complete(pairs[k]))
+      tests[k] = job.test_incomplete(pairs[k].first, pairs[k].second, 1);
+  });
+  arma::vec p(pairs.size());
+  for (std::size_t k = 0; k < pairs.size(); ++k) {
+    p[k] = tests[k].p;
+    if (options.permutations.count == 0) continue;
+    p[k] = tests[k].p_permutation =
+        permute_pair(job.pair_sample(pairs[k].first, pairs[k].second, options.threads),
+                     part_of(options.permutations, k, pairs.size()), options.threads);
+  }
+  p = adjust_p(p, options.adjustment);
+  for (std::size_t k = 0; k < pairs.size(); ++k) tests[k].p_adjusted = p[k];
+  return tests;
+}
+
+CorrelationTest correlate(const arma::vec& x, const arma::vec& y, const arma::mat& confounds,
+                          const CorrelateOptions& options) {
+  if (x.n_elem != y.n_elem) {
+    refuse("x has " + std::to_string(x.n_elem) + " values but y has " + std::to_string(y.n_elem));
+  }
+  CorrelateOptions named = options;
+  if (named.names.empty()) named.names = {"x", "y"};
+  return correlate_columns(arma::join_rows(x, y), {{0, 1}}, confounds, named)[0];
+}
+
+}  // namespace numerus::stats

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+
+#include <armadillo>
+
+#include "numerus/stats/anova.hpp"
+#include "stats/linear/fit.hpp"
+
+namespace numerus::stats {
+
+struct AnovaFit {
+  Fit fit;
+  std::vector<Variable> within;
+  arma::vec predictor_means;
+};
+
+/// An orthonormal basis (coefficients x df) of what a block adds to the blocks that it is tested
+/// after, in the coordinates of `r`. The block's sum of squares is that of basis' effects.
+[[nodiscard]] arma::mat hypothesis_basis(const Design& design, const arma::mat& r,
+                                         std::size_t block, SumOfSquares type);
+
+/// The Q that belongs to a fit's R: observations x coefficients.
+[[nodiscard]] arma::mat orthonormal_design(const Fit& fit, const arma::mat& predictors);
+
+enum class Rearrangement { permute_rows, flip_signs };
+
+/// The permutation p of F for `hypothesis`, summed over the columns of `responses`.
+[[nodiscard]] double permutation_p(const arma::mat& responses, const arma::mat& q,
+                                   const arma::mat& hypothesis, Rearrangement rearrangement,
+                                   const PermutationOptions& options, unsigned threads);
+
+/// The options for one of `tests` in a row, whose progress adds up to a whole.
+[[nodiscard]] PermutationOptions part_of(const PermutationOptions& options, std::size_t test,
+                                         std::size_t tests);
+
+}  // namespace numerus::stats
