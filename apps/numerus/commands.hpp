@@ -9,5 +9,6 @@ namespace numerus::app {
 void add_simulate(Command& root);
 void add_quest(Command& root);
 void add_weber(Command& root);
+void add_stats(Command& parent);
 
 }  // namespace numerus::app

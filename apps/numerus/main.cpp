@@ -51,6 +51,7 @@ int main(int argc, char** argv) {
   add_simulate(root);
   add_quest(root);
   add_weber(root);
+  add_stats(root);
   for (const Part& part : parts) root.subcommand(part.name, part.summary);
   return run_program(root, argc, argv);
 }

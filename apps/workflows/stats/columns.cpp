@@ -1,0 +1,221 @@
+#include "workflows/stats/columns.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "common/text.hpp"
+#include "numerus/stats/formula.hpp"
+#include "numerus/stats/views.hpp"
+#include "numerus/tables/text.hpp"
+
+namespace numerus::app {
+namespace {
+
+/// One stray word must not turn a measurement into a factor with a level for each value.
+bool is_mostly_numbers(const std::vector<std::string>& levels) {
+  const auto numbers = std::ranges::count_if(levels, [](std::string level) {
+    std::ranges::replace(level, ',', '.');
+    return tables::parse_number(level).has_value();
+  });
+  return 2 * static_cast<std::size_t>(numbers) > levels.size();
+}
+
+void refuse_stray_text(const tables::Table& table, std::size_t column) {
+  try {
+    (void)table.numbers(column);
+  } catch (const InputError& error) {
+    Problem problem = error.problem();
+    problem.remedy +=
+        fmt::format(" If the column holds groups, write factor({}).", table.name(column));
+    throw InputError(std::move(problem));
+  }
+}
+
+/// Fills `out`, with NaN where a cell is missing.
+stats::Variable read_column(const tables::Table& table, const ColumnRequest& request, double* out) {
+  const std::size_t column = table.column(request.name);
+  const bool decide = request.use == Use::by_content || request.use == Use::anova_rule;
+  const bool numeric = request.use == Use::number || (decide && table.is_numeric(column));
+  if (numeric) {
+    const arma::vec values = table.scores(column);
+    if (request.use != Use::anova_rule || !stats::looks_like_factor(values)) {
+      std::ranges::copy(values, out);
+      return {table.name(column)};
+    }
+  }
+  tables::Categories categories = table.categories(column);
+  if (decide && !numeric && is_mostly_numbers(categories.levels)) refuse_stray_text(table, column);
+  std::ranges::transform(categories.codes, out, [](std::uint32_t code) {
+    return code == tables::Categories::missing ? stats::undefined : code;
+  });
+  return {table.name(column), std::move(categories.levels)};
+}
+
+/// Drops the rows that lack a required value, and the levels that only they had.
+void leave_out_incomplete(Columns& columns, const std::vector<ColumnRequest>& requests) {
+  arma::mat& values = columns.values;
+  std::vector<char> lacking(values.n_rows);
+  for (std::size_t j = 0; j < requests.size(); ++j) {
+    if (requests[j].may_be_missing || !values.col(j).has_nan()) continue;
+    std::size_t count = 0;
+    for (std::size_t row = 0; row < values.n_rows; ++row) {
+      if (!std::isnan(values.at(row, j))) continue;
+      lacking[row] = 1;
+      ++count;
+    }
+    columns.gaps.push_back(fmt::format("{} {} {}", grouped(count), count == 1 ? "lacks" : "lack",
+                                       columns.variables[j].name));
+  }
+  if (columns.gaps.empty()) return;
+  for (std::size_t row = 0; row < lacking.size(); ++row) {
+    if (lacking[row] != 0) columns.left_out.push_back(row);
+  }
+  if (columns.left_out.size() == values.n_rows) {
+    throw InputError({.cause = fmt::format("no row has every value: of {}, {}",
+                                           counted(values.n_rows, "row"), listed(columns.gaps))});
+  }
+  arma::mat kept(values.n_rows - columns.left_out.size(), values.n_cols, arma::fill::none);
+  for (std::size_t j = 0; j < values.n_cols; ++j) {
+    double* out = kept.colptr(j);
+    for (std::size_t row = 0; row < values.n_rows; ++row) {
+      if (lacking[row] == 0) *out++ = values.at(row, j);
+    }
+    if (!columns.variables[j].is_factor()) continue;
+    arma::mat codes(kept.colptr(j), kept.n_rows, 1, false, true);
+    std::vector<stats::Variable> factor = {std::move(columns.variables[j])};
+    stats::drop_unused_levels(codes, factor);
+    columns.variables[j] = std::move(factor[0]);
+  }
+  values = std::move(kept);
+}
+
+}  // namespace
+
+arma::vec Columns::column(std::size_t position) const {
+  return stats::vector_view(values.colptr(position), values.n_rows);
+}
+
+arma::mat Columns::columns(std::size_t first, std::size_t count) const {
+  return stats::matrix_view(values.memptr() + first * values.n_rows, values.n_rows, count);
+}
+
+std::vector<stats::Variable> Columns::variables_at(std::size_t first, std::size_t count) const {
+  return {variables.begin() + first, variables.begin() + first + count};
+}
+
+std::size_t Columns::table_row(std::size_t row) const {
+  // The k-th row left out has left_out[k] - k kept rows before it.
+  const auto after = std::ranges::partition_point(left_out, [&](const std::size_t& skipped) {
+    return skipped - (&skipped - left_out.data()) <= row;
+  });
+  return row + (after - left_out.begin());
+}
+
+void Columns::report_rows(Findings& findings, std::size_t more_left_out) const {
+  findings.summary.count("rows_left_out", "", left_out.size() + more_left_out);
+  if (left_out.empty()) return;
+  findings.notes.push_back(fmt::format("Left out {} of {}: {}.", grouped(left_out.size()),
+                                       counted(values.n_rows + left_out.size(), "row"),
+                                       listed(gaps)));
+}
+
+Columns read_columns(const tables::Table& table, const std::vector<ColumnRequest>& requests) {
+  Columns columns{.values = arma::mat(table.row_count(), requests.size(), arma::fill::none)};
+  for (std::size_t j = 0; j < requests.size(); ++j) {
+    columns.variables.push_back(read_column(table, requests[j], columns.values.colptr(j)));
+  }
+  leave_out_incomplete(columns, requests);
+  return columns;
+}
+
+std::vector<ColumnRequest> requests_for(const std::vector<std::string>& names, Use use,
+                                        bool may_be_missing) {
+  std::vector<ColumnRequest> requests;
+  requests.reserve(names.size());
+  for (const std::string& name : names) requests.push_back({name, use, may_be_missing});
+  return requests;
+}
+
+void append(std::vector<ColumnRequest>& requests, const std::vector<ColumnRequest>& more) {
+  requests.insert(requests.end(), more.begin(), more.end());
+}
+
+std::vector<std::string> numeric_columns(const tables::Table& table, std::optional<std::size_t> id,
+                                         const std::vector<std::string>& others,
+                                         Findings& findings) {
+  std::vector<bool> taken(table.column_count());
+  if (id) taken[*id] = true;
+  for (const std::string& name : others) taken[table.column(name)] = true;
+  std::vector<std::string> names;
+  std::vector<std::string> text;
+  for (std::size_t column = 0; column < taken.size(); ++column) {
+    if (!taken[column]) (table.is_numeric(column) ? names : text).push_back(table.name(column));
+  }
+  if (names.empty()) throw InputError({.cause = "no column holds only numbers"});
+  if (!text.empty()) {
+    findings.notes.push_back(
+        fmt::format("Passed over, as not all numbers: {}.", tables::list_some(text, 10)));
+  }
+  return names;
+}
+
+std::vector<arma::vec> split_by(const arma::vec& values, const arma::vec& groups,
+                                std::size_t count) {
+  std::vector<std::size_t> sizes(count);
+  for (std::size_t i = 0; i < values.n_elem; ++i) {
+    sizes[static_cast<std::size_t>(groups[i])] += std::isnan(values[i]) ? 0 : 1;
+  }
+  std::vector<arma::vec> parts(count);
+  std::vector<double*> next(count);
+  for (std::size_t g = 0; g < count; ++g) {
+    parts[g].set_size(sizes[g]);
+    next[g] = parts[g].memptr();
+  }
+  for (std::size_t i = 0; i < values.n_elem; ++i) {
+    if (!std::isnan(values[i])) *next[static_cast<std::size_t>(groups[i])]++ = values[i];
+  }
+  return parts;
+}
+
+void require_two_levels(const stats::Variable& factor) {
+  if (factor.levels.size() == 2) return;
+  throw InputError({.cause = fmt::format("'{}' has {} ({}), but this test compares two",
+                                         factor.name, counted(factor.levels.size(), "level"),
+                                         tables::list_some(factor.levels)),
+                    .remedy = factor.levels.size() > 2 ? "Keep two of them with --where." : ""});
+}
+
+stats::RepeatedData gather_subjects(const arma::mat& responses, const arma::mat& columns,
+                                    const stats::RepeatedLayout& layout, Findings& findings) {
+  stats::RepeatedData data;
+  try {
+    data = stats::gather_measures(responses, columns, layout);
+  } catch (const InputError& error) {
+    Problem problem = error.problem();
+    if (!problem.remedy.ends_with("incomplete subjects.")) throw;
+    problem.remedy.insert(problem.remedy.size() - 1, " with --drop-incomplete");
+    throw InputError(std::move(problem));
+  }
+  if (data.averaged_cells > 0) {
+    findings.notes.push_back(fmt::format(
+        "Averaged repeated rows in {} of {} of subject and condition (up to {} in one).",
+        grouped(data.averaged_cells), counted(data.measures.n_elem, "cell"),
+        counted(data.most_rows_per_cell, "row")));
+  }
+  std::vector<std::string> dropped;
+  for (const arma::uword subject : data.incomplete)
+    dropped.push_back(layout.subject.levels[subject]);
+  if (!dropped.empty()) {
+    findings.notes.push_back(fmt::format(
+        "Left out {} ({}) for a missing measure: {}.", counted(dropped.size(), "subject"),
+        counted(data.rows_left_out, "row"), tables::list_some(dropped, 10)));
+  }
+  findings.summary.count("averaged_cells", "", data.averaged_cells)
+      .texts("subjects_left_out", "", std::move(dropped));
+  return data;
+}
+
+}  // namespace numerus::app

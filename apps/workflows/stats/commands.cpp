@@ -1,0 +1,91 @@
+#include "workflows/stats/commands.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "common/table_options.hpp"
+#include "numerus/tables/files.hpp"
+#include "numerus/tables/text.hpp"
+
+namespace numerus::app {
+
+const tables::Table& StatsInput::table() {
+  if (options_.files.empty()) throw UsageError("Name a table to read, or - for standard input.");
+  if (!table_) table_ = tables::read_tables(options_.files, options_.table);
+  return *table_;
+}
+
+std::optional<std::size_t> StatsInput::id_column() {
+  return given("--id") ? table().column(options_.table.id) : table().find(options_.table.id);
+}
+
+void StatsInput::protect_from(const std::filesystem::path& output) const {
+  for (const auto* sources : {&options_.files, &options_.table.join}) {
+    for (const std::string& source : *sources) {
+      std::error_code absent;
+      if (std::filesystem::equivalent(tables::source_file(source), output, absent)) {
+        throw UsageError(fmt::format("{} is an input. Choose another name.", output.string()));
+      }
+    }
+  }
+}
+
+void StatsInput::refuse_idle_id(const std::string& remedy) const {
+  if (!given("--id") || !options_.table.join.empty()) return;
+  throw UsageError("--id alone would treat each row as a different subject. " + remedy);
+}
+
+std::vector<std::string> StatsInput::notes() const {
+  return table_ ? table_->notes() : std::vector<std::string>();
+}
+
+void finish_stats_command(Command& command, StatsOptions& options, const std::string& plot,
+                          std::function<Findings(StatsInput&)> analyze) {
+  add_table_files(command, options.files);
+  add_table_options(command, options.table);
+  command.heading("Output");
+  add_json(command, options.output.json);
+  command.option("--plot", options.output.plot, "Draw " + plot).value_name("FILE.svg");
+  add_threads(command, options.table.threads);
+  command.on_run([&options, analyze = std::move(analyze)](const Invocation& invocation) {
+    const std::filesystem::path& figure = options.output.plot;
+    if (!figure.empty() && !tables::equal_ignoring_case(figure.extension().string(), ".svg")) {
+      throw UsageError("--plot writes SVG, so the name must end in .svg.");
+    }
+    StatsInput input(options, invocation);
+    input.protect_from(figure);
+    try {
+      Findings findings = analyze(input);
+      const std::vector<std::string> read = input.notes();
+      findings.notes.insert(findings.notes.begin(), read.begin(), read.end());
+      present(findings, options.output);
+    } catch (const InputError& error) {
+      // The library sees only arrays, so the file is named here.
+      Problem problem = error.problem();
+      if (!problem.file.empty() || !problem.place.empty() || options.files.empty()) throw;
+      problem.file = tables::list_some(options.files, 1);
+      throw InputError(std::move(problem));
+    }
+  });
+}
+
+void add_confidence(Command& command, StatsOptions& options) {
+  command.option("--confidence", options.confidence, "The level of intervals").above(0).below(1);
+}
+
+void add_permutations(Command& command, stats::PermutationOptions& permutations) {
+  command.option("--permutations", permutations.count, "Also give p from this many permutations")
+      .range(0, 1e9);
+  add_seed(command, permutations.seed);
+}
+
+void add_adjust(Command& command, stats::Adjustment& adjustment,
+                std::initializer_list<stats::Adjustment> choices, std::string help) {
+  std::vector<std::pair<std::string, stats::Adjustment>> meanings;
+  for (const stats::Adjustment choice : choices)
+    meanings.emplace_back(adjustment_word(choice), choice);
+  command.choice("--adjust", adjustment, std::move(meanings), std::move(help));
+}
+
+}  // namespace numerus::app

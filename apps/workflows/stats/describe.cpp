@@ -1,0 +1,414 @@
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "common/plot.hpp"
+#include "common/text.hpp"
+#include "numerus/core/threads.hpp"
+#include "numerus/stats/descriptives.hpp"
+#include "numerus/tables/tsv.hpp"
+#include "workflows/stats/columns.hpp"
+#include "workflows/stats/commands.hpp"
+#include "workflows/stats/figures.hpp"
+
+namespace numerus::app {
+namespace {
+
+struct DescribeOptions : StatsOptions {
+  std::vector<std::string> columns;
+  std::vector<std::string> by;
+  std::optional<double> outliers;
+  bool drop_outliers = false;
+  std::vector<std::string> rt;
+  std::vector<std::string> accuracy;
+  std::string correct;
+  std::filesystem::path save;
+};
+
+/// The combinations of the --by columns that occur, in the order of their levels.
+struct Groups {
+  arma::vec of_row;
+  std::vector<std::vector<std::string>> levels = {{}};
+};
+
+/// The first `count` of the columns are the factors.
+Groups find_groups(const Columns& columns, std::size_t count) {
+  Groups groups{arma::vec(columns.values.n_rows, arma::fill::zeros)};
+  for (std::size_t j = 0; j < count; ++j) {
+    const std::vector<std::string>& names = columns.variables[j].levels;
+    const arma::vec keys = groups.of_row * names.size() + columns.column(j);
+    // One factor has every one of its levels, so its codes already number the groups.
+    const arma::vec seen =
+        j == 0 ? arma::regspace(0, names.size() - 1.0) : arma::vec(arma::unique(keys));
+    groups.of_row = keys;
+    if (seen.back() != seen.n_elem - 1.0) {
+      groups.of_row.transform(
+          [&](double key) { return std::ranges::lower_bound(seen, key) - seen.begin(); });
+    }
+    std::vector<std::vector<std::string>> levels;
+    for (const double key : seen) {
+      const auto whole = static_cast<std::size_t>(key);
+      levels.emplace_back(groups.levels[whole / names.size()])
+          .push_back(names[whole % names.size()]);
+    }
+    groups.levels = std::move(levels);
+  }
+  return groups;
+}
+
+struct Measure {
+  std::string name;
+  arma::vec values;  ///< One for each row, with NaN.
+};
+
+/// Describes columns, with the inverse efficiency of each row if that was asked for.
+class Description {
+ public:
+  Description(const DescribeOptions& options, StatsInput& input)
+      : options_(options), table_(input.table()), id_(input.id_column()) {
+    read();
+    if (options.outliers) find_outliers();
+    summarize();
+    if (!options.save.empty()) save();
+  }
+
+  Findings findings() && { return std::move(findings_); }
+
+ private:
+  void read() {
+    std::vector<std::string> names = options_.columns;
+    if (names.empty() && options_.rt.empty() && options_.by.size() < table_.column_count()) {
+      names = numeric_columns(table_, table_.column_count() > 1 ? id_ : std::nullopt, options_.by,
+                              findings_);
+    }
+    if (names.empty() && options_.rt.empty()) throw UsageError("No column is left to describe.");
+    std::vector<ColumnRequest> requests = requests_for(options_.by, Use::factor);
+    append(requests, requests_for(names, Use::number, true));
+    append(requests, requests_for(options_.rt, Use::number, true));
+    append(requests, requests_for(options_.accuracy, Use::number, true));
+    columns_ = read_columns(table_, requests);
+    groups_ = find_groups(columns_, options_.by.size());
+    std::size_t j = options_.by.size();
+    for (; j < options_.by.size() + names.size(); ++j) {
+      measures_.push_back({columns_.variables[j].name, columns_.column(j)});
+    }
+    for (std::size_t k = 0; k < options_.rt.size(); ++k)
+      add_efficiency(j + k, j + k + options_.rt.size());
+    outlying_.resize(columns_.values.n_rows);
+  }
+
+  void add_efficiency(std::size_t time, std::size_t accuracy) {
+    const arma::vec accuracies = columns_.column(accuracy);
+    const auto is_outcome = [](double value) {
+      return value == 0 || value == 1 || std::isnan(value);
+    };
+    if (std::ranges::all_of(accuracies, is_outcome) && std::ranges::count(accuracies, 0.0) > 0) {
+      throw UsageError(
+          fmt::format("'{}' holds the outcomes of single trials. Pass it as --correct, "
+                      "and name the subjects with --by.",
+                      columns_.variables[accuracy].name));
+    }
+    const std::string& name = columns_.variables[time].name;
+    Measure& scores = measures_.emplace_back(options_.rt.size() == 1 ? "ies" : "ies_" + name,
+                                             arma::vec(accuracies.n_elem));
+    for (std::size_t row = 0; row < accuracies.n_elem; ++row) {
+      scores.values[row] =
+          stats::inverse_efficiency(columns_.values.at(row, time), accuracies[row]);
+    }
+    findings_.notes.push_back(fmt::format("{} is {} / {}, and is missing where the accuracy is 0.",
+                                          scores.name, name, columns_.variables[accuracy].name));
+  }
+
+  void find_outliers() {
+    Section section{"outliers", fmt::format("Values beyond {:g} SD", *options_.outliers), {}, 30};
+    const arma::vec all_rows = arma::regspace(0, columns_.values.n_rows - 1.0);
+    for (const Measure& measure : measures_) {
+      const std::vector<arma::vec> samples = split(measure.values);
+      const std::vector<arma::vec> rows = split(all_rows + 0 * measure.values);  // NaN where it is.
+      for (std::size_t g = 0; g < samples.size(); ++g) {
+        const stats::Outliers found = stats::outliers_by_sd(samples[g], *options_.outliers);
+        for (std::size_t k = 0; k < found.positions.n_elem; ++k) {
+          const auto row = static_cast<std::size_t>(rows[g][found.positions[k]]);
+          outlying_[row] = true;
+          section.records.push_back(outlier_record(measure, g, row, found.z[k]));
+        }
+      }
+    }
+    findings_.sections.push_back(std::move(section));
+    findings_.summary.count("outlying_rows", "", std::ranges::count(outlying_, true));
+  }
+
+  [[nodiscard]] Record outlier_record(const Measure& measure, std::size_t group, std::size_t row,
+                                      double z) const {
+    const std::size_t source = columns_.table_row(row);
+    Record record = labeled(measure, group);
+    record.count("row", "Row", source + 1.0);
+    if (id_) record.text("id", table_.name(*id_), std::string(table_.text(source, *id_)));
+    return record.real("value", "Value", measure.values[row]).ratio("z", "z", z);
+  }
+
+  [[nodiscard]] Record labeled(const Measure& measure, std::size_t group) const {
+    Record record;
+    record.text("column", "Column", measure.name);
+    if (!options_.by.empty()) record.text("group", by_name(), joined(groups_.levels[group], ", "));
+    return record;
+  }
+
+  [[nodiscard]] std::string by_name() const {
+    std::vector<std::string> names;
+    for (const auto& factor : columns_.variables_at(0, options_.by.size()))
+      names.push_back(factor.name);
+    return joined(names, ", ");
+  }
+
+  [[nodiscard]] std::vector<arma::vec> split(const arma::vec& values) const {
+    return split_by(values, groups_.of_row, groups_.levels.size());
+  }
+
+  [[nodiscard]] bool is_dropped(std::size_t row) const {
+    return options_.drop_outliers && outlying_[row];
+  }
+
+  void summarize() {
+    const std::size_t groups = groups_.levels.size();
+    std::vector<std::size_t> sizes(groups);
+    std::vector<std::size_t> dropped;
+    for (std::size_t row = 0; row < outlying_.size(); ++row) {
+      if (is_dropped(row)) dropped.push_back(row);
+      sizes[static_cast<std::size_t>(groups_.of_row[row])] += is_dropped(row) ? 0 : 1;
+    }
+    const auto samples = std::make_shared<std::vector<arma::vec>>(measures_.size() * groups);
+    parallel_for(measures_.size(), options_.table.threads, [&](std::size_t m, unsigned) {
+      for (const std::size_t row : dropped) measures_[m].values[row] = stats::undefined;
+      std::ranges::move(split(measures_[m].values), samples->begin() + m * groups);
+    });
+    std::vector<stats::Description> found(samples->size());
+    parallel_for(found.size(), options_.table.threads, [&](std::size_t k, unsigned) {
+      found[k] = stats::describe((*samples)[k], options_.confidence);
+    });
+    Section section{"columns"};
+    std::vector<std::string> clauses;
+    for (std::size_t k = 0; k < found.size(); ++k) {
+      section.records.push_back(
+          summary_record(k / groups, k % groups, found[k], sizes[k % groups]));
+      if (k < most_in_sentence) clauses.push_back(clause(k / groups, k % groups, found[k]));
+    }
+    findings_.title = "Descriptive statistics";
+    findings_.sections.insert(findings_.sections.begin(), std::move(section));
+    findings_.sentence = joined(clauses, "; ") + (found.size() > clauses.size() ? "; ..." : ".") +
+                         outlier_sentence();
+    columns_.report_rows(findings_, dropped.size());
+    set_plot(samples);
+  }
+
+  [[nodiscard]] Record summary_record(std::size_t measure, std::size_t group,
+                                      const stats::Description& d, std::size_t rows) const {
+    return labeled(measures_[measure], group)
+        .count("n", "n", d.n)
+        .count("missing", "Missing", rows - d.n)
+        .real("mean", "Mean", d.mean)
+        .real("sd", "SD", d.sd)
+        .real("se", "", d.se)
+        .interval("", options_.confidence, d.interval)
+        .real("min", "Min", d.min)
+        .real("q1", "Q1", d.q1)
+        .real("median", "Median", d.median)
+        .real("q3", "Q3", d.q3)
+        .real("max", "Max", d.max)
+        .ratio("skewness", "Skew", d.skewness)
+        .ratio("excess_kurtosis", "Ex. kurt.", d.excess_kurtosis);
+  }
+
+  [[nodiscard]] std::string clause(std::size_t measure, std::size_t group,
+                                   const stats::Description& d) const {
+    const std::string where =
+        options_.by.empty() ? "" : " for " + cell_text(options_.by, groups_.levels[group]);
+    return fmt::format("{} {}{} was {} (SD = {}, n = {})", measure + group == 0 ? "Mean" : "mean",
+                       measures_[measure].name, where, number(d.mean), number(d.sd), grouped(d.n));
+  }
+
+  [[nodiscard]] std::string outlier_sentence() const {
+    if (!options_.outliers) return {};
+    const std::size_t count = std::ranges::count(outlying_, true);
+    return fmt::format(" A value more than {:g} SD from its {}mean was found in {} of {}{}.",
+                       *options_.outliers, options_.by.empty() ? "" : "group's ", grouped(count),
+                       counted(outlying_.size(), "row"),
+                       !options_.drop_outliers || count == 0 ? ""
+                       : count == 1                          ? ", which was excluded"
+                                                             : ", which were excluded");
+  }
+
+  void set_plot(const std::shared_ptr<const std::vector<arma::vec>>& samples) {
+    if (options_.output.plot.empty()) return;
+    std::vector<std::string> names;
+    for (const Measure& measure : measures_) {
+      for (std::vector<std::string> parts : groups_.levels) {
+        if (measures_.size() > 1) parts.insert(parts.begin(), measure.name);
+        names.push_back(joined(parts, ", "));
+      }
+    }
+    const std::string label = measures_.size() == 1 ? measures_[0].name : "Value";
+    findings_.draw = [samples, names, label, by = by_name()] {
+      if (samples->size() > 1) return boxes_svg(*samples, names, by, label, "");
+      return Plot({.label = label}, {.label = "Count", .whole_numbers = true})
+          .histogram(samples->front())
+          .svg();
+    };
+  }
+
+  void save() const {
+    std::vector<std::string> names = table_.names();
+    const std::size_t first_score = measures_.size() - options_.rt.size();
+    for (std::size_t m = first_score; m < measures_.size(); ++m) {
+      if (table_.find(measures_[m].name)) {
+        throw InputError({.cause = fmt::format("there is already a column '{}'", measures_[m].name),
+                          .remedy = "Rename it, so that the saved table can hold the new scores."});
+      }
+      names.push_back(measures_[m].name);
+    }
+    // Going through numbers turns decimal commas into points. An ID keeps its leading zeros.
+    std::vector<arma::vec> numbers(table_.column_count());
+    for (std::size_t c = 0; c < numbers.size(); ++c) {
+      if (table_.is_numeric(c)) numbers[c] = table_.numbers(c);
+    }
+    tables::TsvWriter tsv(names);
+    for (std::size_t row = 0; row < outlying_.size(); ++row) {
+      if (is_dropped(row)) continue;
+      const std::size_t source = columns_.table_row(row);
+      for (std::size_t c = 0; c < numbers.size(); ++c) {
+        const std::string_view text = table_.is_missing(source, c) ? "" : table_.text(source, c);
+        const bool only_digits = text.find_first_not_of("0123456789") == std::string_view::npos;
+        numbers[c].is_empty() || only_digits ? tsv.add(text) : tsv.add(numbers[c][source]);
+      }
+      for (std::size_t m = first_score; m < measures_.size(); ++m)
+        tsv.add(measures_[m].values[row]);
+    }
+    tsv.save(options_.save);
+  }
+
+  static constexpr std::size_t most_in_sentence = 8;
+
+  const DescribeOptions& options_;
+  const tables::Table& table_;
+  std::optional<std::size_t> id_;
+  Columns columns_;
+  Groups groups_;
+  std::vector<Measure> measures_;
+  std::vector<bool> outlying_;
+  Findings findings_;
+};
+
+void check_trials(const tables::Table& table, const Columns& columns, std::size_t time) {
+  for (std::size_t row = 0; row < columns.values.n_rows; ++row) {
+    const double outcome = columns.values.at(row, time + 1);
+    if (outcome == 0 || (outcome == 1 && columns.values.at(row, time) >= 0)) continue;
+    throw table.error(
+        columns.table_row(row), table.column(columns.variables[time + (outcome == 1 ? 0 : 1)].name),
+        outcome == 1 ? "a correct trial needs a time of 0 or more" : "an outcome must be 0 or 1",
+        "Correct the row, or leave it out with --where.");
+  }
+}
+
+/// An inverse efficiency score for each group of trials.
+Findings describe_trials(const DescribeOptions& options, const tables::Table& table) {
+  std::vector<ColumnRequest> requests = requests_for(options.by, Use::factor);
+  append(requests, {{options.rt[0], Use::number, true}, {options.correct}});
+  const Columns columns = read_columns(table, requests);
+  const std::size_t time = options.by.size();
+  check_trials(table, columns, time);
+  const Groups groups = find_groups(columns, time);
+  arma::vec times = columns.column(time) + 0;
+  times.replace(stats::undefined, 0);  // Only wrong trials lack one, and theirs is not used.
+  const auto group_times = split_by(times, groups.of_row, groups.levels.size());
+  const auto outcomes = split_by(columns.column(time + 1), groups.of_row, groups.levels.size());
+
+  std::vector<std::string> names;
+  for (const stats::Variable& factor : columns.variables_at(0, time)) names.push_back(factor.name);
+  const std::string heading = joined(names, ", ");
+  names.insert(names.end(), {"trials", "rt", "accuracy", "ies"});
+  tables::TsvWriter tsv(names);
+  Findings findings{"Inverse efficiency: the mean time of correct trials over the share correct",
+                    {{"efficiency"}}};
+  std::vector<double> scores;
+  for (std::size_t g = 0; g < outcomes.size(); ++g) {
+    const stats::TrialEfficiency found = stats::inverse_efficiency(group_times[g], outcomes[g]);
+    findings.sections[0]
+        .records.emplace_back()
+        .text("group", heading, joined(groups.levels[g], ", "))
+        .count("trials", "Trials", outcomes[g].n_elem)
+        .real("rt", "Time", found.response_time)
+        .ratio("accuracy", "Accuracy", found.accuracy)
+        .real("ies", "IES", found.score);
+    for (const std::string& level : groups.levels[g]) tsv.add(level);
+    tsv.row(outcomes[g].n_elem, found.response_time, found.accuracy, found.score);
+    if (!std::isnan(found.score)) scores.push_back(found.score);
+  }
+  if (!options.save.empty()) tsv.save(options.save);
+  columns.report_rows(findings);
+  const stats::Moments all = stats::moments(scores);
+  findings.sentence =
+      all.n == 1 ? fmt::format("The inverse efficiency score was {}.", number(all.mean))
+                 : fmt::format("The mean inverse efficiency score was {} (SD = {}, n = {}).",
+                               number(all.mean), number(all.sd), grouped(all.n));
+  findings.draw = [scores] {
+    return Plot({.label = "Inverse efficiency score"}, {.label = "Count", .whole_numbers = true})
+        .histogram(scores)
+        .svg();
+  };
+  return findings;
+}
+
+Findings analyze(const DescribeOptions& options, StatsInput& input) {
+  input.protect_from(options.save);
+  if (options.rt.size() != (options.correct.empty() ? options.accuracy.size() : 1)) {
+    throw UsageError(
+        "Each --rt column needs one --accuracy column, or for trials one --correct column.");
+  }
+  if (!options.correct.empty()) return describe_trials(options, input.table());
+  return Description(options, input).findings();
+}
+
+}  // namespace
+
+void add_describe(Command& parent) {
+  Command& command =
+      parent.subcommand("describe", "Means, spreads, outliers and inverse efficiency");
+  auto& options = command.make<DescribeOptions>();
+  command.option("--columns", options.columns, "The columns to describe")
+      .commas()
+      .value_name("A,B")
+      .default_text("all that hold numbers");
+  command.option("--by", options.by, "Describe each group apart").commas().value_name("A,B");
+  command.option("--outliers", options.outliers, "List values over this many SDs from their mean")
+      .above(0)
+      .value_name("SD");
+  command.flag("--drop-outliers", options.drop_outliers, "Leave out each row that has one")
+      .needs("--outliers");
+  command.option("--rt", options.rt, "Response times, for inverse efficiency scores")
+      .commas()
+      .value_name("A,B");
+  command.option("--accuracy", options.accuracy, "The accuracy that goes with each mean time")
+      .commas()
+      .value_name("A,B");
+  command
+      .option("--correct", options.correct,
+              "For rows of trials: 0 or 1. Gives a score for each --by group")
+      .value_name("COLUMN")
+      .excludes("--accuracy")
+      .excludes("--columns")
+      .excludes("--outliers");
+  command.option("--save", options.save, "Write the kept rows, with their scores")
+      .value_name("FILE.tsv");
+  add_confidence(command, options);
+  command.example("numerus stats describe scores.csv --columns weber,age --by group");
+  command.example(
+      "numerus stats describe scores.csv --rt rt --accuracy accuracy --outliers 3 --drop-outliers "
+      "--save kept.tsv");
+  command.example("numerus stats describe trials.csv --rt rt --correct correct --by subject");
+  finish_stats_command(command, options, "a histogram, or a box for each column and group",
+                       [&options](StatsInput& input) { return analyze(options, input); });
+}
+
+}  // namespace numerus::app

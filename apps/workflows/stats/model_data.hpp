@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <armadillo>
+
+#include "numerus/stats/formula.hpp"
+#include "workflows/stats/columns.hpp"
+
+namespace numerus::app {
+
+/// The formula, with a dot standing for every column but the ID.
+[[nodiscard]] stats::Formula read_formula(const std::string& text, const tables::Table& table,
+                                          std::optional<std::size_t> id);
+
+/// A request for each variable on the right. `rule` settles those whose kind is not stated.
+[[nodiscard]] std::vector<ColumnRequest> predictor_requests(const stats::Formula& formula,
+                                                            Use rule);
+
+/// Transforms one column in place, and names it for that.
+///
+/// Throws an InputError that names the first cell outside the transform's domain.
+void transform_column(const stats::FormulaVariable& variable, const tables::Table& table,
+                      Columns& columns, std::size_t position);
+
+/// A response, in the first of `columns`, and the model of it by the others.
+struct ModelData {
+  Columns columns;
+  stats::Model model;
+
+  [[nodiscard]] const std::string& response_name() const { return columns.variables[0].name; }
+  [[nodiscard]] arma::vec response() const { return columns.column(0); }
+  [[nodiscard]] arma::mat predictors() const { return columns.columns(1, model.variables.size()); }
+};
+
+[[nodiscard]] ModelData read_model(const tables::Table& table, const stats::Formula& formula,
+                                   Use rule);
+
+/// Says of each variable whether it was a factor or a covariate.
+[[nodiscard]] Section variables_section(const std::vector<stats::Variable>& between,
+                                        const std::vector<stats::Variable>& within = {});
+
+}  // namespace numerus::app

@@ -1,0 +1,107 @@
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include <fmt/core.h>
+
+#include "common/text.hpp"
+#include "numerus/stats/regression.hpp"
+#include "workflows/stats/commands.hpp"
+#include "workflows/stats/figures.hpp"
+#include "workflows/stats/model_data.hpp"
+
+namespace numerus::app {
+namespace {
+
+struct RegressCommand : StatsOptions {
+  std::string formula;
+};
+
+Section coefficients_of(const stats::RegressionResult& fit, double confidence) {
+  Section section{"coefficients"};
+  for (const stats::Coefficient& b : fit.coefficients) {
+    Record& record = section.records.emplace_back()
+                         .text("term", "Term", b.name)
+                         .real("estimate", "Estimate", b.estimate)
+                         .real("se", "SE", b.se)
+                         .interval("", confidence, b.interval)
+                         .ratio("t", "t", b.t)
+                         .p("p", "p", b.p)
+                         .ratio("beta", "Beta", b.standardized);
+    record.ratio("vif", fit.df > 1 ? "VIF" : "", b.vif);
+  }
+  return section;
+}
+
+std::string sentence_of(const stats::RegressionResult& fit, const ModelData& data,
+                        double confidence) {
+  std::string sentence =
+      fmt::format("A linear regression of {} (n = {})", data.response_name(), grouped(fit.n));
+  if (fit.exact_fit) return sentence + " fitted it exactly.";
+  if (fit.df == 0)
+    return fmt::format("{} had only an intercept, {}.", sentence,
+                       number(fit.coefficients[0].estimate));
+  sentence += fmt::format(" gave R² = {} (adjusted {}), F({}, {}) = {}, {}", fixed(fit.r2, 3),
+                          fixed(fit.adjusted_r2, 3), df_text(fit.df), df_text(fit.error_df),
+                          fixed(fit.f, 2), p_clause(fit.p));
+  constexpr double most_in_sentence = 8;
+  for (std::size_t j = data.model.intercept ? 1 : 0;
+       fit.df <= most_in_sentence && j < fit.coefficients.size(); ++j) {
+    const stats::Coefficient& b = fit.coefficients[j];
+    sentence += fmt::format("; for {}, b = {}, {}, t({}) = {}, {}", b.name, number(b.estimate),
+                            interval_text(confidence, b.interval), df_text(fit.error_df),
+                            fixed(b.t, 2), p_clause(b.p));
+  }
+  return sentence + ".";
+}
+
+Findings analyze(const RegressCommand& options, StatsInput& input) {
+  const stats::Formula formula = read_formula(options.formula, input.table(), input.id_column());
+  const auto data =
+      std::make_shared<const ModelData>(read_model(input.table(), formula, Use::by_content));
+  const stats::RegressionResult fit =
+      stats::regress(data->response(), data->predictors(), data->model,
+                     {options.confidence, options.table.threads});
+  Findings findings{
+      "Linear regression: " + options.formula,
+      {variables_section(data->model.variables), coefficients_of(fit, options.confidence)}};
+  if (std::ranges::none_of(data->model.variables, &stats::Variable::is_factor))
+    findings.sections[0].most_shown = 0;
+  findings.summary.count("n", "n", fit.n)
+      .ratio("r2", "R²", fit.r2)
+      .ratio("adjusted_r2", "Adjusted R²", fit.adjusted_r2)
+      .real("residual_sd", "Residual SD", fit.residual_sd)
+      .real("residual_ss", "", fit.residual_ss)
+      .ratio("f", "F", fit.f)
+      .count("df", "df", fit.df)
+      .count("residual_df", "Residual df", fit.error_df)
+      .p("p", "p", fit.p)
+      .flag("exact_fit", fit.exact_fit);
+  data->columns.report_rows(findings);
+  if (fit.exact_fit)
+    findings.notes.emplace_back("The model fits exactly, so its tests mean nothing.");
+  if (!formula.intercept)
+    findings.notes.emplace_back("With no intercept, R² and F compare the model with zero.");
+  findings.sentence = sentence_of(fit, *data, options.confidence);
+  findings.draw = [data, note = "R² = " + fixed(fit.r2, 3)] {
+    return fit_svg(data->response(), data->predictors(), data->model, data->response_name(), note);
+  };
+  return findings;
+}
+
+}  // namespace
+
+void add_regress(Command& parent) {
+  Command& command = parent.subcommand("regress", "Linear regression");
+  auto& options = command.make<RegressCommand>();
+  command.option("--formula", options.formula, "As in R. Text, or factor(x), counts as groups")
+      .required()
+      .value_name("'Y ~ A + B'");
+  add_confidence(command, options);
+  command.example("numerus stats regress scores.csv --formula 'math ~ weber + age + group'");
+  command.example("numerus stats regress trials.csv --formula 'log(rt) ~ n + I(n^2)'");
+  finish_stats_command(command, options, "the fitted lines, or observed against fitted values",
+                       [&options](StatsInput& input) { return analyze(options, input); });
+}
+
+}  // namespace numerus::app
