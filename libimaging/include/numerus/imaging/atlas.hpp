@@ -26,6 +26,8 @@ struct AtlasOptions {
   /// The nodes to keep: labels and ranges such as "1-99,134-235", or a file of labels. Empty is
   /// all.
   std::string nodes;
+  /// Which map of a dlabel that holds several, by name or position from 1.
+  std::string map;
 };
 
 /// One structure of a CIFTI file: vertices of a surface, or voxels.
@@ -50,16 +52,23 @@ inline constexpr std::int32_t no_node = -1;
 struct Atlas {
   ImageHeader header;
   AtlasKind kind = AtlasKind::volume;
-  std::string space;        ///< Empty if unknown.
-  std::vector<Node> nodes;  ///< By rising label.
+  std::string space;                 ///< Empty if unknown.
+  std::vector<Node> nodes;           ///< By rising label.
+  std::filesystem::path names_file;  ///< The table that named the nodes, if one did.
   /// For each voxel or grayordinate, an index into `nodes` or `no_node`.
   std::vector<std::int32_t> node_at;
   std::vector<BrainModel> models;  ///< Of a dlabel.
   Transform atlas_from_scan;
+  std::string carried_to;       ///< The space that the transform leads to, if its name says.
+  bool space_is_given = false;  ///< By the options, which vouches for it.
 };
 
 /// Reads a label volume, a CIFTI dlabel, or the parcels of a ptseries.
 [[nodiscard]] Atlas load_atlas(const std::filesystem::path& file, const AtlasOptions& options = {});
+
+/// The template space that a file's name states, by a BIDS entity or a well-known name. Often
+/// empty.
+[[nodiscard]] std::string space_in_name(const std::filesystem::path& file);
 
 /// An atlas on a scan's grid.
 struct PlacedAtlas {

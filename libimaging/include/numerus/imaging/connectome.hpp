@@ -16,7 +16,7 @@
 
 namespace numerus::imaging {
 
-/// Where a tissue's mean signal comes from when the confounds table lacks it.
+/// Where a tissue's mean signal comes from: the first of these that is set, or else the table.
 struct TissueFiles {
   std::filesystem::path signal;  ///< One number a volume, such as HCP's `<run>_WM.txt`.
   std::filesystem::path mask;    ///< Binary or a probability map, on any grid in the scan's space.

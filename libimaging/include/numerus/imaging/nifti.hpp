@@ -82,6 +82,10 @@ struct ImageHeader {
 void stream_blocks(const ImageHeader& header, std::size_t block_values, unsigned threads,
                    const std::function<void(std::span<const std::byte> block)>& visit);
 
+/// Streams an image's scaled values through `visit` in order, some thousands at a time.
+void stream_values(const ImageHeader& header,
+                   const std::function<void(std::span<const double> values)>& visit);
+
 /// A whole image in memory.
 struct Image {
   ImageHeader header;

@@ -1,0 +1,215 @@
+#include "numerus/imaging/atlas.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "imaging/cifti.hpp"
+#include "imaging/node_lists.hpp"
+#include "imaging/refuse.hpp"
+#include "numerus/imaging/bids.hpp"
+#include "numerus/tables/text.hpp"
+
+namespace numerus::imaging {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_nodes = 5000;
+constexpr const char* label_remedy =
+    "An atlas holds one whole label for each voxel. Resample it by nearest neighbor, and turn "
+    "probability maps into labels.";
+
+/// The labels of one map, with 0 for anything that is not positive.
+std::vector<std::int32_t> read_labels(const ImageHeader& header, std::size_t map) {
+  std::vector<std::int32_t> labels;
+  std::size_t column = 0;
+  stream_values(header, [&](std::span<const double> values) {
+    for (const double value : values) {
+      if (header.volumes > 1 && column++ % header.volumes != map) continue;
+      const double label = value > 0 ? std::round(value) : 0;
+      if (label > INT32_MAX || (value > 0 && std::abs(value - label) > 1e-3)) {
+        refuse(header.file, fmt::format("it holds {:g}, which is not a label", value),
+               label_remedy);
+      }
+      labels.push_back(static_cast<std::int32_t>(label));
+    }
+  });
+  return labels;
+}
+
+std::size_t chosen_map(const Cifti& cifti, const fs::path& file, const std::string& wanted) {
+  if (wanted.empty() && cifti.map_names.size() == 1) return 0;
+  for (std::size_t map = 0; map < cifti.map_names.size(); ++map) {
+    if (wanted == std::to_string(map + 1) || (!wanted.empty() && wanted == cifti.map_names[map])) {
+      return map;
+    }
+  }
+  refuse(file,
+         fmt::format("it holds {} maps: {}", cifti.map_names.size(),
+                     tables::list_some(cifti.map_names)),
+         "Choose one with --atlas-map, by name or by position from 1.");
+}
+
+/// Leaves labels in `atlas.node_at`, and returns the names that the file gives them.
+NodeNames read_cifti_atlas(Atlas& atlas, const AtlasOptions& options) {
+  const fs::path& file = atlas.header.file;
+  Cifti cifti = read_cifti(atlas.header);
+  if (cifti.kind == CiftiKind::dtseries) refuse(file, "it holds time series, not labels");
+  if (!options.transforms.empty()) refuse(file, "a CIFTI atlas cannot be carried by a transform");
+  if (cifti.kind == CiftiKind::dlabel) {
+    const std::size_t map = chosen_map(cifti, file, options.map);
+    atlas.kind = AtlasKind::dense;
+    atlas.models = std::move(cifti.models);
+    atlas.node_at = read_labels(atlas.header, map);
+    return cifti.label_names[map];
+  }
+  atlas.kind = AtlasKind::parcels;
+  NodeNames names;
+  for (const std::string& name : cifti.parcel_names) {
+    atlas.node_at.push_back(static_cast<std::int32_t>(names.size() + 1));
+    names[atlas.node_at.back()] = name;
+  }
+  return names;
+}
+
+/// Makes the nodes from the labels in `atlas.node_at`, and leaves their indices there.
+void index_nodes(Atlas& atlas, const std::string& selection) {
+  std::map<long, std::int32_t> index_of;
+  long previous = 0;
+  for (const long label : atlas.node_at) {
+    if (label == 0 || label == std::exchange(previous, label)) continue;
+    index_of.emplace(label, no_node);
+    if (index_of.size() > most_nodes) {
+      refuse(atlas.header.file, fmt::format("it has over {} labels", most_nodes), label_remedy);
+    }
+  }
+  std::vector<long> labels;
+  labels.reserve(index_of.size());
+  for (const auto& entry : index_of) labels.push_back(entry.first);
+  if (!selection.empty()) labels = select_labels(labels, selection, atlas.header.file);
+  if (labels.size() < 2) {
+    refuse(atlas.header.file,
+           fmt::format("a connectome needs two or more nodes, and there are {}", labels.size()));
+  }
+  for (const long label : labels) {
+    index_of[label] = static_cast<std::int32_t>(atlas.nodes.size());
+    atlas.nodes.push_back({.label = label, .name = std::to_string(label)});
+  }
+  for (std::int32_t& entry : atlas.node_at) entry = entry == 0 ? no_node : index_of[entry];
+}
+
+void find_centroids(Atlas& atlas) {
+  // Each column is a sum of positions, then their count.
+  arma::mat sums(4, atlas.nodes.size());
+  const auto add = [&](std::size_t row, const Point& at) {
+    const std::int32_t node = atlas.node_at[row];
+    if (node != no_node) sums.col(node) += arma::vec4{at[0], at[1], at[2], 1};
+  };
+  for (std::size_t voxel = 0; atlas.kind == AtlasKind::volume && voxel < atlas.node_at.size();
+       ++voxel) {
+    if (atlas.node_at[voxel] != no_node) add(voxel, atlas.header.grid.position(voxel));
+  }
+  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+  for (const BrainModel& model : atlas.models) {
+    for (std::size_t i = 0; i < model.positions.size(); ++i) {
+      add(model.first_row + i, model.positions[i]);
+    }
+    for (std::size_t i = 0; i < model.vertices.size(); ++i)
+      add(model.first_row + i, {nan, nan, nan});
+  }
+  for (std::size_t node = 0; node < atlas.nodes.size(); ++node) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      atlas.nodes[node].centroid[axis] = sums(axis, node) / sums(3, node);
+    }
+  }
+}
+
+void name_nodes(Atlas& atlas, NodeNames names, fs::path table) {
+  if (table.empty() && atlas.kind == AtlasKind::volume) {
+    const fs::path& file = atlas.header.file;
+    table = fs::path(file.extension() == ".gz" ? file.parent_path() / file.stem() : file)
+                .replace_extension(".tsv");
+    if (!fs::exists(table)) return;
+  }
+  if (!table.empty()) {
+    if (atlas.kind == AtlasKind::parcels) refuse(table, "a ptseries names its own parcels");
+    names = read_node_names(table);
+    atlas.names_file = table;
+  }
+  for (Node& node : atlas.nodes) {
+    if (const auto found = names.find(node.label); found != names.end()) {
+      node.name = found->second;
+    } else if (!table.empty()) {
+      refuse(table, fmt::format("it has no row for label {} of the atlas", node.label));
+    }
+  }
+}
+
+std::string entity(const fs::path& file, std::string_view key) {
+  const std::optional<BidsName> name = parse_bids_name(file);
+  return name ? name->value(key) : "";
+}
+
+/// fMRIPrep's and TemplateFlow's names state a direction, and the wrong one is easily picked.
+void check_direction(Atlas& atlas, const std::vector<fs::path>& transforms) {
+  std::string space = atlas.space;
+  for (auto file = transforms.rbegin(); file != transforms.rend(); ++file) {
+    const std::string from = entity(*file, "from");
+    if (!space.empty() && !from.empty() && !tables::equal_ignoring_case(space, from)) {
+      refuse(*file,
+             fmt::format("it carries images from {}, but the atlas comes to it in {}", from, space),
+             "Pass transforms that lead from the atlas's space to the scan's, listed as for "
+             "antsApplyTransforms: the one that ends in the scan's space first.");
+    }
+    space = entity(*file, "to");
+    if (space.empty() && !from.empty()) space = entity(*file, "tpl");
+    atlas.carried_to = space;
+  }
+}
+
+}  // namespace
+
+std::string space_in_name(const fs::path& file) {
+  for (const std::string_view key : {"space", "tpl"}) {
+    if (std::string space = entity(file, key); !space.empty()) return space;
+  }
+  const std::string name = tables::lower_case(file.filename().string());
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
+  if (has("mni152nlin2009casym")) return "MNI152NLin2009cAsym";
+  return has("mni152nlin6asym") || has("fslmni152") ? "MNI152NLin6Asym" : "";
+}
+
+Atlas load_atlas(const fs::path& file, const AtlasOptions& options) {
+  Atlas atlas{.header = read_header(file), .space = options.space};
+  NodeNames names;
+  if (atlas.header.is_cifti()) {
+    names = read_cifti_atlas(atlas, options);
+  } else if (atlas.header.volumes > 1) {
+    refuse(file, fmt::format("it has {} volumes", atlas.header.volumes), label_remedy);
+  } else {
+    atlas.node_at = read_labels(atlas.header, 0);
+  }
+  if (!options.map.empty() && atlas.kind != AtlasKind::dense) {
+    refuse(file, "only a CIFTI dlabel has maps to choose from", "Leave out --atlas-map.");
+  }
+  index_nodes(atlas, options.nodes);
+  find_centroids(atlas);
+  name_nodes(atlas, std::move(names), options.names_file);
+
+  atlas.space_is_given = !atlas.space.empty();
+  if (atlas.space.empty()) atlas.space = space_in_name(file);
+  if (atlas.space.empty()) atlas.space = Sidecar(file).text("Space").value_or("");
+  // Shen's files name no space, but lie on FSL's grid.
+  const std::string name = tables::lower_case(file.filename().string());
+  if (atlas.space.empty() && name.starts_with("shen") && name.find("268") != std::string::npos) {
+    atlas.space = "MNI152NLin6Asym";
+  }
+  check_direction(atlas, options.transforms);
+  atlas.atlas_from_scan = read_transform(options.transforms);
+  return atlas;
+}
+
+}  // namespace numerus::imaging

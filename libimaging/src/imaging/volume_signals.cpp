@@ -1,0 +1,170 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "imaging/refuse.hpp"
+#include "imaging/scan.hpp"
+#include "numerus/tables/text.hpp"
+
+namespace numerus::imaging {
+namespace {
+
+void add_notes(const ImageHeader& header, RunResult& result) {
+  for (const std::string& note : header.notes) {
+    if (std::ranges::count(result.notes, note) == 0) result.notes.push_back(note);
+  }
+}
+
+/// An image with no place in the world can only be laid on one with the very same grid.
+void check_placed(const ImageHeader& image, const ImageHeader& scan, RunResult& result) {
+  add_notes(image, result);
+  if (image.placement != Placement::none && scan.placement != Placement::none) return;
+  const ImageHeader& lost = scan.placement == Placement::none ? scan : image;
+  if (image.placement != scan.placement || !same_grid(image.grid, scan.grid)) {
+    refuse(lost.file, "its header has neither a qform nor an sform, so its place is unknown",
+           "Restore the header from the image that it was made from.");
+  }
+  result.notes.push_back(
+      fmt::format("Neither the scan nor {} has a qform or sform; they were matched voxel by voxel.",
+                  image.file.filename().string()));
+}
+
+bool is_oblique(const Grid& grid) {
+  const arma::mat directions = arma::normalise(grid.world_from_voxel.submat(0, 0, 2, 2));
+  return arma::max(arma::abs(directions)).min() < 1 - 1e-6;
+}
+
+void check_spaces(const ImageHeader& scan, std::string space, const Atlas& atlas,
+                  RunResult& result) {
+  if (space.empty()) space = space_in_name(scan.file);
+  const bool is_carried = !atlas.atlas_from_scan.steps.empty();
+  const std::string& atlas_space = is_carried ? atlas.carried_to : atlas.space;
+  const std::string name = atlas.header.file.filename().string();
+  if (!space.empty() && !atlas_space.empty()) {
+    if (tables::equal_ignoring_case(space, atlas_space)) return;
+    refuse(scan.file,
+           fmt::format("it is in the space {}, but the atlas {} is {} {}", space, name,
+                       is_carried ? "carried to" : "in", atlas_space),
+           fmt::format("Use a scan in {}, carry the atlas over with --atlas-transform FILE, or "
+                       "vouch for it with --atlas-space {}.",
+                       atlas_space, space));
+  }
+  if (is_carried || atlas.space_is_given) return;
+  if (atlas_space.starts_with("MNI") && is_oblique(scan.grid) &&
+      !same_grid(scan.grid, atlas.header.grid)) {
+    refuse(scan.file,
+           fmt::format("its grid is tilted as it was in the scanner, but the atlas {} is in {}",
+                       name, atlas_space),
+           fmt::format("Register the scan first, carry the atlas over with --atlas-transform FILE, "
+                       "or vouch for it with --atlas-space {}.",
+                       atlas_space));
+  }
+  result.notes.push_back(
+      fmt::format("{} names no template space, so the atlas was taken to be in the scan's.",
+                  space.empty() ? "The scan" : "The atlas"));
+}
+
+/// Marks the labels in `ranges` or, with none, where a mask or probability map is set.
+Mask own_mask(const Image& image, const std::vector<std::pair<long, long>>& ranges,
+              bool is_tissue) {
+  Mask mask(image.values.size());
+  double largest = 0;
+  for (const double value : image.values) largest = std::max(largest, value);
+  const bool is_probability = largest <= 1 + 1e-3;
+  for (std::size_t voxel = 0; voxel < mask.size(); ++voxel) {
+    const double value = image.values[voxel];
+    if (!(value > 0)) continue;
+    if (is_tissue && ranges.empty() && !is_probability && value != largest) {
+      refuse(image.header.file, "it holds several labels or intensities, not one tissue",
+             "Pass a binary mask, or probabilities from 0 to 1.");
+    }
+    const auto holds = [&](const auto& range) {
+      return value > range.first - 0.5 && value < range.second + 0.5;
+    };
+    mask[voxel] =
+        ranges.empty() ? !is_probability || value >= 0.5 : std::ranges::any_of(ranges, holds);
+  }
+  return mask;
+}
+
+Mask read_mask(const TissueFiles& source, bool is_tissue, const ImageHeader& scan,
+               RunResult& result) {
+  const ImageHeader header = read_header(source.mask);
+  if (header.is_cifti() || header.volumes > 1) refuse(source.mask, "a mask must be one volume");
+  check_placed(header, scan, result);
+  const std::string space = space_in_name(source.mask);
+  const std::string scan_space = space_in_name(scan.file);
+  if (!space.empty() && !scan_space.empty() && !tables::equal_ignoring_case(space, scan_space)) {
+    refuse(source.mask,
+           fmt::format("it is in the space {}, but the scan in {}", space, scan_space));
+  }
+  Mask mask = own_mask(read_image(source.mask), source.labels, is_tissue);
+  if (!same_grid(header.grid, scan.grid)) {
+    const Mask own = std::exchange(mask, Mask(scan.grid.voxels()));
+    const VoxelFinder find(header.grid);
+    for (std::size_t voxel = 0; voxel < mask.size(); ++voxel) {
+      const std::size_t nearest = find(scan.grid.position(voxel));
+      if (nearest != VoxelFinder::outside) mask[voxel] = own[nearest];
+    }
+  }
+  if (std::ranges::count(mask, 1) == 0) {
+    refuse(source.mask, "it marks no voxel of the scan", "Check that both are in one space.");
+  }
+  return mask;
+}
+
+/// The share of each node within the field of view and the mask.
+arma::vec coverage_by(const Mask& brain, const PlacedAtlas& placed) {
+  arma::vec counts(placed.sizes.n_elem);
+  for (std::size_t voxel = 0; voxel < placed.node_at.size(); ++voxel) {
+    const std::int32_t node = placed.node_at[voxel];
+    if (node != no_node && (brain.empty() || brain[voxel] != 0)) ++counts[node];
+  }
+  return counts / placed.sizes;
+}
+
+}  // namespace
+
+ParcelSignals volume_signals(const Scan& scan, const RunFiles& files, const Atlas& atlas,
+                             const TissueRequest& request, const ConnectomeOptions& options,
+                             RunResult& result) {
+  const ImageHeader& header = scan.header;
+  if (atlas.kind != AtlasKind::volume) {
+    refuse(header.file, "it is a volume, but the atlas is a CIFTI file", "Pass a label volume.");
+  }
+  add_notes(header, result);
+  check_placed(atlas.header, header, result);
+  check_spaces(header, files.space, atlas, result);
+  const PlacedAtlas placed = place_atlas(atlas, header.grid);
+
+  ParcelOptions parcel_options{.fwhm_mm = result.settings.fwhm_mm,
+                               .min_coverage = options.min_coverage,
+                               .keep_tissue_voxels = request.keep_voxels};
+  if (!files.mask.empty())
+    parcel_options.brain = read_mask({.mask = files.mask}, false, header, result);
+  check_coverage(coverage_by(parcel_options.brain, placed), options.min_coverage, scan, atlas,
+                 files.mask.empty() ? "the field of view" : "the brain mask");
+  for (const TissueFiles* tissue : request.tissues) {
+    parcel_options.tissues.push_back(read_mask(*tissue, true, header, result));
+  }
+
+  const std::size_t dropped = result.settings.dropped_volumes;
+  const auto stream = [&](const std::function<void(const std::byte*)>& visit) {
+    std::size_t volume = 0;
+    stream_blocks(header, header.grid.voxels(), options.threads, [&](auto block) {
+      if (volume++ >= dropped) visit(block.data());
+      if (options.progress && !options.progress(volume, header.volumes)) throw Canceled();
+    });
+  };
+  ParcelSignals signals = extract_parcels(
+      {header.grid, header.encoding, header.volumes - dropped, stream}, placed, parcel_options);
+  check_coverage(signals.coverage, options.min_coverage, scan, atlas, "signal that varies");
+  for (std::size_t t = 0; t < request.tissues.size(); ++t) {
+    if (signals.tissue_means.col(t).is_finite()) continue;
+    refuse(request.tissues[t]->mask, "none of its voxels has signal inside the brain mask");
+  }
+  return signals;
+}
+
+}  // namespace numerus::imaging
