@@ -41,3 +41,8 @@ numerus_add_app_library(workflow_stats workflows/stats app_common)
 numerus_add_app_library(workflow_psychophysics workflows/psychophysics app_common)
 
 numerus_add_program(numerus numerus workflow_cpm workflow_stats workflow_psychophysics)
+
+if(NUMERUS_FMRI)
+  numerus_add_app_library(workflow_fmri workflows/fmri app_common numerus::imaging)
+  numerus_add_program(numerus-fmri fmri workflow_fmri)
+endif()

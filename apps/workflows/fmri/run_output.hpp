@@ -21,7 +21,7 @@ namespace numerus::app {
 [[nodiscard]] Json run_json(const imaging::RunResult& result);
 
 struct RunFigure {
-  std::string name;  ///< motion, displacement, dvars, carpet or carpet_denoised.
+  std::string name;  ///< translation, rotation, displacement, dvars, carpet or carpet_denoised.
   std::string svg;
   std::string caption;
 };
