@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <armadillo>
+
+#include "numerus/core/threads.hpp"
+#include "numerus/stats/correlation.hpp"
+#include "stats/cpm/aligned.hpp"
+#include "stats/cpm/folds.hpp"
+
+namespace numerus::stats {
+
+/// The subjects from the smallest value of a column to the largest.
+struct SortOrder {
+  /// Set in an entry whose value equals the next one's.
+  static constexpr std::uint32_t tied_with_next = 1U << 31;
+
+  /// Calls `visit(subject)` for the entries from `first` to before `end`.
+  template <class Visit>
+  void for_each_subject(std::size_t first, std::size_t end, Visit visit) const {
+    for (std::size_t k = first; k < end; ++k) visit(entries[k] & ~tied_with_next);
+  }
+
+  /// Calls `visit(first, end)` for each run of equal values.
+  template <class Visit>
+  void for_each_run(Visit visit) const {
+    for (std::size_t first = 0, last = 0; last < entries.size(); ++last) {
+      if ((entries[last] & tied_with_next) != 0) continue;
+      visit(first, last + 1);
+      first = last + 1;
+    }
+  }
+
+  std::span<const std::uint32_t> entries;
+  bool has_ties;
+};
+
+/// Edges or score vectors (subjects x columns), as the selecting correlation sees them. For
+/// Spearman each column is sorted once, after which any training set's ranks take one pass.
+class Columns {
+ public:
+  /// Keeps a reference to `values`.
+  Columns(const arma::mat& values, Correlation method, unsigned threads);
+
+  [[nodiscard]] const arma::mat& values() const { return values_; }
+  [[nodiscard]] std::size_t count() const { return values_.n_cols; }
+  [[nodiscard]] std::size_t subjects() const { return values_.n_rows; }
+  [[nodiscard]] bool ranked() const { return order_ != nullptr; }
+  [[nodiscard]] SortOrder order(std::size_t column) const {
+    return {{&order_[column * subjects()], subjects()}, has_ties_[column] != 0};
+  }
+
+  /// The training members' values, or twice their mid-ranks, less the mean and padded with zeros.
+  /// A constant gives exact zeros, and doubled ranks are whole numbers.
+  void deviations(std::size_t column, const TrainingSet& training, Aligned<double>& out) const;
+
+ private:
+  const arma::mat& values_;
+  std::unique_ptr<std::uint32_t[]> order_;
+  std::vector<char> has_ties_;
+};
+
+/// Runs `task(column, scratch)` for each column. A thread takes a whole panel at a time.
+template <class Task>
+void for_each_column(std::size_t columns, unsigned threads, Task task) {
+  parallel_for(groups_of(word_bits, columns), threads, [&](std::size_t panel, unsigned) {
+    Aligned<double> scratch;
+    const std::size_t end = std::min(columns, (panel + 1) * word_bits);
+    for (std::size_t column = panel * word_bits; column < end; ++column) task(column, scratch);
+  });
+}
+
+/// A value amid a column's, to center sums on. Unlike the mean, one wild value cannot drag it.
+inline double typical_value(const double* values, std::size_t count) {
+  const auto [low, high] = std::minmax(values[0], values[count - 1]);
+  return std::clamp(values[count / 2], low, high);
+}
+
+/// Pearson's r of two results of Columns::deviations(); NaN if either is constant.
+double deviation_r(const Aligned<double>& x, const Aligned<double>& y);
+
+}  // namespace numerus::stats

@@ -1,0 +1,207 @@
+#include "stats/cpm/screen.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "stats/vector_targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "stats/cpm/screen.cpp"
+#include <hwy/foreach_target.h>
+
+#include "stats/cpm/mask_bits-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace numerus::stats::HWY_NAMESPACE {
+namespace {
+
+using Doubles = hn::ScalableTag<double>;
+using Floats = hn::ScalableTag<float>;
+using Ints = hn::ScalableTag<std::int32_t>;
+using Shorts = hn::ScalableTag<std::int16_t>;
+
+/// Products are summed in 32 bits over this many subjects at a time. Each such run of a column is
+/// scaled to a length of at most 2^15, so by Cauchy-Schwarz no sum can overflow, at any n.
+constexpr std::size_t run_length = 256;
+
+constexpr std::size_t lanes = hn::MaxLanes(Ints());
+constexpr std::size_t tile_scores = PackedColumns::score_panel;
+/// With the scores, as many sums as fit the registers.
+constexpr std::size_t tile_vectors = HWY_TARGET <= HWY_AVX3 ? 4 : 2;
+
+double dot_product(const double* x, const double* y, std::size_t count) {
+  const Doubles tag;
+  constexpr std::size_t step = hn::MaxLanes(tag);
+  hn::Vec<Doubles> sums[4] = {hn::Zero(tag), hn::Zero(tag), hn::Zero(tag), hn::Zero(tag)};
+  for (std::size_t i = 0; i < count; i += 4 * step) {
+    for (std::size_t k = 0; k < 4; ++k) {
+      const std::size_t at = i + k * step;
+      sums[k] = hn::MulAdd(hn::Load(tag, x + at), hn::Load(tag, y + at), sums[k]);
+    }
+  }
+  return hn::GetLane(hn::SumOfLanes(tag, (sums[0] + sums[1]) + (sums[2] + sums[3])));
+}
+
+/// Rounds `values` x `factor` into every `stride`th word, and returns the squared rounding error.
+double round_to_words(const double* values, double factor, std::size_t pairs, std::int32_t* words,
+                      std::size_t stride) {
+  const Doubles tag;
+  const hn::Rebind<std::int32_t, Doubles> narrow;
+  auto squares = hn::Zero(tag);
+  for (std::size_t first = 0; first < 2 * pairs; first += word_bits) {
+    HWY_ALIGN std::int32_t whole[word_bits];
+    for (std::size_t i = 0; i < word_bits; i += hn::Lanes(tag)) {
+      const auto exact = hn::Load(tag, values + first + i) * hn::Set(tag, factor);
+      const auto rounded = hn::Round(exact);
+      squares = hn::MulAdd(exact - rounded, exact - rounded, squares);
+      hn::Store(hn::DemoteTo(narrow, rounded), narrow, whole + i);
+    }
+    std::int16_t shorts[word_bits];
+    std::copy_n(whole, word_bits, shorts);
+    for (std::size_t i = 0; i < std::min(word_bits, 2 * pairs - first); i += 2) {
+      std::memcpy(&words[(first + i) / 2 * stride], &shorts[i], sizeof(*words));
+    }
+  }
+  return hn::GetLane(hn::SumOfLanes(tag, squares));
+}
+
+void pack_column(PackedColumns& packed, std::size_t column, const Aligned<double>& deviations) {
+  double squares = 0;
+  double largest_run = 0;
+  for (std::size_t first = 0; first < deviations.size(); first += run_length) {
+    const double* run = &deviations[first];
+    const double sum = dot_product(run, run, std::min(run_length, deviations.size() - first));
+    squares += sum;
+    largest_run = std::max(largest_run, sum);
+  }
+  double factor = squares > 0 ? 32767 / std::sqrt(largest_run) : 0;
+  // A whole factor loses nothing of ranks.
+  if (factor > 1) factor = std::floor(factor);
+  std::int32_t* words =
+      &packed.words[column / packed.width * packed.pairs * packed.width + column % packed.width];
+  const double lost = round_to_words(deviations.data(), factor, packed.pairs, words, packed.width);
+  if (squares == 0) return;
+
+  // Relative errors a and b move r by at most a + b + ab, which is within a(1 + a) + b(1 + b).
+  // The rest allows for single precision, in each run's sum and in the test.
+  const double length = factor * std::sqrt(squares);
+  const double error = std::sqrt(lost) / length;
+  packed.scale[column] = 1 / length;
+  packed.error[column] = error * (1 + error) + 1e-7 * (10 + deviations.size() / double{run_length});
+}
+
+HWY_INLINE hn::Vec<Ints> pair_products(hn::Vec<Ints> a, hn::Vec<Ints> b) {
+  auto odd = hn::Zero(Ints());
+  const auto even = hn::ReorderWidenMulAccumulate(Ints(), hn::BitCast(Shorts(), a),
+                                                  hn::BitCast(Shorts(), b), hn::Zero(Ints()), odd);
+  return hn::RearrangeToOddPlusEven(even, odd);
+}
+
+using Tile = float[tile_scores][word_bits];
+
+/// Adds one run's products of a score panel with some of an edge panel's columns.
+HWY_INLINE void multiply_run(const std::int32_t* edges, const std::int32_t* scores,
+                             std::size_t pairs, std::size_t first_edge, Tile& tile) {
+  hn::Vec<Ints> sums[tile_scores][tile_vectors];
+  for (auto& row : sums) {
+    for (auto& sum : row) sum = hn::Zero(Ints());
+  }
+  for (std::size_t pair = 0; pair < pairs; ++pair) {
+    const std::int32_t* edge_words = edges + pair * word_bits + first_edge;
+    for (std::size_t s = 0; s < tile_scores; ++s) {
+      const auto score = hn::Set(Ints(), scores[pair * tile_scores + s]);
+      for (std::size_t v = 0; v < tile_vectors; ++v) {
+        sums[s][v] += pair_products(hn::Load(Ints(), edge_words + v * lanes), score);
+      }
+    }
+  }
+  for (std::size_t s = 0; s < tile_scores; ++s) {
+    for (std::size_t v = 0; v < tile_vectors; ++v) {
+      float* total = &tile[s][first_edge + v * lanes];
+      hn::Store(hn::Load(Floats(), total) + hn::ConvertTo(Floats(), sums[s][v]), Floats(), total);
+    }
+  }
+}
+
+HWY_INLINE Verdicts judge(const float* products, const PackedColumns& edges, std::size_t panel,
+                          const PackedColumns& scores, std::size_t score, float critical) {
+  const Floats tag;
+  Verdicts verdicts;
+  for (std::size_t i = 0; i < word_bits; i += lanes) {
+    const std::size_t edge = panel * word_bits + i;
+    const auto r = hn::Load(tag, products + i) * hn::Load(tag, &edges.scale[edge]) *
+                   hn::Set(tag, scores.scale[score]);
+    const auto margin =
+        hn::MulAdd(hn::Load(tag, &edges.reach[edge]), hn::Set(tag, scores.reach[score]),
+                   hn::Load(tag, &edges.error[edge]) + hn::Set(tag, scores.error[score]));
+    const auto lower = hn::MulSub(hn::Load(tag, &edges.shrink[edge]),
+                                  hn::Set(tag, critical * scores.shrink[score]), margin);
+    record(tag, r, hn::Abs(r), lower, hn::Set(tag, critical) + margin, i, verdicts);
+  }
+  verdicts.certain &= verdicts.possible;
+  return verdicts;
+}
+
+void screen_panels(const PackedColumns& edges, const PackedColumns& scores, float critical,
+                   Verdicts* verdicts) {
+  const std::size_t pairs = edges.pairs;
+  for (std::size_t panel = 0; panel < edges.panels; ++panel) {
+    for (std::size_t first = 0; first < scores.panels * tile_scores; first += tile_scores) {
+      HWY_ALIGN Tile tile = {};
+      for (std::size_t pair = 0; pair < pairs; pair += run_length / 2) {
+        for (std::size_t edge = 0; edge < word_bits; edge += tile_vectors * lanes) {
+          multiply_run(&edges.words[(panel * pairs + pair) * word_bits],
+                       &scores.words[first * pairs + pair * tile_scores],
+                       std::min(run_length / 2, pairs - pair), edge, tile);
+        }
+      }
+      for (std::size_t s = 0; s < tile_scores; ++s) {
+        verdicts[(first + s) * edges.panels + panel] =
+            judge(tile[s], edges, panel, scores, first + s, critical);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace numerus::stats::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace numerus::stats {
+
+HWY_EXPORT(dot_product);
+HWY_EXPORT(pack_column);
+HWY_EXPORT(screen_panels);
+
+double dot(std::span<const double> x, std::span<const double> y) {
+  return HWY_DYNAMIC_DISPATCH(dot_product)(x.data(), y.data(), x.size());
+}
+
+void PackedColumns::reset(std::size_t panel_width, std::size_t columns, std::size_t length) {
+  width = panel_width;
+  panels = groups_of(width, columns);
+  pairs = groups_of(2, length);
+  words.resize(panels * pairs * width);
+  // No r comes within such an error of anything, so a constant is never possible.
+  error.assign(panels * width, -1e30F);
+  for (Aligned<float>* values : {&scale, &shrink, &reach}) values->assign(panels * width, 0);
+}
+
+void PackedColumns::set(std::size_t column, const Aligned<double>& deviations,
+                        Influence influence) {
+  HWY_DYNAMIC_DISPATCH(pack_column)(*this, column, deviations);
+  if (scale[column] == 0) return;
+  shrink[column] = influence.shrink;
+  reach[column] = influence.reach * (1 + 1e-6);  // Single precision must not round it down.
+}
+
+void screen(const PackedColumns& edges, const PackedColumns& scores, double critical,
+            std::vector<Verdicts>& verdicts) {
+  verdicts.resize(scores.panels * scores.width * edges.panels);
+  HWY_DYNAMIC_DISPATCH(screen_panels)(edges, scores, critical, verdicts.data());
+}
+
+}  // namespace numerus::stats
+#endif

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "numerus/core/progress.hpp"
+#include "numerus/core/threads.hpp"
+#include "stats/cpm/columns.hpp"
+#include "stats/cpm/folds.hpp"
+#include "stats/cpm/screen.hpp"
+
+namespace numerus::stats {
+
+/// The edges that one tail chose for one score vector: those that all folds share, and the few on
+/// which they differ.
+class TailChoice {
+ public:
+  void clear(std::size_t folds) {
+    folds_ = folds;
+    unanimous.clear();
+    disputed.clear();
+    bits_.clear();
+  }
+
+  /// Records an edge, given a bit for each fold that chose it.
+  void add(std::uint32_t edge, std::span<const std::uint64_t> folds) {
+    std::uint32_t votes = 0;
+    for (const std::uint64_t word : folds) votes += word == 0 ? 0 : std::popcount(word);
+    if (votes == folds_) {
+      unanimous.push_back(edge);
+    } else if (votes > 0) {
+      disputed.push_back({edge, votes});
+      bits_.insert(bits_.end(), folds.begin(), folds.end());
+    }
+  }
+
+  /// Calls `visit(fold)` for each fold that chose disputed edge number `index`, or that did not.
+  template <class Visit>
+  void for_each_fold(std::size_t index, bool chose, Visit visit) const {
+    const std::size_t words = groups_of(word_bits, folds_);
+    for (std::size_t word = 0; word < words; ++word) {
+      std::uint64_t bits = chose ? bits_[index * words + word] : ~bits_[index * words + word];
+      if (word + 1 == words) bits &= ~std::uint64_t{0} >> (padded(folds_) - folds_);
+      for_each_bit(bits, word, visit);
+    }
+  }
+
+  struct Disputed {
+    std::uint32_t edge;
+    std::uint32_t votes;
+  };
+  std::vector<std::uint32_t> unanimous;
+  std::vector<Disputed> disputed;
+
+ private:
+  std::size_t folds_ = 0;
+  std::vector<std::uint64_t> bits_;
+};
+
+/// The positive tail, then the negative.
+using Selection = std::array<TailChoice, 2>;
+
+/// Chooses each fold's edges for many score vectors. It keeps references to its edges and folds.
+class Selector {
+ public:
+  /// Called once for each score vector, from any thread; `worker` is as in parallel_for().
+  using Consumer = std::function<void(std::size_t score, const Selection&, unsigned worker)>;
+
+  virtual ~Selector() = default;
+  /// About how much memory select() holds for each score vector.
+  [[nodiscard]] virtual std::size_t bytes_per_score() const = 0;
+  virtual void select(const Columns& scores, const Consumer& consume, const Progress& progress) = 0;
+};
+
+/// For any folds: one matrix product for each.
+std::unique_ptr<Selector> fold_selector(const Columns& edges, const Folds& folds, double threshold,
+                                        unsigned threads);
+
+/// For one subject a fold: a single product, then all folds at once for the edges that it leaves
+/// in doubt.
+std::unique_ptr<Selector> leave_one_out_selector(const Columns& edges, const Folds& folds,
+                                                 double threshold, unsigned threads);
+
+/// Runs `task(first, end, worker)` over blocks of score vectors: large enough to repay a pass over
+/// the edges, small enough to stay in cache and to keep every thread busy.
+template <class Task>
+void for_each_score_block(std::size_t scores, unsigned threads, Task task,
+                          const Progress& progress = {}) {
+  constexpr std::size_t panel = PackedColumns::score_panel;
+  const std::size_t block =
+      panel * std::min<std::size_t>(16, groups_of(4 * panel * thread_count(threads), scores));
+  parallel_for(
+      groups_of(block, scores), threads,
+      [&](std::size_t index, unsigned worker) {
+        task(index * block, std::min(scores, (index + 1) * block), worker);
+      },
+      progress);
+}
+
+/// Packs every edge's training deviations. `influence(edge, deviations)` gives its Influence.
+template <class GetInfluence>
+void pack_edges(const Columns& edges, const TrainingSet& training, unsigned threads,
+                PackedColumns& packed, GetInfluence influence) {
+  packed.reset(PackedColumns::edge_panel, edges.count(), training.size());
+  for_each_column(edges.count(), threads, [&](std::size_t edge, Aligned<double>& deviations) {
+    edges.deviations(edge, training, deviations);
+    packed.set(edge, deviations, influence(edge, deviations));
+  });
+}
+
+}  // namespace numerus::stats

@@ -1,0 +1,8 @@
+#pragma once
+
+// Include this before any Highway header.
+
+// The kernels keep arrays of vectors, which targets of unknown width forbid; Arm runs NEON.
+// SSSE3 would serve only processors from before 2009, which still have the portable target.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV | HWY_SSSE3)
