@@ -13,8 +13,6 @@ target_include_directories(numerus_stats SYSTEM PUBLIC "$<BUILD_INTERFACE:${ARMA
 target_link_libraries(numerus_stats
   PUBLIC numerus::core "$<BUILD_INTERFACE:${ARMADILLO_LIBRARIES}>"
   PRIVATE $<BUILD_INTERFACE:Boost::headers> hwy::hwy hwy::hwy_contrib)
-# Under GCC 12.2 Highway falls back to one lane, which has no 16-bit multiply-add.
-target_compile_definitions(numerus_stats PRIVATE HWY_BROKEN_EMU128=0)
 target_precompile_headers(numerus_stats PRIVATE <armadillo>)
 
 if(PROJECT_IS_TOP_LEVEL)

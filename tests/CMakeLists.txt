@@ -22,11 +22,15 @@ function(numerus_add_tests name)
   target_compile_options(${name} PRIVATE -O1)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} test_support GTest::gmock_main)
   target_precompile_headers(${name} PRIVATE <armadillo> <gmock/gmock.h>)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  # Tests run side by side, where threads that spin while they wait would starve each other.
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+    PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 
 numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::hwy Eigen3::Eigen
   $<TARGET_NAME_IF_EXISTS:numerus::tables>)
+# The CPM selector has no public door of its own.
+target_include_directories(libstats_tests PRIVATE ${PROJECT_SOURCE_DIR}/libstats/src)
 
 if(NUMERUS_APPS)
   numerus_add_tests(apps_tests FOLDERS apps LIBRARIES app_common workflow_cpm)

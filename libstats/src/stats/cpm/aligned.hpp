@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <new>
+#include <span>
 #include <vector>
 
 namespace numerus::stats {
@@ -15,6 +17,14 @@ constexpr std::size_t groups_of(std::size_t size, std::size_t count) {
 }
 
 constexpr std::size_t padded(std::size_t count) { return groups_of(word_bits, count) * word_bits; }
+
+/// Chosen edges lie scattered in memory, so each is asked for a little before its turn. Past the
+/// first lines the processor follows on by itself.
+template <class T>
+void prefetch(std::span<const T> values) {
+  const std::size_t count = std::min(values.size(), 2048 / sizeof(T));
+  for (std::size_t i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(&values[i], 0, 2);
+}
 
 template <class T>
 struct CacheLineAllocator {

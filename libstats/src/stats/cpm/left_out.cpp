@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "stats/vector_targets.hpp"
 
@@ -24,55 +25,66 @@ void drop_padding(std::size_t subjects, Verdicts* verdicts) {
   last.certain &= real;
 }
 
+/// Reads the subjects a few at a time. A processor that will not load past a store of unknown
+/// address (as under the store-bypass mitigation) would otherwise wait at every one.
+template <class Visit>
+HWY_INLINE void for_each_in_order(std::span<const std::uint32_t> order, Visit visit) {
+  constexpr std::size_t ahead = 8;
+  std::size_t k = 0;
+  for (; k + ahead <= order.size(); k += ahead) {
+    std::uint64_t pairs[ahead / 2];
+    for (std::size_t i = 0; i < ahead / 2; ++i) std::memcpy(&pairs[i], &order[k + 2 * i], 8);
+    for (const std::uint64_t pair : pairs) {
+      visit(static_cast<std::uint32_t>(pair));
+      visit(pair >> 32);
+    }
+  }
+  for (; k < order.size(); ++k) visit(order[k]);
+}
+
 void assign_ranks(WholeRanks& whole) {
-  const SortOrder order = whole.order;
-  const auto n = static_cast<std::int32_t>(order.entries.size());
+  const auto n = static_cast<std::int32_t>(whole.order.size());
   std::int32_t* ranks = whole.ranks.data();
+  std::int32_t rank = 1 - n;
+  for_each_in_order(whole.order, [&ranks, &rank](std::uint32_t subject) {
+    ranks[subject] = rank;
+    rank += 2;
+  });
   const double pairs = n * (n - 1.0);
   double squares = pairs * (n + 1) / 3;
-  if (!order.has_ties) {
-    std::int32_t rank = 1 - n;
-    HWY_UNROLL(4)
-    for (const std::uint32_t subject : order.entries) ranks[subject] = std::exchange(rank, rank + 2);
-    std::ranges::fill(whole.fold_length, std::sqrt(squares - pairs));
-    return;
-  }
-  order.for_each_run([&](std::size_t first, std::size_t end) {
+  for (const auto& [first, end] : whole.ties) {
     const double tied = end - first;
     squares -= tied * (tied - 1) * (tied + 1) / 3;
-    order.for_each_subject(first, end, [&](auto subject) {
-      ranks[subject] = static_cast<std::int32_t>(first + end) - n;
-      whole.fold_length[subject] = tied * (tied - 1) - pairs;
-    });
-  });
-  for (std::size_t i = 0; i < whole.fold_length.size(); i += hn::Lanes(Doubles())) {
-    double* length = &whole.fold_length[i];
-    const auto left = hn::Load(Doubles(), length) + hn::Set(Doubles(), squares);
-    hn::Store(hn::Sqrt(hn::Max(left, hn::Zero(Doubles()))), Doubles(), length);
+  }
+  std::ranges::fill(whole.fold_length, std::sqrt(std::max(0.0, squares - pairs)));
+  for (const auto& [first, end] : whole.ties) {
+    const double tied = end - first;
+    const double length = std::sqrt(std::max(0.0, squares - pairs + tied * (tied - 1)));
+    for (std::size_t k = first; k < end; ++k) {
+      ranks[whole.order[k]] = static_cast<std::int32_t>(first + end) - n;
+      whole.fold_length[whole.order[k]] = length;
+    }
   }
 }
 
 /// For each subject, the other side's ranks summed over those below it, less those above it.
 HWY_INLINE void sum_below_less_above(WholeRanks& side, const std::int32_t* other) {
-  const SortOrder order = side.order;
   std::int64_t* sums = side.sums.data();
   // All ranks sum to zero, so those above are minus the rest.
-  std::int64_t below = 0;
-  if (!order.has_ties) {
-    HWY_UNROLL(4)
-    for (const std::uint32_t subject : order.entries) {
-      const std::int64_t through = below + other[subject];
-      sums[subject] = below + through;
-      below = through;
-    }
-    return;
-  }
-  order.for_each_run([&](std::size_t first, std::size_t end) {
-    std::int64_t through = below;
-    order.for_each_subject(first, end, [&](auto subject) { through += other[subject]; });
-    order.for_each_subject(first, end, [&](auto subject) { sums[subject] = below + through; });
-    below = through;
+  std::int64_t twice_below = 0;
+  for_each_in_order(side.order, [&](std::uint32_t subject) {
+    const std::int64_t rank = other[subject];
+    sums[subject] = twice_below + rank;
+    twice_below += 2 * rank;
   });
+  // Tied subjects are neither below nor above each other.
+  for (const auto& [first, end] : side.ties) {
+    const std::uint32_t lowest = side.order[first];
+    const std::uint32_t highest = side.order[end - 1];
+    const std::int64_t sum = (sums[lowest] - other[lowest] + sums[highest] + other[highest]) / 2;
+    sums[lowest] = sums[highest] = sum;
+    for (std::size_t k = first + 1; k + 1 < end; ++k) sums[side.order[k]] = sum;
+  }
 }
 
 /// Concordant less discordant pairs of `subject` with the others.
@@ -96,7 +108,7 @@ HWY_INLINE hn::Vec<Doubles> rank_products(const WholeRanks& x, const WholeRanks&
 void test_rank_folds(WholeRanks& edge, WholeRanks& score, double critical, Verdicts* verdicts) {
   const Doubles tag;
   const hn::RebindToSigned<Doubles> longs;
-  const std::size_t subjects = edge.order.entries.size();
+  const std::size_t subjects = edge.order.size();
   sum_below_less_above(edge, score.ranks.data());
   sum_below_less_above(score, edge.ranks.data());
   auto products = hn::Zero(tag);
@@ -133,27 +145,36 @@ void test_rank_folds(WholeRanks& edge, WholeRanks& score, double critical, Verdi
   }
 }
 
-void scale_values(const Leverage leverage, const double* HWY_RESTRICT values, std::size_t count,
-                  double* HWY_RESTRICT out) {
-  for (std::size_t i = 0; i < count; ++i) {
-    out[i] = (values[i] - leverage.center) * leverage.scale - leverage.shift;
+void test_leverage_folds(const float* edge, const float* score, std::size_t subjects,
+                         double critical, Verdicts* verdicts) {
+  const Doubles wide;
+  const hn::Rebind<float, Doubles> narrow;
+  hn::Vec<Doubles> sums[2] = {hn::Zero(wide), hn::Zero(wide)};
+  for (std::size_t i = 0; i < subjects; i += 2 * hn::Lanes(wide)) {
+    for (std::size_t k = 0; k < 2; ++k) {
+      const std::size_t at = i + k * hn::Lanes(wide);
+      sums[k] += hn::PromoteTo(wide, hn::Load(narrow, edge + at) * hn::Load(narrow, score + at));
+    }
   }
-}
+  const double whole_r =
+      hn::GetLane(hn::SumOfLanes(wide, sums[0] + sums[1])) * (1 - 1.0 / subjects);
 
-void test_value_folds(const double* edge, const double* score, std::size_t subjects, double whole_r,
-                      double critical, Verdicts* verdicts) {
-  const Doubles tag;
+  // The fold's r is (r - ab) / sqrt((1 - a^2)(1 - b^2)); squares save the root. No factor passes 1,
+  // so these allow for ten single-precision roundings in each.
+  const hn::ScalableTag<float> tag;
+  const auto cross_slack = hn::Set(tag, 6e-7);
+  const auto limit_slack = hn::Set(tag, 1.2e-6 * critical * critical);
   const auto one = hn::Set(tag, 1);
-  const auto slack = hn::Set(tag, 1e-14 * subjects);
   for (std::size_t word = 0; word * word_bits < subjects; ++word) {
     Verdicts tests;
     for (std::size_t bit = 0; bit < word_bits; bit += hn::Lanes(tag)) {
       const auto a = hn::Load(tag, edge + word * word_bits + bit);
       const auto b = hn::Load(tag, score + word * word_bits + bit);
-      // The fold's r is (r - ab) / sqrt((1 - a^2)(1 - b^2)); squares save the root.
       const auto cross = hn::NegMulAdd(a, b, hn::Set(tag, whole_r));
       const auto limit =
           hn::NegMulAdd(a, a, one) * hn::NegMulAdd(b, b, one) * hn::Set(tag, critical * critical);
+      const auto slack = hn::MulAdd(hn::MulAdd(hn::Abs(cross), hn::Set(tag, 2), cross_slack),
+                                    cross_slack, limit_slack);
       record(tag, cross, cross * cross, limit - slack, limit + slack, bit, tests);
     }
     verdicts[word] = tests;
@@ -170,22 +191,30 @@ namespace numerus::stats {
 
 HWY_EXPORT(assign_ranks);
 HWY_EXPORT(test_rank_folds);
-HWY_EXPORT(scale_values);
-HWY_EXPORT(test_value_folds);
+HWY_EXPORT(test_leverage_folds);
 
 void WholeRanks::assign(const SortOrder& sorted) {
-  order = sorted;
-  const std::size_t size = padded(order.entries.size());
+  order = sorted.entries;
+  ties.clear();
+  if (sorted.has_ties) {
+    plain_order.clear();
+    sorted.for_each_subject(0, order.size(), [&](auto subject) { plain_order.push_back(subject); });
+    sorted.for_each_run([&](std::size_t first, std::size_t end) {
+      if (end - first > 1) ties.emplace_back(first, end);
+    });
+    order = plain_order;
+  }
+  const std::size_t size = padded(order.size());
   ranks.resize(size);
   fold_length.resize(size);
   sums.resize(size);
   HWY_DYNAMIC_DISPATCH(assign_ranks)(*this);
 }
 
-Influence rank_influence(const SortOrder& order, const Aligned<double>& deviations) {
+Influence rank_influence(std::size_t subjects, const Aligned<double>& deviations) {
   // In doubled ranks, a subject takes at most n(n - 1) from a sum of squares and moves a
   // cross-product by at most n(n + 1).
-  const double n = order.entries.size();
+  const double n = subjects;
   const double squares = dot(deviations, deviations);
   return {.shrink = std::sqrt(std::max(0.0, 1 - n * (n - 1) / squares)),
           .reach = std::sqrt(n * (n + 1) / squares)};
@@ -196,29 +225,20 @@ void test_ranks(WholeRanks& edge, WholeRanks& score, double critical,
   HWY_DYNAMIC_DISPATCH(test_rank_folds)(edge, score, critical, verdicts.data());
 }
 
-Leverage::Leverage(const double* values, std::size_t subjects, const Aligned<double>& deviations)
-    : center(values[0]) {
+Influence write_leverages(const Aligned<double>& deviations, std::size_t subjects, float* out) {
   const double squares = dot(deviations, deviations);
-  if (squares == 0) return;
-  scale = std::sqrt(subjects / (subjects - 1.0) / squares);
-  shift = -deviations[0] * scale;
-  double largest = 0;
-  for (const double deviation : deviations) largest = std::max(largest, std::abs(deviation));
-  const double reach = largest * scale;
-  influence = {.shrink = std::sqrt(std::max(0.0, 1 - reach * reach)), .reach = reach};
+  const double scale = squares > 0 ? std::sqrt(subjects / (subjects - 1.0) / squares) : 0;
+  double reach = 0;
+  for (std::size_t i = 0; i < subjects; ++i) {
+    out[i] = deviations[i] * scale;
+    reach = std::max(reach, std::abs(deviations[i] * scale));
+  }
+  return {.shrink = std::sqrt(std::max(0.0, 1 - reach * reach)), .reach = reach};
 }
 
-void apply_leverage(const Leverage& leverage, std::span<const double> values,
-                    Aligned<double>& out) {
-  out.resize(padded(values.size()));
-  HWY_DYNAMIC_DISPATCH(scale_values)(leverage, values.data(), values.size(), out.data());
-}
-
-void test_values(const Aligned<double>& edge, const Aligned<double>& score, std::size_t subjects,
-                 double critical, std::span<Verdicts> verdicts) {
-  const double whole_r = dot(edge, score) * (subjects - 1.0) / subjects;
-  HWY_DYNAMIC_DISPATCH(test_value_folds)
-  (edge.data(), score.data(), subjects, whole_r, critical, verdicts.data());
+void test_leverages(const float* edge, const float* score, std::size_t subjects, double critical,
+                    std::span<Verdicts> verdicts) {
+  HWY_DYNAMIC_DISPATCH(test_leverage_folds)(edge, score, subjects, critical, verdicts.data());
 }
 
 }  // namespace numerus::stats

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "stats/cpm/columns.hpp"
 #include "stats/cpm/screen.hpp"
@@ -15,35 +17,26 @@ namespace numerus::stats {
 struct WholeRanks {
   void assign(const SortOrder& sorted);
 
-  SortOrder order;
+  std::span<const std::uint32_t> order;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> ties;  ///< First and end, in `order`.
+  std::vector<std::uint32_t> plain_order;                     ///< Holds `order` if there are ties.
   Aligned<std::int32_t> ranks;
   Aligned<double> fold_length;  ///< The length of the ranks without each subject.
   Aligned<std::int64_t> sums;   ///< Scratch for the running sums in this column's order.
 };
 
 /// `deviations` are the column's over all subjects.
-Influence rank_influence(const SortOrder& order, const Aligned<double>& deviations);
+Influence rank_influence(std::size_t subjects, const Aligned<double>& deviations);
 
 /// Leaves no test open.
 void test_ranks(WholeRanks& edge, WholeRanks& score, double critical, std::span<Verdicts> verdicts);
 
-/// Takes a value x to (x - center) scale - shift: centered, and scaled so that its square is the
-/// share of the column's sum of squares that goes when its subject is left out.
-struct Leverage {
-  Leverage() = default;
-  Leverage(const double* values, std::size_t subjects, const Aligned<double>& deviations);
+/// For Pearson: scales a column's deviations so that the square of each is the share of the sum of
+/// squares that goes when its subject is left out.
+Influence write_leverages(const Aligned<double>& deviations, std::size_t subjects, float* out);
 
-  double center = 0;
-  double scale = 0;
-  double shift = 0;
-  Influence influence;
-};
-
-/// Fills `out`, which is padded.
-void apply_leverage(const Leverage& leverage, std::span<const double> values, Aligned<double>& out);
-
-/// Takes results of apply_leverage(). Leaves open the tests that rounding could decide.
-void test_values(const Aligned<double>& edge, const Aligned<double>& score, std::size_t subjects,
-                 double critical, std::span<Verdicts> verdicts);
+/// Takes padded leverages. Leaves open the tests that rounding could decide.
+void test_leverages(const float* edge, const float* score, std::size_t subjects, double critical,
+                    std::span<Verdicts> verdicts);
 
 }  // namespace numerus::stats

@@ -56,8 +56,8 @@ void write_terms(const TailChoice& choice, std::size_t folds, StrengthTerms& ter
       const StrengthTerms::Correction correction = {static_cast<std::uint32_t>(terms.edges.size()),
                                                     shared ? -1.0F : 1.0F};
       terms.edges.push_back(choice.disputed[index].edge);
-      choice.for_each_fold(index, !shared,
-                           [&](std::size_t fold) { terms.corrections[fold].push_back(correction); });
+      choice.for_each_fold(
+          index, !shared, [&](std::size_t fold) { terms.corrections[fold].push_back(correction); });
     }
   };
   add_disputed(true);
@@ -124,8 +124,8 @@ void StrengthModels::fit_model(std::size_t model, double score_center, Worker& w
     const double cross =
         a * sums.with_score[0] + b * sums.with_score[1] - sum * worker.training_mean[fold];
     // Edges that were shared and taken off again leave rounding noise, so count them instead.
-    const bool empty =
-        (a == 0 || worker.edge_counts[0][fold] == 0) && (b == 0 || worker.edge_counts[1][fold] == 0);
+    const bool empty = (a == 0 || worker.edge_counts[0][fold] == 0) &&
+                       (b == 0 || worker.edge_counts[1][fold] == 0);
     empty_folds += empty ? 1 : 0;
     worker.lines[fold] = {mean, empty || spread <= 1e-14 * squares ? 0 : cross / spread};
   }

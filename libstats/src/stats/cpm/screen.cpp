@@ -98,28 +98,29 @@ HWY_INLINE hn::Vec<Ints> pair_products(hn::Vec<Ints> a, hn::Vec<Ints> b) {
   return hn::RearrangeToOddPlusEven(even, odd);
 }
 
-using Tile = float[tile_scores][word_bits];
+constexpr std::size_t tile_size = tile_scores * word_bits;
 
-/// Adds one run's products of a score panel with some of an edge panel's columns.
-HWY_INLINE void multiply_run(const std::int32_t* edges, const std::int32_t* scores,
-                             std::size_t pairs, std::size_t first_edge, Tile& tile) {
-  hn::Vec<Ints> sums[tile_scores][tile_vectors];
-  for (auto& row : sums) {
-    for (auto& sum : row) sum = hn::Zero(Ints());
-  }
-  for (std::size_t pair = 0; pair < pairs; ++pair) {
-    const std::int32_t* edge_words = edges + pair * word_bits + first_edge;
-    for (std::size_t s = 0; s < tile_scores; ++s) {
-      const auto score = hn::Set(Ints(), scores[pair * tile_scores + s]);
-      for (std::size_t v = 0; v < tile_vectors; ++v) {
-        sums[s][v] += pair_products(hn::Load(Ints(), edge_words + v * lanes), score);
+/// One run's products of a score panel with an edge panel, a row for each score.
+HWY_NOINLINE void multiply_run(const std::int32_t* edges, const std::int32_t* scores,
+                               std::size_t pairs, std::int32_t* tile) {
+  for (std::size_t first = 0; first < word_bits; first += tile_vectors * lanes) {
+    hn::Vec<Ints> sums[tile_scores][tile_vectors];
+    for (auto& row : sums) {
+      for (auto& sum : row) sum = hn::Zero(Ints());
+    }
+    for (std::size_t pair = 0; pair < pairs; ++pair) {
+      const std::int32_t* edge_words = edges + pair * word_bits + first;
+      for (std::size_t s = 0; s < tile_scores; ++s) {
+        const auto score = hn::Set(Ints(), scores[pair * tile_scores + s]);
+        for (std::size_t v = 0; v < tile_vectors; ++v) {
+          sums[s][v] += pair_products(hn::Load(Ints(), edge_words + v * lanes), score);
+        }
       }
     }
-  }
-  for (std::size_t s = 0; s < tile_scores; ++s) {
-    for (std::size_t v = 0; v < tile_vectors; ++v) {
-      float* total = &tile[s][first_edge + v * lanes];
-      hn::Store(hn::Load(Floats(), total) + hn::ConvertTo(Floats(), sums[s][v]), Floats(), total);
+    for (std::size_t s = 0; s < tile_scores; ++s) {
+      for (std::size_t v = 0; v < tile_vectors; ++v) {
+        hn::Store(sums[s][v], Ints(), tile + s * word_bits + first + v * lanes);
+      }
     }
   }
 }
@@ -148,17 +149,19 @@ void screen_panels(const PackedColumns& edges, const PackedColumns& scores, floa
   const std::size_t pairs = edges.pairs;
   for (std::size_t panel = 0; panel < edges.panels; ++panel) {
     for (std::size_t first = 0; first < scores.panels * tile_scores; first += tile_scores) {
-      HWY_ALIGN Tile tile = {};
+      HWY_ALIGN float products[tile_size];
       for (std::size_t pair = 0; pair < pairs; pair += run_length / 2) {
-        for (std::size_t edge = 0; edge < word_bits; edge += tile_vectors * lanes) {
-          multiply_run(&edges.words[(panel * pairs + pair) * word_bits],
-                       &scores.words[first * pairs + pair * tile_scores],
-                       std::min(run_length / 2, pairs - pair), edge, tile);
+        HWY_ALIGN std::int32_t run[tile_size];
+        multiply_run(&edges.words[(panel * pairs + pair) * word_bits],
+                     &scores.words[first * pairs + pair * tile_scores],
+                     std::min(run_length / 2, pairs - pair), run);
+        for (std::size_t i = 0; i < tile_size; ++i) {
+          products[i] = pair == 0 ? run[i] : products[i] + run[i];
         }
       }
       for (std::size_t s = 0; s < tile_scores; ++s) {
         verdicts[(first + s) * edges.panels + panel] =
-            judge(tile[s], edges, panel, scores, first + s, critical);
+            judge(products + s * word_bits, edges, panel, scores, first + s, critical);
       }
     }
   }

@@ -86,6 +86,12 @@ std::unique_ptr<Selector> fold_selector(const Columns& edges, const Folds& folds
 std::unique_ptr<Selector> leave_one_out_selector(const Columns& edges, const Folds& folds,
                                                  double threshold, unsigned threads);
 
+inline std::unique_ptr<Selector> make_selector(const Columns& edges, const Folds& folds,
+                                               double threshold, unsigned threads) {
+  const auto make = folds.count() == folds.subjects() ? leave_one_out_selector : fold_selector;
+  return make(edges, folds, threshold, threads);
+}
+
 /// Runs `task(first, end, worker)` over blocks of score vectors: large enough to repay a pass over
 /// the edges, small enough to stay in cache and to keep every thread busy.
 template <class Task>

@@ -6,13 +6,6 @@
 namespace numerus::stats {
 namespace {
 
-/// The edges in doubt lie scattered in memory, so each is asked for a little before its turn.
-template <class T>
-void prefetch(std::span<const T> values) {
-  const std::size_t count = std::min(values.size(), 2048 / sizeof(T));
-  for (std::size_t i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(&values[i]);
-}
-
 class LeaveOneOutSelector final : public Selector {
  public:
   LeaveOneOutSelector(const Columns& edges, const Folds& folds, double threshold, unsigned threads)
@@ -22,10 +15,10 @@ class LeaveOneOutSelector final : public Selector {
         critical_(critical_r(threshold, folds.subjects() - 3.0)),
         threads_(threads),
         workers_(thread_count(threads)),
-        edge_leverage_(edges.ranked() ? 0 : edges.count()) {
+        edge_leverages_(edges.ranked() ? 0 : edges.count() * padded(folds.subjects())) {
     pack_edges(edges, everyone_, threads, packed_edges_,
                [&](std::size_t edge, const Aligned<double>& deviations) {
-                 return influence(edges, edge, deviations, edge_leverage_, edge);
+                 return influence(edges, deviations, edge_leverages_, edge);
                });
   }
 
@@ -35,12 +28,12 @@ class LeaveOneOutSelector final : public Selector {
     const auto select_block = [&](std::size_t first, std::size_t end, unsigned index) {
       Worker& worker = workers_[index];
       worker.packed_scores.reset(PackedColumns::score_panel, end - first, everyone_.size());
-      worker.score_leverage.resize(end - first);
+      worker.score_leverages.resize((end - first) * padded(everyone_.size()));
       for (std::size_t score = first; score < end; ++score) {
         scores.deviations(score, everyone_, worker.score_deviations);
-        worker.packed_scores.set(score - first, worker.score_deviations,
-                                 influence(scores, score, worker.score_deviations,
-                                           worker.score_leverage, score - first));
+        worker.packed_scores.set(
+            score - first, worker.score_deviations,
+            influence(scores, worker.score_deviations, worker.score_leverages, score - first));
       }
       screen(packed_edges_, worker.packed_scores, critical_, worker.edge_verdicts);
       for (std::size_t score = first; score < end; ++score) {
@@ -48,7 +41,8 @@ class LeaveOneOutSelector final : public Selector {
         if (edges_.ranked()) {
           test_by_ranks(scores.order(score), worker);
         } else {
-          test_by_values(scores, score, worker.score_leverage[score - first], worker);
+          test_by_values(scores, score, leverages_at(worker.score_leverages, score - first).data(),
+                         worker);
         }
         consume(score, worker.selection, index);
       }
@@ -59,31 +53,30 @@ class LeaveOneOutSelector final : public Selector {
  private:
   struct Worker {
     PackedColumns packed_scores;
-    std::vector<Leverage> score_leverage;
+    Aligned<float> score_leverages;
     std::vector<Verdicts> edge_verdicts;
     std::vector<Verdicts> fold_verdicts;
     std::vector<std::uint32_t> doubtful;
     std::vector<std::uint64_t> fold_bits;
     WholeRanks edge_ranks;
     WholeRanks score_ranks;
-    Aligned<double> edge_values;
-    Aligned<double> score_values;
     Aligned<double> edge_deviations;
     Aligned<double> score_deviations;
     Selection selection;
   };
 
-  static std::span<const double> values_of(const Columns& columns, std::size_t column) {
-    return {columns.values().colptr(column), columns.subjects()};
+  [[nodiscard]] std::span<const float> leverages_at(const Aligned<float>& leverages,
+                                                    std::size_t place) const {
+    return {&leverages[place * padded(everyone_.size())], everyone_.size()};
   }
 
-  /// For Pearson, also keeps the column's leverage in `leverages[place]`.
-  static Influence influence(const Columns& columns, std::size_t column,
-                             const Aligned<double>& deviations, std::vector<Leverage>& leverages,
-                             std::size_t place) {
-    if (columns.ranked()) return rank_influence(columns.order(column), deviations);
-    leverages[place] = Leverage(columns.values().colptr(column), columns.subjects(), deviations);
-    return leverages[place].influence;
+  /// For Pearson, also keeps the column's leverages at `place`.
+  static Influence influence(const Columns& columns, const Aligned<double>& deviations,
+                             Aligned<float>& leverages, std::size_t place) {
+    const std::size_t subjects = columns.subjects();
+    return columns.ranked()
+               ? rank_influence(subjects, deviations)
+               : write_leverages(deviations, subjects, &leverages[place * padded(subjects)]);
   }
 
   /// Starts the selection with the edges that no fold can lose, and lists those in doubt.
@@ -114,15 +107,15 @@ class LeaveOneOutSelector final : public Selector {
     }
   }
 
-  void test_by_values(const Columns& scores, std::size_t score, const Leverage& leverage,
+  void test_by_values(const Columns& scores, std::size_t score, const float* leverages,
                       Worker& worker) const {
-    apply_leverage(leverage, values_of(scores, score), worker.score_values);
     for (std::size_t k = 0; k < worker.doubtful.size(); ++k) {
-      if (k + 2 < worker.doubtful.size()) prefetch(values_of(edges_, worker.doubtful[k + 2]));
+      if (k + 2 < worker.doubtful.size()) {
+        prefetch(leverages_at(edge_leverages_, worker.doubtful[k + 2]));
+      }
       const std::uint32_t edge = worker.doubtful[k];
-      apply_leverage(edge_leverage_[edge], values_of(edges_, edge), worker.edge_values);
-      test_values(worker.edge_values, worker.score_values, folds_.count(), critical_,
-                  worker.fold_verdicts);
+      test_leverages(leverages_at(edge_leverages_, edge).data(), leverages, folds_.count(),
+                     critical_, worker.fold_verdicts);
       for (std::size_t word = 0; word < worker.fold_verdicts.size(); ++word) {
         for_each_bit(worker.fold_verdicts[word].open(), word, [&](std::uint32_t fold) {
           const TrainingSet training(folds_, fold);
@@ -136,14 +129,17 @@ class LeaveOneOutSelector final : public Selector {
     }
   }
 
-  static void take_tested(std::uint32_t edge, Worker& worker) {
+  void take_tested(std::uint32_t edge, Worker& worker) const {
     for (std::size_t tail = 0; tail < 2; ++tail) {
       std::uint64_t any = 0;
       for (std::size_t word = 0; word < worker.fold_bits.size(); ++word) {
         worker.fold_bits[word] = worker.fold_verdicts[word].passed(tail);
         any |= worker.fold_bits[word];
       }
-      if (any != 0) worker.selection[tail].add(edge, worker.fold_bits);
+      if (any == 0) continue;
+      worker.selection[tail].add(edge, worker.fold_bits);
+      // The model will need these, and they can arrive while the next edges are tested.
+      prefetch(std::span(edges_.values().colptr(edge), edges_.subjects()));
     }
   }
 
@@ -153,7 +149,7 @@ class LeaveOneOutSelector final : public Selector {
   double critical_;
   unsigned threads_;
   std::vector<Worker> workers_;
-  std::vector<Leverage> edge_leverage_;
+  Aligned<float> edge_leverages_;  ///< Padded subjects x edges, for Pearson.
   PackedColumns packed_edges_;
 };
 

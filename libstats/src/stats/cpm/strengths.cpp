@@ -36,6 +36,9 @@ void load_rows(const WeightedEdges& edges, std::size_t first, StrengthTerms& ter
     for (std::size_t i = 0; i < width; i += 8) __builtin_prefetch(ahead + i);
     __builtin_prefetch(ahead + width - 1);
 
+    if (first == 0 && !edges.weights.empty()) {
+      prefetch(std::span(edges.weights).subspan(terms.edges[row] * edges.folds, edges.folds));
+    }
     const double* values = values_of(row);
     const double center = edges.centers[terms.edges[row]];
     double* out = &terms.rows[row * slab];
@@ -64,7 +67,6 @@ void weigh_shared(const WeightedEdges& edges, const StrengthTerms& terms, std::s
     for (std::size_t row = 0; row < terms.shared; ++row) {
       const double* weights = &edges.weights[terms.edges[row] * edges.folds + first_fold];
       const double* values = &terms.rows[row * slab + first];
-      __builtin_prefetch(weights + weight_block);
       for (std::size_t f = 0; f < weight_block; ++f) {
         for (std::size_t v = 0; v < vectors; ++v) {
           sums[f][v] =

@@ -51,7 +51,8 @@ std::vector<Folds> checked_folds(const arma::umat& labels, arma::uword subjects)
   }
   std::vector<Folds> repeats;
   for (arma::uword repeat = 0; repeat < labels.n_cols; ++repeat) {
-    const std::size_t left = subjects - std::ranges::max(repeats.emplace_back(labels.col(repeat)).sizes);
+    const std::size_t left =
+        subjects - std::ranges::max(repeats.emplace_back(labels.col(repeat)).sizes);
     if (left >= cpm_min_training_subjects) continue;
     throw InputError({.cause = "too few subjects: a fold leaves " + to_string(left) +
                                " for training, and " + to_string(cpm_min_training_subjects) +
@@ -61,7 +62,10 @@ std::vector<Folds> checked_folds(const arma::umat& labels, arma::uword subjects)
   return repeats;
 }
 
-/// Pearson's r, and 0 for a prediction that is constant but for rounding.
+/// Whether a prediction varies only by rounding, given its variance and that of the scores.
+bool is_constant(double predicted, double observed) { return predicted <= 1e-24 * observed; }
+
+/// Pearson's r, and 0 for a constant prediction.
 double prediction_r(const arma::vec& predicted, const double* observed) {
   const std::size_t count = predicted.n_elem;
   const double x_center = typical_value(predicted.memptr(), count);
@@ -78,7 +82,7 @@ double prediction_r(const arma::vec& predicted, const double* observed) {
   }
   xx -= x_sum * x_sum / count;
   yy -= y_sum * y_sum / count;
-  if (xx <= 1e-24 * yy) return 0;
+  if (is_constant(xx, yy)) return 0;
   return std::clamp((xy - x_sum * y_sum / count) / std::sqrt(xx) / std::sqrt(yy), -1.0, 1.0);
 }
 
@@ -90,8 +94,8 @@ arma::uword batch_size(const arma::mat& edges, const Selector& selector) {
       1, budget / (edges.n_rows * bytes_per_subject + selector.bytes_per_score()));
 }
 
-void record_observed(const Selection& selection, const Predictions& predictions,
-                     const Folds& folds, arma::uword repeat, CpmResult& result) {
+void record_observed(const Selection& selection, const Predictions& predictions, const Folds& folds,
+                     arma::uword repeat, CpmResult& result) {
   result.fold_count += folds.count();
   for (std::size_t tail = 0; tail < 2; ++tail) {
     arma::uword* times = result.times_chosen.colptr(tail);
@@ -108,8 +112,6 @@ void record_observed(const Selection& selection, const Predictions& predictions,
 arma::mat cross_validate(const Columns& edges, const ScoreSource& source, const Folds& folds,
                          arma::uword repeat, const CpmOptions& options, const Progress& progress,
                          CpmResult& result) {
-  const auto make_selector =
-      folds.count() == folds.subjects() ? leave_one_out_selector : fold_selector;
   const auto selector = make_selector(edges, folds, options.threshold, options.threads);
   StrengthModels models(edges.values(), folds, options.standardize_edges, options.threads);
   arma::mat r(source.count(), result.models.size());
@@ -153,8 +155,9 @@ void summarize(const arma::vec& scores, const arma::vec& r, CpmModelResult& mode
   const double repeats = model.predicted.n_cols;
   for (arma::uword repeat = 0; repeat < model.predicted.n_cols; ++repeat) {
     const arma::vec predicted = model.predicted.col(repeat);
-    const double rho = spearman(predicted, scores);
-    model.spearman += std::isnan(rho) ? 0 : rho / repeats;
+    if (!is_constant(arma::var(predicted), arma::var(scores))) {
+      model.spearman += spearman(predicted, scores) / repeats;
+    }
     model.mse += arma::mean(arma::square(predicted - scores)) / repeats;
   }
   model.q2 = 1 - model.mse / arma::var(scores, 1);
