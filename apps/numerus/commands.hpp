@@ -6,6 +6,7 @@
 namespace numerus::app {
 
 // One declaration for each file of commands.
+void add_cpm(Command& root);
 void add_simulate(Command& root);
 void add_quest(Command& root);
 void add_weber(Command& root);

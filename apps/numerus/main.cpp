@@ -48,6 +48,7 @@ int main(int argc, char** argv) {
   }
   Command root("numerus", "Numerus: from trials and scans to a tested prediction");
   // The commands, in the order of the help.
+  add_cpm(root);
   add_simulate(root);
   add_quest(root);
   add_weber(root);

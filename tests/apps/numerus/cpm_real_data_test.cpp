@@ -1,0 +1,95 @@
+// Expected values are those of the plain NumPy and SciPy definition of CPM, on ABIDE.
+
+#include <array>
+#include <set>
+
+#include "apps/numerus/cpm_support.hpp"
+#include "numerus/tables/table.hpp"
+
+namespace numerus::test {
+namespace {
+
+using nlohmann::json;
+
+struct Expected {
+  std::array<double, 3> r;  ///< Positive, negative, combined.
+  std::array<int, 2> consensus;
+  double first_prediction;  ///< Of the positive model.
+};
+
+constexpr Expected nyu_age = {{0.26863210, 0.19537203, 0.33868863}, {911, 119}, 16.935676};
+
+struct CpmOnAbide : testing::Test {
+  void SetUp() override { SKIP_WITHOUT_REAL_DATA(); }
+
+  json check(const char* site, const Arguments& options, const Expected& expected) {
+    const json summary = run_json(Arguments{"cpm", "--timeseries", real_data() / "abide" / site,
+                                            "--behavior", real_data() / "abide/phenotypes.csv",
+                                            "--permutations", "20", "--out", scratch / "out"} +
+                                  options);
+    const std::array names = {"positive", "negative", "combined"};
+    for (size_t m = 0; m < names.size(); ++m) {
+      const json& model = summary["models"][names[m]];
+      EXPECT_NEAR(model["r"].get<double>(), expected.r[m], 1e-6) << names[m];
+      if (m < 2) {
+        EXPECT_EQ(model["consensus_edges"], expected.consensus[m]) << names[m];
+      }
+    }
+    const tables::Table table = tables::read_table(scratch / "out/predictions.tsv");
+    EXPECT_NEAR(table.numbers(table.column("positive"))[0], expected.first_prediction, 1e-6);
+    return summary;
+  }
+
+  ScratchFolder scratch;
+  Arguments age = {"--id", "FILE_ID", "--target", "AGE_AT_SCAN"};
+};
+
+TEST_F(CpmOnAbide, AgeDespiteRowsWithNoFileAndAConstantParcel) {
+  const json summary = check("nyu", age, nyu_age);
+  EXPECT_EQ(summary["subjects"], 175);
+  EXPECT_EQ(summary["edges"], 19701);
+  EXPECT_EQ(summary["dropped"]["edges"], 199);
+}
+
+TEST_F(CpmOnAbide, IdsWithoutTheirLeadingZeros) {
+  check("nyu", {"--id", "SUB_ID", "--target", "AGE_AT_SCAN"}, nyu_age);
+}
+
+TEST_F(CpmOnAbide, Pearson) {
+  check("nyu", age + Arguments{"--select", "pearson"},
+        {{0.26482221, 0.16625661, 0.32823012}, {527, 64}, 17.341121});
+}
+
+TEST_F(CpmOnAbide, StandardizedEdges) {
+  check("nyu", age + Arguments{"--standardize-edges"},
+        {{0.26630276, 0.18734947, 0.33038859}, {911, 119}, 16.880114});
+}
+
+TEST_F(CpmOnAbide, TenFoldsFromAColumn) {
+  std::set<std::string> subjects;
+  for (const auto& file : std::filesystem::directory_iterator(real_data() / "abide/nyu")) {
+    subjects.insert(file.path().filename().string().substr(0, std::size("NYU_0050952") - 1));
+  }
+  std::string folds = "FILE_ID,fold\n";
+  for (int k = 0; const std::string& id : subjects)
+    folds += id + "," + std::to_string(k++ % 10) + "\n";
+  check("nyu",
+        age + Arguments{"--join", scratch.write("folds.csv", folds), "--fold-column", "fold"},
+        {{0.27214870, 0.21293367, 0.35446117}, {414, 46}, 17.001148});
+}
+
+TEST_F(CpmOnAbide, ScoresWithManyTies) {
+  const json summary = check("nyu", {"--id", "FILE_ID", "--target", "FIQ"},
+                             {{-0.07765041, 0.00821802, -0.18566070}, {44, 26}, 115.648657});
+  EXPECT_EQ(summary["models"]["combined"]["verdict"], "no prediction");
+}
+
+TEST_F(CpmOnAbide, ASecondSite) {
+  const json summary =
+      check("usm", age, {{-0.02254158, 0.19742819, 0.01969820}, {15, 27}, 19.349429});
+  EXPECT_EQ(summary["subjects"], 71);
+  EXPECT_EQ(summary["edges"], 19900);
+}
+
+}  // namespace
+}  // namespace numerus::test
