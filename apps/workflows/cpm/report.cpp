@@ -18,7 +18,7 @@ using stats::cpm_model_names;
 
 constexpr std::array model_titles = {"Positive network", "Negative network", "Combined"};
 constexpr std::array model_colors = {app::color::red, app::color::blue, app::color::green};
-constexpr size_t most_edges_listed = 500;
+constexpr size_t most_edges_listed = 12;
 
 std::vector<app::KeyFigure> key_figures(const CpmAnalysis& analysis) {
   std::vector<app::KeyFigure> keys;
@@ -58,10 +58,11 @@ std::string prediction_figure(const CpmAnalysis& analysis, size_t m) {
 
 std::string null_figure(const CpmAnalysis& analysis, size_t m) {
   const stats::CpmModelResult& model = analysis.result.models[m];
+  const size_t bins = std::clamp<size_t>(model.null_r.n_elem / 10, 10, 45);
   return Plot({.label = "Cross-validated r"}, {.label = "Permutations"}, {310, 260})
       .title(model_titles[m])
       .note(model.r > 0 ? app::p_clause(model.p) : "no prediction")
-      .histogram(model.null_r, {.label = "Permuted", .color = app::color::gray})
+      .histogram(model.null_r, {.label = "Permuted", .color = app::color::gray}, bins)
       .vertical_mark(model.r, {.label = "Observed", .color = model_colors[m], .size = 1.8})
       .svg();
 }
@@ -105,8 +106,9 @@ std::string consensus_figure(const CpmAnalysis& analysis) {
   app::Axis axis{.label = "Node", .low = 0.5, .high = nodes + 0.5, .whole_numbers = true};
   const app::Axis across = axis;
   axis.downward = true;
-  Plot plot(across, axis, {450, 450});
-  plot.square().diagonal({.color = app::color::gray, .size = 0.5});
+  Plot plot(across, axis, {440, 436});
+  const app::Style rule{.color = app::color::gray, .size = 0.5};
+  plot.square().diagonal(rule).horizontal_mark(0.5, rule).vertical_mark(nodes + 0.5, rule);
   for (size_t tail = 0; tail < 2; ++tail) {
     std::vector<double> columns;
     std::vector<double> rows;
@@ -138,7 +140,7 @@ std::string edge_r_figure(const CpmAnalysis& analysis) {
                             .scale = {.label = spearman ? "Spearman correlation" : "Pearson r"},
                             .colors = app::ColorMap::diverging,
                             .title = "Each edge against the score",
-                            .size = {496, 450}});
+                            .size = {506, 436}});
 }
 
 app::TextTable consensus_table(const CpmAnalysis& analysis) {
@@ -181,7 +183,7 @@ void add_network(const CpmAnalysis& analysis, app::Report& report, const std::st
   report.table(consensus_table(analysis),
                fmt::format("{}, strongest first. edges.tsv has every edge that any fold chose.",
                            combined.consensus_edges.n_elem > most_edges_listed
-                               ? fmt::format("{} of the consensus edges", most_edges_listed)
+                               ? fmt::format("The top {} consensus edges", most_edges_listed)
                                : "The consensus edges"));
 }
 
