@@ -24,9 +24,11 @@ std::vector<app::KeyFigure> key_figures(const CpmAnalysis& analysis) {
   std::vector<app::KeyFigure> keys;
   for (size_t m = 0; m < cpm_model_names.size(); ++m) {
     const stats::CpmModelResult& model = analysis.result.models[m];
+    const std::string r = "r = " + fixed(model.r, 3);
     std::string detail(cpm_verdict(model));
-    if (model.r > 0 && analysis.permutations() > 0) detail = app::p_clause(model.p) + ", " + detail;
-    keys.push_back({model_titles[m], "r = " + fixed(model.r, 3), detail});
+    if (analysis.permutations() > 0) detail = fmt::format("{}, {}", app::p_clause(model.p), detail);
+    keys.push_back(model.r > 0 ? app::KeyFigure{model_titles[m], r, detail}
+                               : app::KeyFigure{model_titles[m], "No prediction", r});
   }
   return keys;
 }

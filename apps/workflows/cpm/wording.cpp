@@ -119,14 +119,14 @@ std::vector<std::string> cautions(const CpmAnalysis& analysis) {
     const stats::CpmModelResult& model = analysis.result.models[m];
     any_negative |= model.r <= 0;
     if (model.empty_folds == 0) continue;
-    empty.push_back(fmt::format("{} model: {} of {}", stats::cpm_model_names[m],
-                                grouped(model.empty_folds), grouped(analysis.result.fold_count)));
+    empty.push_back(
+        fmt::format("{} in the {} model", grouped(model.empty_folds), stats::cpm_model_names[m]));
   }
   std::vector<std::string> sentences;
   if (!empty.empty()) {
     sentences.push_back(fmt::format(
-        "Some folds chose no edge ({}). They predict the training mean, which pushes r toward -1.",
-        tables::list_some(empty)));
+        "Of {}, {} chose no edge. Such folds predict the training mean, which pushes r toward -1.",
+        counted(analysis.result.fold_count, "fold"), tables::list_some(empty)));
   }
   if (any_negative) {
     sentences.emplace_back(
