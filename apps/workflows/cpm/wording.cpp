@@ -124,9 +124,10 @@ std::vector<std::string> cautions(const CpmAnalysis& analysis) {
   }
   std::vector<std::string> sentences;
   if (!empty.empty()) {
-    sentences.push_back(fmt::format(
-        "Of {}, {} chose no edge. Such folds predict the training mean, which pushes r toward -1.",
-        counted(analysis.result.fold_count, "fold"), tables::list_some(empty)));
+    sentences.push_back(
+        fmt::format("Some of the {} chose no edge: {}. They predict the training mean, which "
+                    "pushes r toward -1.",
+                    counted(analysis.result.fold_count, "fold"), tables::list_some(empty)));
   }
   if (any_negative) {
     sentences.emplace_back(

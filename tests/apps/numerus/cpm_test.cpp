@@ -208,7 +208,7 @@ TEST_F(CpmCommand, CallsAnROfZeroOrLessNoPrediction) {
   simulate({"--subjects", "40", "--effect", "0"});
   const Outcome outcome = run_numerus(cpm({"--threshold", "1e-9", "--permutations", "99"}));
   EXPECT_THAT(outcome.out, HasSubstr("did not predict score (r = -1.000)"));
-  EXPECT_THAT(outcome.out, HasSubstr("combined model: 40 of 40"));
+  EXPECT_THAT(outcome.out, HasSubstr("40 in the combined model"));
   EXPECT_THAT(file_text(out / "report.html"), HasSubstr("no prediction"));
   EXPECT_THAT(file_text(out / "report.html"), Not(HasSubstr("above chance")));
 }
