@@ -1,8 +1,7 @@
+#include <array>
 #include <csignal>
 #include <set>
 #include <thread>
-
-#include <matio.h>
 
 #include "apps/numerus/cpm_support.hpp"
 #include "numerus/tables/array.hpp"
@@ -36,6 +35,23 @@ std::set<std::string> network(const fs::path& file) {
     edges.insert(std::to_string(a) + " " + std::to_string(b) + " " + tail);
   }
   return edges;
+}
+
+/// An array of doubles as a MAT v5 file holds it: flags, shape, name and values, each with a tag.
+std::string mat_variable(const std::string& name, const std::vector<int>& shape,
+                         const double* values) {
+  const auto element = [](int type, const void* data, size_t size) {
+    const std::array tag = {type, static_cast<int>(size)};
+    std::string bytes(reinterpret_cast<const char*>(tag.data()), sizeof tag);
+    return bytes.append(static_cast<const char*>(data), size).append((8 - size % 8) % 8, '\0');
+  };
+  const std::array flags = {6, 0};
+  size_t count = 1;
+  for (const int length : shape) count *= length;
+  const std::string body = element(6, flags.data(), sizeof flags) +
+                           element(5, shape.data(), 4 * shape.size()) +
+                           element(1, name.data(), name.size()) + element(9, values, 8 * count);
+  return element(14, body.data(), body.size());
 }
 
 struct CpmCommand : testing::Test {
@@ -177,17 +193,10 @@ TEST_F(CpmCommand, ReadsAMatFileWithInfiniteDiagonalsAndBareScores) {
     matrices.slice(k) = connectome(k);
     matrices.slice(k).diag().fill(arma::datum::inf);
   }
-  const std::string file = scratch / "data.mat";
-  mat_t* mat = Mat_CreateVer(file.c_str(), nullptr, MAT_FT_MAT5);
-  const auto add = [&](const char* name, std::vector<size_t> shape, double* values) {
-    matvar_t* variable = Mat_VarCreate(name, MAT_C_DOUBLE, MAT_T_DOUBLE,
-                                       static_cast<int>(shape.size()), shape.data(), values, 0);
-    Mat_VarWrite(mat, variable, MAT_COMPRESSION_ZLIB);
-    Mat_VarFree(variable);
-  };
-  add("all_mats", {12, 12, 40}, matrices.memptr());
-  add("all_behav", {40, 1}, column(scores, "score").memptr());
-  Mat_Close(mat);
+  const std::string header = "MATLAB 5.0 MAT-file" + std::string(106, '\0') + "\1IM";
+  const std::string file = scratch.write(
+      "data.mat", header + mat_variable("all_mats", {12, 12, 40}, matrices.memptr()) +
+                      mat_variable("all_behav", {40, 1}, column(scores, "score").memptr()));
   const json summary = run_json({"cpm", "--connectomes", file + ":all_mats", "--behavior",
                                  file + ":all_behav", "--permutations", "99"});
   EXPECT_EQ(summary["models"], run_json(cpm())["models"]);
