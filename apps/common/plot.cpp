@@ -11,6 +11,7 @@
 
 #include "common/axes.hpp"
 #include "common/text.hpp"
+#include "numerus/stats/descriptives.hpp"
 
 namespace numerus::app {
 namespace {
@@ -59,6 +60,23 @@ std::string segment(double x1, double y1, double x2, double y2) {
 std::string rectangle(double left, double top, double right, double bottom) {
   if (std::isnan(left + top + right + bottom)) return "";
   return fmt::format("M{0:.1f} {1:.1f}H{2:.1f}V{3:.1f}H{0:.1f}z", left, top, right, bottom);
+}
+
+/// A capped line at each of `places`. `ends` holds all the low ends, then all the high ones.
+std::string intervals(const Scale& across, Values places, const Scale& along, Values ends,
+                      bool upright) {
+  std::string path;
+  for (size_t k = 0; k < places.size(); ++k) {
+    const double at = across(places[k]);
+    const double low = along(ends[k]);
+    const double high = along(ends[places.size() + k]);
+    for (const auto& [a, b, c, d] : {std::array{at, low, at, high},
+                                     {at - 3, low, at + 3, low},
+                                     {at - 3, high, at + 3, high}}) {
+      path += upright ? segment(a, b, c, d) : segment(b, a, d, c);
+    }
+  }
+  return path;
 }
 
 /// One point for each small cell that holds any, darker the more it holds.
@@ -229,33 +247,19 @@ Plot& Plot::band(Values x, Values low, Values high, const Style& style) {
 Plot& Plot::error_bars(Values x, Values low, Values high, const Style& style) {
   check_lengths(x, low);
   check_lengths(x, high);
-  const auto draw = [](const Frame& frame, const Layer& layer) {
-    std::string path;
-    for (size_t k = 0; k < layer.x.size(); ++k) {
-      const double at = frame.x(layer.x[k]);
-      const double a = frame.y(layer.y[k]);
-      const double b = frame.y(layer.y[layer.x.size() + k]);
-      path += segment(at, a, at, b) + segment(at - 3, a, at + 3, a) + segment(at - 3, b, at + 3, b);
-    }
-    return stroked(path, layer.style, 1.3);
-  };
-  return add({Glyph::line, style, copy(x), joined(low, high), draw});
+  return add(
+      {Glyph::line, style, copy(x), joined(low, high), [](const Frame& frame, const Layer& layer) {
+         return stroked(intervals(frame.x, layer.x, frame.y, layer.y, true), layer.style, 1.3);
+       }});
 }
 
 Plot& Plot::horizontal_error_bars(Values y, Values low, Values high, const Style& style) {
   check_lengths(y, low);
   check_lengths(y, high);
-  const auto draw = [](const Frame& frame, const Layer& layer) {
-    std::string path;
-    for (size_t k = 0; k < layer.y.size(); ++k) {
-      const double at = frame.y(layer.y[k]);
-      const double a = frame.x(layer.x[k]);
-      const double b = frame.x(layer.x[layer.y.size() + k]);
-      path += segment(a, at, b, at) + segment(a, at - 3, a, at + 3) + segment(b, at - 3, b, at + 3);
-    }
-    return stroked(path, layer.style, 1.3);
-  };
-  return add({Glyph::line, style, joined(low, high), copy(y), draw});
+  return add(
+      {Glyph::line, style, joined(low, high), copy(y), [](const Frame& frame, const Layer& layer) {
+         return stroked(intervals(frame.y, layer.y, frame.x, layer.x, false), layer.style, 1.3);
+       }});
 }
 
 Plot& Plot::rectangles(Values left, Values right, Values heights, const Style& style) {
@@ -316,13 +320,7 @@ Plot& Plot::histogram(Values values, const Style& style, std::size_t bins) {
 Plot& Plot::box(double x, Values values, const Style& style) {
   const Numbers kept = finite(values);
   if (kept.empty()) return *this;
-  Numbers sorted = kept;
-  std::ranges::sort(sorted);
-  std::array quartiles = {0.25, 0.5, 0.75};
-  for (double& value : quartiles) {
-    const double place = value * (sorted.size() - 1.0);
-    value = std::lerp(sorted[std::floor(place)], sorted[std::ceil(place)], std::fmod(place, 1));
-  }
+  const arma::vec quartiles = stats::quantiles(arma::vec(kept), {0.25, 0.5, 0.75});
   const double reach = 1.5 * (quartiles[2] - quartiles[0]);
   Extent whiskers{quartiles[0], quartiles[2]};
   Numbers outliers;
