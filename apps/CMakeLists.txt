@@ -44,5 +44,8 @@ numerus_add_program(numerus numerus workflow_cpm workflow_stats workflow_psychop
 
 if(NUMERUS_FMRI)
   numerus_add_app_library(workflow_fmri workflows/fmri app_common numerus::imaging)
+  find_package(CURL 7.85 REQUIRED)
+  find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+  target_link_libraries(workflow_fmri PRIVATE CURL::libcurl OpenSSL::Crypto)
   numerus_add_program(numerus-fmri fmri workflow_fmri)
 endif()

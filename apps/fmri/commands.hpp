@@ -6,5 +6,8 @@
 namespace numerus::app {
 
 void add_fmri_connectome(Command& root);
+void add_fmri_run(Command& root);
+void add_fmri_fetch(Command& root);
+void add_fmri_simulate(Command& root);
 
 }  // namespace numerus::app

@@ -1,0 +1,57 @@
+// numerus fmri run
+
+#include "workflows/fmri/cohort/run.hpp"
+
+#include "commands.hpp"
+
+namespace numerus::app {
+
+void add_fmri_run(Command& root) {
+  Command& command = root.subcommand("run", "Make the connectomes of an fMRIPrep or HCP cohort");
+  auto& options = command.make<CohortOptions>();
+  command.option("BIDS_DIR", options.bids_dir, "fMRIPrep's output, or the folder of HCP's subjects")
+      .required();
+  command.option("OUT_DIR", options.out_dir, "Folder for the results; a second run resumes in it")
+      .required();
+  command
+      .choice("LEVEL", options.level,
+              {{"participant", AnalysisLevel::participant}, {"group", AnalysisLevel::group}},
+              "participant makes connectomes, group the tables and the report. On a whole cohort, "
+              "participant does both")
+      .required();
+  add_json(command, options.json).excludes("--dry-run");
+
+  command.heading("Which scans");
+  auto& spelled_as_in_bids = command.make<std::vector<std::string>>();
+  command.option("--participant-label", options.participants, "Subjects, with or without sub-")
+      .value_name("LABEL");
+  command.option("--participant_label", spelled_as_in_bids, "The same, as BIDS Apps spell it")
+      .value_name("LABEL")
+      .excludes("--participant-label");
+  command.option("--session", options.sessions, "Sessions, such as 1,2 or HCP's REST1")
+      .commas()
+      .value_name("LABEL");
+  command.option("--task", options.tasks, "Tasks, such as rest").commas().value_name("LABEL");
+  command.option("--space", options.space, "The template space of the scans")
+      .value_name("LABEL")
+      .default_text("the atlas's");
+  command
+      .option("--filter", options.filters, "Any other entity, such as res=2, run=1 or desc=clean")
+      .commas()
+      .value_name("KEY=VALUE");
+
+  add_fmri_options(command, options.fmri);
+  add_job_options(command, options.jobs);
+
+  command.example(
+      "numerus fmri run fmriprep connectomes participant --atlas shen268 --strategy 36P");
+  command.example(
+      "numerus fmri run hcp out participant --atlas shen268 --strategy hcp --task rest --slurm");
+  command.example("numerus fmri run fmriprep connectomes group");
+  command.on_run([&](const Invocation& invocation) {
+    if (!spelled_as_in_bids.empty()) options.participants = spelled_as_in_bids;
+    run_cohort(options, invocation);
+  });
+}
+
+}  // namespace numerus::app

@@ -1,0 +1,201 @@
+#include "workflows/fmri/cohort/folder.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "numerus/core/error.hpp"
+#include "numerus/core/version.hpp"
+#include "numerus/tables/files.hpp"
+
+namespace numerus::app {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+constexpr int format_version = 1;
+constexpr const char* version_key = "NumerusFormatVersion";
+constexpr const char* description_name = "dataset_description.json";
+
+// Each `fields` names a struct's members once, for both writing and reading.
+
+void fields(KeyFigure& figure, const auto& field) {
+  field("label", figure.label);
+  field("value", figure.value);
+  field("detail", figure.detail);
+}
+
+void fields(SavedFigure& figure, const auto& field) {
+  field("file", figure.file);
+  field("caption", figure.caption);
+}
+
+void fields(RunSummary& run, const auto& field) {
+  field("name", run.name);
+  field("exclusion", run.exclusion);
+  field("tr_seconds", run.tr_seconds);
+  field("volumes", run.volumes);
+  field("kept_frames", run.kept_frames);
+  field("minutes", run.minutes);
+  field("degrees_of_freedom", run.degrees_of_freedom);
+  field("mean_fd", run.mean_fd);
+  field("max_fd", run.max_fd);
+  field("mean_relative_rms", run.mean_relative_rms);
+  field("mean_dvars", run.mean_dvars);
+  field("mean_coverage", run.mean_coverage);
+  field("undefined_nodes", run.undefined_nodes);
+  field("methods", run.methods);
+  field("notes", run.notes);
+  field("key_figures", run.key_figures);
+  field("figures", run.figures);
+}
+
+void fields(SetSummary& set, const auto& field) {
+  field("settings_hash", set.settings_hash);
+  field("options", set.options);
+  field("nodes_file", set.nodes_file);
+  field("connectome_file", set.connectome_file);
+  field("figures", set.figures);
+  field("runs", set.runs);
+}
+
+template <class T>
+constexpr bool is_plain = std::is_constructible_v<Json, T>;
+
+template <class T>
+Json encoded(T& value) {
+  Json json;
+  if constexpr (is_plain<T>) {
+    json = value;
+  } else if constexpr (std::ranges::range<T>) {
+    json = Json::array();
+    for (auto& item : value) json.push_back(encoded(item));
+  } else {
+    fields(value, [&](const char* key, auto& member) { json[key] = encoded(member); });
+  }
+  return json;
+}
+
+template <class T>
+void decode(const Json& json, T& value) {
+  if constexpr (std::is_same_v<T, double>) {
+    value = json.is_null() ? std::numeric_limits<double>::quiet_NaN() : json.get<double>();
+  } else if constexpr (is_plain<T>) {
+    json.get_to(value);
+  } else if constexpr (std::ranges::range<T>) {
+    for (const Json& item : json) decode(item, value.emplace_back());
+  } else {
+    fields(value, [&](const char* key, auto& member) { decode(json.at(key), member); });
+  }
+}
+
+SetSummary read_summary(const std::vector<fs::path>& files) {
+  const auto file = std::ranges::find_if(
+      files, [](const fs::path& name) { return name.native().ends_with("_summary.json"); });
+  SetSummary summary;
+  if (file == files.end()) return summary;
+  try {
+    decode(Json::parse(tables::read_file(*file)), summary);
+  } catch (const Json::exception&) {
+    throw InputError({.file = *file,
+                      .cause = "this result is damaged",
+                      .remedy = "Remove it and run the participant level again."});
+  }
+  return summary;
+}
+
+}  // namespace
+
+std::string summary_text(const SetSummary& summary) {
+  SetSummary copy = summary;
+  return json_text(encoded(copy));
+}
+
+std::map<std::string, std::string> option_texts(const Json& options) {
+  std::map<std::string, std::string> texts;
+  for (const auto& [key, value] : options.items()) {
+    texts[key] = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  }
+  return texts;
+}
+
+std::string SetResult::reason() const {
+  if (status.state == StageState::failed) return "failed: " + on_one_line(status.error);
+  if (status.state == StageState::unfinished) return "not finished";
+  if (kept()) return "";
+  std::vector<std::string> clauses;
+  clauses.reserve(summary.runs.size());
+  for (const RunSummary& run : summary.runs) clauses.push_back(run.exclusion);
+  return fmt::format("excluded: {}", fmt::join(clauses, "; "));
+}
+
+CohortFolder::CohortFolder(fs::path path) : path_(std::move(path)) {
+  const fs::path file = path_ / description_name;
+  if (!fs::exists(file)) return;
+  const Json description = Json::parse(tables::read_file(file), nullptr, false);
+  if (!description.contains(version_key) || !description[version_key].is_number_integer()) {
+    throw InputError({.file = path_,
+                      .cause = "it holds another dataset",
+                      .remedy = "Choose an output folder of its own."});
+  }
+  if (description[version_key] > format_version) {
+    throw InputError({.file = path_,
+                      .cause = fmt::format("it has format {}, and this Numerus reads up to {}",
+                                           description[version_key].dump(), format_version),
+                      .remedy = "Use the newer Numerus that wrote it, or another output folder."});
+  }
+}
+
+void CohortFolder::create() const {
+  // This refuses the results of another command, and tables of the user's that ours would replace.
+  const OutputFolder check = group_output();
+  Stage(path_, "dataset").run({}, [](StageOutput& output) {
+    const Json generator = {{"Name", "Numerus"}, {"Version", version()}};
+    output.write(description_name, json_text({{"Name", "Connectomes"},
+                                              {"BIDSVersion", "1.9.0"},
+                                              {"DatasetType", "derivative"},
+                                              {"GeneratedBy", Json::array({generator})},
+                                              {version_key, format_version}}));
+  });
+}
+
+Stage CohortFolder::page_stage(const std::string& subject) const {
+  return {path_, "page-" + subject};
+}
+
+OutputFolder CohortFolder::group_output() const {
+  return {path_,
+          {.command = "numerus fmri run",
+           .names = {"participants.tsv", "connectomes.tsv", "runs.tsv", "nodes.tsv", "report.html",
+                     "summary.json"},
+           .wait = true}};
+}
+
+std::map<std::string, std::vector<imaging::BidsName>> CohortFolder::sets() const {
+  std::map<std::string, std::vector<imaging::BidsName>> found;
+  for (const std::string& stage : stage_names(path_)) {
+    if (!stage.starts_with("sub-")) continue;
+    if (const auto name = imaging::parse_bids_name(stage + "_set")) {
+      found[name->value("sub")].push_back({.entities = name->entities});
+    }
+  }
+  return found;
+}
+
+SetResult CohortFolder::read(const imaging::BidsName& set) const {
+  SetResult result{.name = set, .status = set_stage(set).status()};
+  result.summary = read_summary(result.status.files);
+  return result;
+}
+
+std::string page_name(const std::string& subject) { return "sub-" + subject + ".html"; }
+
+std::string on_one_line(std::string text) {
+  std::ranges::replace(text, '\n', ' ');
+  return text;
+}
+
+}  // namespace numerus::app

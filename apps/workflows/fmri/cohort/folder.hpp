@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "common/json.hpp"
+#include "common/output_folder.hpp"
+#include "common/report.hpp"
+#include "common/stage.hpp"
+#include "numerus/imaging/bids.hpp"
+
+// The output folder of `numerus fmri run`. Each run set is a stage, and so is each subject's page.
+namespace numerus::app {
+
+/// A figure of a stage. Its path is inside the output folder.
+struct SavedFigure {
+  std::string file;
+  std::string caption;
+};
+
+/// A measure that the run lacks is NaN.
+struct RunSummary {
+  std::string name;
+  std::string exclusion;  ///< Empty if the run was used.
+  double tr_seconds = 0;
+  std::size_t volumes = 0;
+  std::size_t kept_frames = 0;
+  double minutes = 0;
+  std::size_t degrees_of_freedom = 0;
+  double mean_fd = 0;
+  double max_fd = 0;
+  double mean_relative_rms = 0;
+  double mean_dvars = 0;
+  double mean_coverage = 0;
+  std::size_t undefined_nodes = 0;
+  std::string methods;
+  std::vector<std::string> notes;
+  std::vector<KeyFigure> key_figures;
+  std::vector<SavedFigure> figures;
+};
+
+/// All that the subject's page and the group step know of a run set.
+struct SetSummary {
+  std::string settings_hash;
+  std::map<std::string, std::string> options;  ///< The values of options_json, as JSON text.
+  std::string nodes_file;
+  std::string connectome_file;  ///< Empty if every run was excluded.
+  std::vector<SavedFigure> figures;
+  std::vector<RunSummary> runs;
+};
+
+[[nodiscard]] std::string summary_text(const SetSummary& summary);
+[[nodiscard]] std::map<std::string, std::string> option_texts(const Json& options);
+
+/// A run set as the folder has it now.
+struct SetResult {
+  imaging::BidsName name;
+  StageStatus status;
+  SetSummary summary;  ///< Empty unless the stage is done.
+
+  [[nodiscard]] bool kept() const { return !summary.connectome_file.empty(); }
+  /// Why there is no connectome, on one line; empty if there is one.
+  [[nodiscard]] std::string reason() const;
+};
+
+class CohortFolder {
+ public:
+  /// Throws InputError if the folder is another dataset, or a newer Numerus wrote it.
+  explicit CohortFolder(std::filesystem::path path);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  /// Makes the folder a BIDS derivative with our format version, if it is not yet one.
+  void create() const;
+
+  [[nodiscard]] Stage set_stage(const imaging::BidsName& set) const { return {path_, set.stem()}; }
+  [[nodiscard]] Stage page_stage(const std::string& subject) const;
+  /// Where the group step's files go. Waits for any other process that is writing them.
+  [[nodiscard]] OutputFolder group_output() const;
+
+  /// The run sets that were ever started here, by subject.
+  [[nodiscard]] std::map<std::string, std::vector<imaging::BidsName>> sets() const;
+  [[nodiscard]] SetResult read(const imaging::BidsName& set) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// The path of a subject's page inside the folder.
+[[nodiscard]] std::string page_name(const std::string& subject);
+
+/// An error's message with its remedy on the same line.
+[[nodiscard]] std::string on_one_line(std::string text);
+
+}  // namespace numerus::app

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <armadillo>
+
+#include "numerus/imaging/cohort.hpp"
+#include "numerus/tables/table.hpp"
+#include "workflows/fmri/cohort/folder.hpp"
+
+namespace numerus::app {
+
+struct GroupSubject {
+  std::string label;
+  std::optional<std::size_t> table_row;
+  std::vector<SetResult> sets;
+  /// Why the subject, or any of its sets, has no connectome; empty if nothing is amiss.
+  std::string reason;
+  bool has_page = false;
+
+  [[nodiscard]] bool kept() const;
+  [[nodiscard]] std::vector<const RunSummary*> runs() const;
+};
+
+/// A measure's mean over the runs that were used, or over all runs if none was. NaN if unknown.
+[[nodiscard]] double mean_over_runs(const std::vector<const RunSummary*>& runs,
+                                    double RunSummary::* measure);
+[[nodiscard]] std::vector<const RunSummary*> runs_of(const SetResult& set);
+
+struct GroupNodes {
+  std::vector<std::string> labels, names;
+  arma::mat centroids;      ///< Nodes x 3; NaN on a surface.
+  arma::vec mean_coverage;  ///< Over the connectomes.
+  arma::uvec undefined;     ///< The connectomes in which the node has no edge.
+};
+
+/// The edges of one task, from each subject's first connectome so that the cases are independent.
+struct TaskEdges {
+  std::string task;
+  std::size_t subjects = 0;
+  arma::mat mean_connectome;
+  /// For each edge that has one: r across subjects of its z with mean FD, and its length in mm.
+  arma::vec motion_r, length_mm;
+  double median_absolute_r = arma::datum::nan;
+  double significant_share = arma::datum::nan;  ///< With p below 0.05, uncorrected.
+  double distance_rho = arma::datum::nan;       ///< Spearman's, of `motion_r` with the length.
+};
+
+struct Group {
+  std::optional<tables::Table> table;  ///< The input's participants.tsv.
+  std::vector<GroupSubject> subjects;
+  GroupNodes nodes;
+  std::vector<TaskEdges> tasks;
+  std::vector<std::string> notes;
+
+  [[nodiscard]] std::size_t kept_subjects() const;
+  [[nodiscard]] std::vector<const SetResult*> sets() const;
+};
+
+/// Reads all that the folder has, for the subjects of `cohort` (from find_subjects) and any others.
+///
+/// Throws InputError if nothing was ever run there, or if connectomes that would be analyzed
+/// together were made with different settings.
+[[nodiscard]] Group read_group(const imaging::Cohort& cohort, const CohortFolder& folder,
+                               unsigned threads);
+
+/// Fills in `nodes` and `tasks`, holding only a few connectomes at a time.
+void measure_edges(Group& group, const CohortFolder& folder, unsigned threads);
+
+/// participants.tsv, connectomes.tsv, runs.tsv and nodes.tsv.
+void write_group_tables(const Group& group, const OutputFolder& out);
+/// summary.json, without its provenance.
+[[nodiscard]] Json group_json(const Group& group);
+[[nodiscard]] Report group_report(const Group& group);
+
+}  // namespace numerus::app

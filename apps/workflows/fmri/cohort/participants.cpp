@@ -1,0 +1,155 @@
+#include "workflows/fmri/cohort/participants.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <deque>
+
+#include <fmt/core.h>
+
+#include "common/progress.hpp"
+#include "numerus/core/error.hpp"
+#include "numerus/tables/text.hpp"
+#include "workflows/fmri/cohort/subject_page.hpp"
+
+namespace numerus::app {
+
+namespace {
+
+using imaging::BidsName;
+using imaging::RunSet;
+
+struct SubjectPlan {
+  const imaging::CohortSubject* subject = nullptr;
+  std::vector<const RunSet*> due;
+  std::vector<BidsName> gone;   ///< Sets in the folder whose scans the input no longer has.
+  std::vector<BidsName> shown;  ///< All the sets that the subject's page shows.
+  std::atomic<std::size_t> jobs_left = 0;
+
+  [[nodiscard]] bool changes_results() const { return !due.empty() || !gone.empty(); }
+};
+
+class ParticipantLevel {
+ public:
+  ParticipantLevel(const ConnectomeMaker& maker, const CohortFolder& folder)
+      : maker_(maker), folder_(folder), stored_(folder.sets()) {}
+
+  void plan(const imaging::CohortSubject& subject, const imaging::CohortFilter& filter) {
+    SubjectPlan& plan = plans_.emplace_back();
+    plan.subject = &subject;
+    for (const RunSet& set : subject.run_sets) {
+      plan.shown.push_back(set.name);
+      if (!folder_.set_stage(set.name).is_current(maker_.recipe(set))) plan.due.push_back(&set);
+    }
+    for (const BidsName& name : stored_[subject.label]) {
+      if (std::ranges::count(plan.shown, name.entities, &BidsName::entities) > 0) continue;
+      (filter.covers(name) ? plan.gone : plan.shown).push_back(name);
+    }
+    std::ranges::sort(plan.shown, tables::natural_less, &BidsName::stem);
+  }
+
+  void set_aside_stale_results() const {
+    if (std::ranges::none_of(plans_, &SubjectPlan::changes_results)) return;
+    for (const SubjectPlan& plan : plans_) {
+      for (const RunSet* set : plan.due) folder_.set_stage(set->name).set_aside();
+      for (const BidsName& name : plan.gone) folder_.set_stage(name).retire();
+      if (plan.changes_results()) folder_.page_stage(plan.subject->label).set_aside();
+    }
+    // Last, since this needs room on the disk and the moves above do not.
+    folder_.group_output().commit();
+  }
+
+  ParticipantsResult run(const JobLimits& limits, const Progress& progress) {
+    for (SubjectPlan& plan : plans_) add_jobs(plan);
+    ParticipantsResult result;
+    for (const JobFailure& failure : run_jobs(jobs_, limits, progress)) {
+      result.failures.push_back({.name = job_names_[failure.job], .error = failure.error});
+    }
+    result.processed = processed_;
+    for (const SubjectPlan& plan : plans_) {
+      result.up_to_date += plan.subject->run_sets.size();
+      add_notes(plan, result.notes);
+    }
+    result.up_to_date -= processed_ + failed_;
+    return result;
+  }
+
+ private:
+  void add_jobs(SubjectPlan& plan) {
+    plan.jobs_left = plan.due.size();
+    for (const RunSet* set : plan.due) {
+      job_names_.push_back(set->name.stem());
+      jobs_.push_back({.work = [this, &plan, set](unsigned threads) { make(plan, *set, threads); },
+                       .memory = [this, set] { return maker_.memory(*set); }});
+    }
+    if (!plan.due.empty()) return;
+    job_names_.push_back("sub-" + plan.subject->label);
+    jobs_.push_back({.work = [this, &plan](unsigned) { finish(plan); }});
+  }
+
+  void make(SubjectPlan& plan, const RunSet& set, unsigned threads) {
+    std::exception_ptr failure;
+    try {
+      const auto work = [&](StageOutput& output) { maker_.make(set, threads, output); };
+      if (folder_.set_stage(set.name).run(maker_.recipe(set), work)) ++processed_;
+    } catch (...) {
+      ++failed_;
+      failure = std::current_exception();
+    }
+    try {
+      if (--plan.jobs_left == 0 && !interrupted()) finish(plan);
+    } catch (...) {
+      if (!failure) throw;
+    }
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  void finish(const SubjectPlan& plan) const {
+    const imaging::CohortSubject& subject = *plan.subject;
+    if (subject.problem.empty()) return update_subject_page(folder_, subject.label, plan.shown);
+    // With no run set to blame, the page's stage keeps the failure for the group step.
+    folder_.page_stage(subject.label).run({.options = subject.problem}, [&](StageOutput&) {
+      throw InputError({.cause = subject.problem});
+    });
+  }
+
+  void add_notes(const SubjectPlan& plan, std::vector<std::string>& notes) const {
+    if (!plan.subject->problem.empty()) return;
+    for (const BidsName& name : plan.gone) {
+      notes.push_back(
+          fmt::format("{} no longer has scans, so its results were set aside.", name.stem()));
+    }
+    if (plan.subject->run_sets.empty()) {
+      notes.push_back(fmt::format("sub-{} has no scans that match.", plan.subject->label));
+    }
+    for (const RunSet& set : plan.subject->run_sets) {
+      for (const RunSummary& run : folder_.read(set.name).summary.runs) {
+        if (run.exclusion.empty()) continue;
+        notes.push_back(fmt::format("{} is excluded: {}.", run.name, run.exclusion));
+      }
+    }
+  }
+
+  const ConnectomeMaker& maker_;
+  const CohortFolder& folder_;
+  std::map<std::string, std::vector<BidsName>> stored_;
+  std::deque<SubjectPlan> plans_;
+  std::vector<Job> jobs_;
+  std::vector<std::string> job_names_;
+  std::atomic<std::size_t> processed_ = 0;
+  std::atomic<std::size_t> failed_ = 0;
+};
+
+}  // namespace
+
+ParticipantsResult run_participants(const imaging::Cohort& cohort,
+                                    const imaging::CohortFilter& filter,
+                                    const ConnectomeMaker& maker, const CohortFolder& folder,
+                                    const JobLimits& limits, const Progress& progress) {
+  folder.create();
+  ParticipantLevel level(maker, folder);
+  for (const imaging::CohortSubject& subject : cohort.subjects) level.plan(subject, filter);
+  level.set_aside_stale_results();
+  return level.run(limits, progress);
+}
+
+}  // namespace numerus::app

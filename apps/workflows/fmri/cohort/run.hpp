@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "common/command.hpp"
+#include "common/job_options.hpp"
+#include "workflows/fmri/options.hpp"
+
+namespace numerus::app {
+
+enum class AnalysisLevel { participant, group };
+
+/// The options of `numerus fmri run`.
+struct CohortOptions {
+  std::filesystem::path bids_dir;
+  std::filesystem::path out_dir;
+  AnalysisLevel level = AnalysisLevel::participant;
+  std::vector<std::string> participants, sessions, tasks;
+  std::string space;
+  std::vector<std::string> filters;  ///< KEY=VALUE.
+  FmriOptions fmri;
+  JobOptions jobs;
+  bool json = false;
+};
+
+/// Runs a level, or submits or describes it, and prints the outcome. The participant level of a
+/// whole cohort ends with the group step.
+///
+/// Throws InputError at the end if any subject failed.
+void run_cohort(const CohortOptions& options, const Invocation& invocation);
+
+}  // namespace numerus::app

@@ -1,0 +1,183 @@
+#include "workflows/fmri/cohort/run_set.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "common/progress.hpp"
+#include "numerus/core/error.hpp"
+#include "numerus/tables/files.hpp"
+#include "workflows/fmri/cohort/folder.hpp"
+#include "workflows/fmri/options.hpp"
+#include "workflows/fmri/run_files.hpp"
+#include "workflows/fmri/run_output.hpp"
+
+namespace numerus::app {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+/// Writes the files of a run, or of a set, under BIDS derivative names.
+class NamedOutput {
+ public:
+  NamedOutput(StageOutput& output, const imaging::BidsName& name, const std::string& atlas_label)
+      : output_(output),
+        subject_("sub-" + name.value("sub")),
+        session_(name.value("ses").empty() ? "" : "ses-" + name.value("ses")),
+        stem_(name.without({"desc"}).set("atlas", atlas_label).stem()) {}
+
+  /// Inside the output folder.
+  [[nodiscard]] fs::path path(std::string_view ending) const {
+    return subject_ / session_ / "func" / fmt::format("{}_{}", stem_, ending);
+  }
+
+  void write(std::string_view ending, std::string_view bytes) const {
+    output_.write(path(ending), bytes);
+  }
+
+  [[nodiscard]] SavedFigure save(const RunFigure& figure) const {
+    std::string label = figure.name;
+    std::erase(label, '_');
+    const fs::path file = subject_ / "figures" / fmt::format("{}_desc-{}_bold.svg", stem_, label);
+    output_.write(file, figure.svg);
+    return {.file = file, .caption = figure.caption};
+  }
+
+ private:
+  StageOutput& output_;
+  fs::path subject_;
+  std::string session_;
+  std::string stem_;
+};
+
+RunSummary summarize(const imaging::CohortRun& run, const imaging::RunResult& result) {
+  const imaging::RunQuality& quality = result.quality;
+  const arma::vec fd = quality.power_fd(arma::find_finite(quality.power_fd));
+  return {
+      .name = run.name.without({"space", "cohort", "res", "den", "reg", "desc"}).stem(),
+      .exclusion = result.exclusion,
+      .tr_seconds = result.settings.tr_seconds,
+      .volumes = result.settings.volumes,
+      .kept_frames = quality.kept_frames.n_elem,
+      .minutes = quality.minutes,
+      .degrees_of_freedom = quality.degrees_of_freedom,
+      .mean_fd = quality.mean_fd,
+      .max_fd = fd.empty() ? arma::datum::nan : fd.max(),
+      .mean_relative_rms = quality.mean_relative_rms,
+      .mean_dvars = quality.mean_dvars,
+      .mean_coverage = quality.coverage.empty() ? arma::datum::nan : arma::mean(quality.coverage),
+      .undefined_nodes = quality.undefined_nodes,
+      .notes = result.notes,
+      .key_figures = run_key_figures(result)};
+}
+
+}  // namespace
+
+ConnectomeMaker::ConnectomeMaker(const imaging::Cohort& cohort, const imaging::Atlas& atlas,
+                                 std::string atlas_label, const std::string& atlas_hash,
+                                 imaging::ConnectomeOptions options)
+    : cohort_(cohort),
+      atlas_(atlas),
+      atlas_label_(std::move(atlas_label)),
+      options_(std::move(options)) {
+  // The TR is a fact of each scan, so sites that were run with their own still go together.
+  imaging::ConnectomeOptions shared = options_;
+  shared.tr_seconds.reset();
+  shared.force_tr = false;
+  settings_hash_ =
+      tables::hash_bytes(atlas_hash + cohort.variant.stem() + json_text(options_json(shared)));
+  recipe_options_ = settings_hash_ + atlas_label_ + json_text(options_json(options_));
+}
+
+Recipe ConnectomeMaker::recipe(const imaging::RunSet& set) const {
+  Recipe recipe{.options = recipe_options_ + set.problem};
+  try {
+    for (const imaging::CohortRun& run : set.runs) {
+      std::ranges::copy(run_inputs(run), std::back_inserter(recipe.inputs));
+    }
+  } catch (const InputError& error) {
+    recipe.options += error.what();  // Matches no result, so make() runs and reports it.
+  }
+  return recipe;
+}
+
+std::size_t ConnectomeMaker::memory(const imaging::RunSet& set) const {
+  std::size_t largest = 0;
+  for (const imaging::CohortRun& run : set.runs) {
+    largest = std::max(largest, imaging::estimate_memory(run_files(run), atlas_, options_));
+  }
+  const std::size_t matrix = atlas_.nodes.size() * atlas_.nodes.size() * sizeof(double);
+  // Each run's matrix is kept, and their mean takes about three times its size as text.
+  return largest + (set.runs.size() + 4) * matrix;
+}
+
+imaging::RunResult ConnectomeMaker::process(const imaging::CohortRun& run, unsigned threads) const {
+  imaging::ConnectomeOptions options = options_;
+  options.threads = threads;
+  options.progress = [](std::size_t, std::size_t) { return !interrupted(); };
+  try {
+    return imaging::run_connectome(run_files(run), atlas_, options);
+  } catch (const InputError& error) {
+    Problem problem = error.problem();
+    if (problem.file.empty()) problem.file = run.bold;
+    if (!run.names_tried.empty()) {
+      problem.remedy +=
+          fmt::format("{}Beside the scan there is no {}.", problem.remedy.empty() ? "" : " ",
+                      fmt::join(run.names_tried, " or "));
+    }
+    throw InputError(problem);
+  }
+}
+
+void ConnectomeMaker::make(const imaging::RunSet& set, unsigned threads,
+                           StageOutput& output) const {
+  if (!set.problem.empty()) throw InputError({.cause = set.problem});
+  SetSummary summary{.settings_hash = settings_hash_,
+                     .options = option_texts(options_json(options_))};
+  std::vector<arma::mat> connectomes;
+  std::vector<std::string> sources;
+  arma::vec least_coverage;
+  for (const imaging::CohortRun& run : set.runs) {
+    const imaging::RunResult result = process(run, threads);
+    const NamedOutput files(output, run.name, atlas_label_);
+    RunSummary& entry = summary.runs.emplace_back(summarize(run, result));
+    entry.methods = run_methods(result.settings, atlas_, options_);
+    for (const RunFigure& figure : run_figures(result, options_)) {
+      entry.figures.push_back(files.save(figure));
+    }
+    files.write("frames.tsv", frames_tsv(result));
+    files.write("quality.json", json_text(run_json(result)));
+    if (!result.exclusion.empty()) continue;
+
+    files.write("stat-mean_timeseries.tsv", node_matrix_tsv(atlas_, result.series));
+    const arma::vec& coverage = result.quality.coverage;
+    least_coverage =
+        connectomes.empty() ? coverage : arma::vec(arma::min(least_coverage, coverage));
+    connectomes.push_back(result.connectome);
+    sources.push_back(run.bold.lexically_relative(cohort_.root));
+  }
+
+  imaging::BidsName name = set.name;
+  if (!cohort_.variant.value("space").empty()) name.set("space", cohort_.variant.value("space"));
+  const NamedOutput files(output, name, atlas_label_);
+  summary.nodes_file = files.path("nodes.tsv");
+  files.write("nodes.tsv", nodes_tsv(atlas_, least_coverage));
+  if (connectomes.empty()) return files.write("summary.json", summary_text(summary));
+
+  const arma::mat mean = imaging::average_connectomes(connectomes);
+  const std::string caption =
+      fmt::format("The connectome: Fisher z from {}.", counted(sources.size(), "run"));
+  summary.figures = {files.save({"connectome", connectome_svg(mean), caption})};
+  const bool partial = options_.connectivity == imaging::Connectivity::partial;
+  const std::string matrix = partial ? "stat-partialfisherz_relmat" : "stat-fisherz_relmat";
+  summary.connectome_file = files.path(matrix + ".tsv");
+  files.write("summary.json", summary_text(summary));
+  files.write(matrix + ".json", json_text({{"SettingsHash", settings_hash_},
+                                           {"Sources", sources},
+                                           {"Options", options_json(options_)}}));
+  files.write(matrix + ".tsv", node_matrix_tsv(atlas_, mean));
+}
+
+}  // namespace numerus::app

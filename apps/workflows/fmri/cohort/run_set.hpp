@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+
+#include "common/stage.hpp"
+#include "numerus/imaging/cohort.hpp"
+#include "numerus/imaging/connectome.hpp"
+
+namespace numerus::app {
+
+/// Makes the connectome of any run set of a cohort. Threads may share one.
+class ConnectomeMaker {
+ public:
+  /// `atlas_label` goes into the files' names, and `atlas_hash` tells atlases apart.
+  ConnectomeMaker(const imaging::Cohort& cohort, const imaging::Atlas& atlas,
+                  std::string atlas_label, const std::string& atlas_hash,
+                  imaging::ConnectomeOptions options);
+
+  [[nodiscard]] Recipe recipe(const imaging::RunSet& set) const;
+  [[nodiscard]] std::size_t memory(const imaging::RunSet& set) const;
+  /// Throws if any run is bad: the mean of the others would pass for the whole session.
+  void make(const imaging::RunSet& set, unsigned threads, StageOutput& output) const;
+
+ private:
+  [[nodiscard]] imaging::RunResult process(const imaging::CohortRun& run, unsigned threads) const;
+
+  const imaging::Cohort& cohort_;
+  const imaging::Atlas& atlas_;
+  std::string atlas_label_;
+  imaging::ConnectomeOptions options_;
+  std::string settings_hash_;  ///< Equal for connectomes that may be analyzed together.
+  std::string recipe_options_;
+};
+
+}  // namespace numerus::app

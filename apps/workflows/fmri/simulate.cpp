@@ -1,0 +1,132 @@
+#include "workflows/fmri/simulate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "common/json.hpp"
+#include "numerus/core/threads.hpp"
+#include "numerus/core/version.hpp"
+#include "numerus/imaging/nifti.hpp"
+#include "numerus/imaging/simulate.hpp"
+#include "numerus/tables/tsv.hpp"
+
+namespace numerus::app {
+
+namespace {
+
+using imaging::SimulatedBrain;
+
+constexpr const char* space = "MNI152NLin6Asym";
+
+struct Person {
+  std::string id;
+  double trait = 0;
+  double restlessness = 1;
+  std::uint64_t age = 0;
+  const char* sex = "";
+  double score = 0;
+};
+
+/// Motion, age and sex have nothing to do with the score.
+Person simulate_person(const ScanSimulation& options, std::size_t index) {
+  RandomStream random(options.seed, "person", index);
+  const std::size_t digits = std::max<std::size_t>(2, std::to_string(options.subjects).size());
+  Person person{.id = fmt::format("sub-{:0{}}", index + 1, digits),
+                .trait = random.normal(),
+                .restlessness = std::exp(0.45 * random.normal()),
+                .age = 18 + random.below(23),
+                .sex = random.below(2) == 0 ? "F" : "M"};
+  person.score = std::round(1000 + 150 * (0.9 * person.trait + 0.44 * random.normal())) / 10;
+  return person;
+}
+
+void write_atlas(const SimulatedBrain& brain, bool planted, const OutputFolder& out) {
+  imaging::write_volume(out.file("atlas.nii.gz"), brain.grid, brain.labels,
+                        imaging::DataType::int16);
+  out.write("atlas.json", json_text({{"Space", space}}));
+  tables::TsvWriter names({"index", "name"});
+  for (std::size_t i = 0; i < brain.node_names.size(); ++i) names.row(i + 1, brain.node_names[i]);
+  out.write("atlas.tsv", names.text());
+
+  tables::TsvWriter edges({"node_1", "node_2", "tail"});
+  for (const bool rising : {true, false}) {
+    const std::vector<std::size_t>& nodes = rising ? brain.rising : brain.falling;
+    for (std::size_t i = 0; planted && i < nodes.size(); ++i) {
+      for (std::size_t j = i + 1; j < nodes.size(); ++j) {
+        edges.row(nodes[i] + 1, nodes[j] + 1, rising ? "positive" : "negative");
+      }
+    }
+  }
+  out.write("planted_edges.tsv", edges.text());
+}
+
+/// The run's path, up to the entities that its files do not share.
+std::string run_stem(const ScanSimulation& options, const Person& person, std::size_t scan) {
+  const std::string session = fmt::format("ses-{}", scan / options.runs + 1);
+  const std::string run = options.runs > 1 ? fmt::format("_run-{}", scan % options.runs + 1) : "";
+  return options.sessions > 1
+             ? fmt::format("{0}/{1}/func/{0}_{1}_task-rest{2}", person.id, session, run)
+             : fmt::format("{0}/func/{0}_task-rest{1}", person.id, run);
+}
+
+void write_run(const SimulatedBrain& brain, const imaging::RunSimulation& run, RandomStream random,
+               const std::string& stem, const OutputFolder& out) {
+  const std::string in_space = fmt::format("{}_space-{}", stem, space);
+  imaging::NiftiWriter scan(
+      out.file(in_space + "_desc-preproc_bold.nii.gz"), brain.grid,
+      {.volumes = run.volumes, .tr_seconds = run.tr_seconds, .type = imaging::DataType::int16});
+  const imaging::SimulatedConfounds confounds = imaging::simulate_run(
+      brain, run, random, [&](std::span<const float> volume) { scan.write(volume); });
+  scan.commit();
+  out.write(in_space + "_desc-preproc_bold.json",
+            json_text({{"RepetitionTime", run.tr_seconds}, {"TaskName", "rest"}}));
+  out.write(stem + "_desc-confounds_timeseries.tsv",
+            tables::tsv_text(confounds.names, confounds.values));
+
+  std::vector<float> mask(brain.tissues.size());
+  std::ranges::transform(brain.tissues, mask.begin(),
+                         [](imaging::Tissue tissue) { return tissue != imaging::Tissue::outside; });
+  imaging::write_volume(out.file(in_space + "_desc-brain_mask.nii.gz"), brain.grid, mask,
+                        imaging::DataType::uint8);
+}
+
+}  // namespace
+
+void simulate_scans(const ScanSimulation& options, const OutputFolder& out,
+                    const Progress& progress) {
+  const SimulatedBrain brain =
+      imaging::simulate_brain(options.nodes, options.voxel_mm, options.seed);
+  write_atlas(brain, options.effect != 0, out);
+  const Json generator = {{"Name", "numerus fmri simulate"}, {"Version", version()}};
+  out.write("dataset_description.json", json_text({{"Name", "A simulated cohort"},
+                                                   {"BIDSVersion", "1.9.0"},
+                                                   {"DatasetType", "derivative"},
+                                                   {"GeneratedBy", Json::array({generator})}}));
+  std::vector<Person> people;
+  tables::TsvWriter participants({"participant_id", "age", "sex", "score"});
+  for (std::size_t index = 0; index < options.subjects; ++index) {
+    const Person& person = people.emplace_back(simulate_person(options, index));
+    participants.row(person.id, person.age, person.sex, person.score);
+  }
+  out.write("participants.tsv", participants.text());
+
+  const std::size_t scans = options.sessions * options.runs;
+  const auto write_scan = [&](std::size_t index, unsigned) {
+    const Person& person = people[index / scans];
+    write_run(brain,
+              {.volumes = options.volumes,
+               .tr_seconds = options.tr_seconds,
+               .trait = options.effect * person.trait,
+               .restlessness = person.restlessness},
+              RandomStream(options.seed, "run", index), run_stem(options, person, index % scans),
+              out);
+  };
+  parallel_for(people.size() * scans, options.threads, write_scan, progress);
+}
+
+}  // namespace numerus::app

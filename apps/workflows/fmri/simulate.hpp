@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "common/output_folder.hpp"
+#include "numerus/core/progress.hpp"
+#include "numerus/core/random.hpp"
+
+namespace numerus::app {
+
+/// The defaults are just large enough for CPM to find the planted network.
+struct ScanSimulation {
+  std::size_t subjects = 60;
+  std::size_t sessions = 1;
+  std::size_t runs = 1;  ///< In each session.
+  std::size_t volumes = 180;
+  double tr_seconds = 2;
+  std::size_t nodes = 60;
+  double voxel_mm = 8;
+  double effect = 1;  ///< How strongly the planted edges follow the score. Zero plants nothing.
+  std::uint64_t seed = default_seed;
+  unsigned threads = 0;
+};
+
+/// Writes a cohort as fMRIPrep would, with participants.tsv (age, sex, score), atlas.nii.gz and
+/// planted_edges.tsv.
+void simulate_scans(const ScanSimulation& options, const OutputFolder& out,
+                    const Progress& progress = {});
+
+}  // namespace numerus::app
