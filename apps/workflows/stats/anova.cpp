@@ -159,13 +159,17 @@ Section sphericity_of(const stats::AnovaResult& result) {
 std::vector<std::string> named_factors(const std::string& text, const Analysis& analysis) {
   const std::vector<std::string> known = analysis.factor_names();
   std::vector<std::string> names;
-  for (const stats::FormulaVariable& variable : stats::parse_formula("`~` ~ " + text).variables) {
+  for (std::size_t at = 0, end = 0; at <= text.size(); at = end + 1) {
+    end = std::min(text.find_first_of(":*", at), text.size());
+    std::string wanted = text.substr(at, end - at);
+    wanted.erase(0, wanted.find_first_not_of(" `"));
+    wanted.erase(wanted.find_last_not_of(" `") + 1);
     const auto found = std::ranges::find_if(
-        known, [&](auto& name) { return tables::equal_ignoring_case(name, variable.name); });
+        known, [&](auto& name) { return tables::equal_ignoring_case(name, wanted); });
     if (found == known.end()) {
-      const std::optional<std::string> nearest = tables::nearest_name(variable.name, known);
+      const std::optional<std::string> nearest = tables::nearest_name(wanted, known);
       throw InputError({.place = "--contrasts",
-                        .cause = fmt::format("'{}' is not a factor of the model", variable.name),
+                        .cause = fmt::format("'{}' is not a factor of the model", wanted),
                         .remedy = nearest ? fmt::format("Did you mean '{}'?", *nearest)
                                   : known.empty()
                                       ? "The model has none."
@@ -346,10 +350,14 @@ void add_anova(Command& parent) {
                           "factor(x) and num(x) override",
                           stats::factor_level_limit))
       .value_name("'Y ~ A * B'");
-  command.choice(
-      "--type", options.test.type,
-      {{"1", SumOfSquares::type1}, {"2", SumOfSquares::type2}, {"3", SumOfSquares::type3}},
-      "The type of the sums of squares");
+  command.choice("--type", options.test.type,
+                 {{"1", SumOfSquares::type1},
+                  {"2", SumOfSquares::type2},
+                  {"3", SumOfSquares::type3},
+                  {"I", SumOfSquares::type1},
+                  {"II", SumOfSquares::type2},
+                  {"III", SumOfSquares::type3}},
+                 "The type of the sums of squares");
   command
       .option("--contrasts", options.contrasts,
               "Compare all pairs of means: of A, of A:B, or of 'A|B', which is A within each B")

@@ -34,20 +34,30 @@ void refuse_stray_text(const tables::Table& table, std::size_t column) {
   }
 }
 
+/// The column's numbers, unless it holds text. A column of numbers is parsed only once.
+std::optional<arma::vec> scores_unless_text(const tables::Table& table, std::size_t column) {
+  if (!table.select_rows({0}).is_numeric(column)) return std::nullopt;
+  try {
+    return table.scores(column);
+  } catch (const InputError&) {
+    if (table.is_numeric(column)) throw;
+    return std::nullopt;
+  }
+}
+
 /// Fills `out`, with NaN where a cell is missing.
 stats::Variable read_column(const tables::Table& table, const ColumnRequest& request, double* out) {
   const std::size_t column = table.column(request.name);
   const bool decide = request.use == Use::by_content || request.use == Use::anova_rule;
-  const bool numeric = request.use == Use::number || (decide && table.is_numeric(column));
-  if (numeric) {
-    const arma::vec values = table.scores(column);
-    if (request.use != Use::anova_rule || !stats::looks_like_factor(values)) {
-      std::ranges::copy(values, out);
-      return {table.name(column)};
-    }
+  std::optional<arma::vec> values;
+  if (request.use != Use::factor)
+    values = decide ? scores_unless_text(table, column) : table.scores(column);
+  if (values && (request.use != Use::anova_rule || !stats::looks_like_factor(*values))) {
+    std::ranges::copy(*values, out);
+    return {table.name(column)};
   }
   tables::Categories categories = table.categories(column);
-  if (decide && !numeric && is_mostly_numbers(categories.levels)) refuse_stray_text(table, column);
+  if (decide && !values && is_mostly_numbers(categories.levels)) refuse_stray_text(table, column);
   std::ranges::transform(categories.codes, out, [](std::uint32_t code) {
     return code == tables::Categories::missing ? stats::undefined : code;
   });

@@ -6,6 +6,7 @@
 
 #include "common/plot.hpp"
 #include "common/text.hpp"
+#include "numerus/tables/text.hpp"
 #include "workflows/stats/columns.hpp"
 #include "workflows/stats/commands.hpp"
 
@@ -31,13 +32,15 @@ std::string quantile_plot(const arma::vec& values, const stats::Moments& sample,
 Findings analyze(const JarqueBeraOptions& options, StatsInput& input) {
   const auto columns =
       std::make_shared<const Columns>(read_columns(input.table(), {{options.column}}));
-  const std::string& name = columns->variables[0].name;
+  const std::string& column = columns->variables[0].name;
+  // The columns of an array are called 1, 2, ...
+  const std::string name = tables::parse_number(column) ? "column " + column : column;
   const stats::JarqueBeraResult test = stats::jarque_bera(columns->column(0));
   const bool simulated = test.sample.n <= stats::jarque_bera_table_limit;
   // The bound itself would print as an equality.
   const double shown_p = test.p_is_bound ? 0 : test.p;
   Findings findings{.title = "Jarque-Bera test of normality: " + name};
-  findings.summary.text("column", "", name)
+  findings.summary.text("column", "", column)
       .count("n", "n", test.sample.n)
       .real("mean", "Mean", test.sample.mean)
       .real("sd", "SD", test.sample.sd)

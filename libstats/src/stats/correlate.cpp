@@ -13,44 +13,59 @@
 namespace numerus::stats {
 namespace {
 
+/// Up to this many of Pearson's r are quickest one by one, with no copy of the columns.
+constexpr std::size_t few_pairs = 10;
+
 /// Columns and confounds with no missing value.
 struct Sample {
   arma::mat columns;
   std::vector<std::string> names;
   arma::mat confounds;
   std::vector<Variable> variables;
+  arma::uword n = columns.n_rows;
   arma::uword confound_df = 0;
 };
 
-void remove_confounds(Sample& sample, unsigned threads) {
+/// What must be left of the columns once they are standardized.
+enum class Keep { rows, dot_products };
+
+void remove_confounds(Sample& sample, Keep keep, unsigned threads) {
   const Design design(main_effects(sample.variables), Coding::treatment);
   sample.confound_df = design.columns() - 1;
-  check_count(sample.columns.n_rows, sample.confound_df + 3, "this partial correlation");
+  check_count(sample.n, sample.confound_df + 3, "this partial correlation");
   // A fit's cost grows with the square of its responses.
   constexpr arma::uword batch = 32;
   for (arma::uword first = 0; first < sample.columns.n_cols; first += batch) {
-    arma::mat part(sample.columns.colptr(first), sample.columns.n_rows,
+    arma::mat part(sample.columns.colptr(first), sample.n,
                    std::min(batch, sample.columns.n_cols - first), false, true);
     const Fit fit = fit_model(part, sample.confounds, design, threads);
+    const arma::rowvec lengths = arma::sqrt(arma::sum(arma::square(fit.error), 0));
+    if (lengths.min() < 1e-9) {
+      refuse(sample.names[first + lengths.index_min()] +
+             " is collinear with the confounds, which leave nothing of it to correlate");
+    }
+    if (keep == Keep::dot_products && sample.columns.n_cols <= batch) {
+      sample.columns = fit.error.each_row() / lengths;
+      return;
+    }
     const arma::mat coefficients = fit.solve(fit.effects);
     parallel_for(part.n_cols, threads, [&](std::size_t j, unsigned) {
-      const double length = std::sqrt(squared_norm(fit.error.col(j)));
-      if (length < 1e-9) {
-        refuse(sample.names[first + j] + " is collinear with the confounds, which leave nothing " +
-               "of it to correlate");
-      }
-      part.col(j) = (part.col(j) - design.predict(sample.confounds, coefficients.col(j))) / length;
+      part.col(j) =
+          (part.col(j) - design.predict(sample.confounds, coefficients.col(j))) / lengths[j];
     });
   }
 }
 
 /// Turns each column into deviations or residuals of length 1, whose dot products are the r's.
-void standardize(Sample& sample, Correlation method, unsigned threads) {
-  check_count(sample.columns.n_rows, 3, "the correlation of " + sample.names[0]);
+void standardize(Sample& sample, Correlation method, Keep keep, unsigned threads) {
+  check_count(sample.n, 3, "the correlation of " + sample.names[0]);
   const bool ranked = method == Correlation::spearman;
   parallel_for(sample.columns.n_cols, threads, [&](std::size_t j, unsigned) {
     arma::vec column = sample.columns.unsafe_col(j);
-    if (ranked) column = mid_ranks(column);
+    if (ranked) {
+      check_finite(column, sample.names[j]);
+      column = mid_ranks(column);
+    }
     const Moments spread = moments(column);
     if (spread.sd == 0) refuse(sample.names[j] + " is constant, so it has no correlation");
     column = (column - spread.mean) / (spread.sd * std::sqrt(spread.n - 1.0));
@@ -61,7 +76,7 @@ void standardize(Sample& sample, Correlation method, unsigned threads) {
     if (sample.variables[j].is_factor()) return;
     sample.confounds.col(j) = mid_ranks(sample.confounds.unsafe_col(j));
   });
-  remove_confounds(sample, threads);
+  remove_confounds(sample, keep, threads);
 }
 
 /// The dot products of the first `left` columns with all columns, summed in a fixed order.
@@ -143,33 +158,34 @@ double permute_pair(const Sample& sample, const PermutationOptions& options, uns
 
 class PairTests {
  public:
-  PairTests(const arma::mat& data, const arma::mat& confounds, const CorrelateOptions& options)
+  PairTests(const arma::mat& data, const arma::mat& confounds, const CorrelateOptions& options,
+            std::size_t pairs)
       : data_(data), confounds_(confounds), options_(options), variables_(options.confounds) {
     if (confounds.n_cols > 0 && confounds.n_rows != data.n_rows) {
       refuse("the confounds and the data differ in their number of rows");
     }
-    if (data.has_inf() || confounds.has_inf()) refuse("a correlation needs finite values");
+
     for (arma::uword j = 0; options.confounds.empty() && j < confounds.n_cols; ++j) {
       variables_.push_back({"confound " + std::to_string(j + 1)});
     }
     if (variables_.size() != confounds.n_cols) refuse("each confound needs one column");
-    const bool confounds_complete = !confounds.has_nan();
-    for (arma::uword j = 0; j < data.n_cols; ++j) {
-      complete_.push_back(confounds_complete && !data.col(j).has_nan());
-    }
+    const bool together = !(is_plain() && pairs <= few_pairs) && !confounds.has_nan();
+    for (arma::uword j = 0; j < data.n_cols; ++j)
+      joint_.push_back(together && !data.col(j).has_nan());
   }
 
-  [[nodiscard]] bool is_complete(const ColumnPairs::value_type& pair) const {
-    return complete_[pair.first] && complete_[pair.second];
+  /// Whether a pair has every row, and is among enough others to gain from sharing work.
+  [[nodiscard]] bool is_joint(const ColumnPairs::value_type& pair) const {
+    return joint_[pair.first] && joint_[pair.second];
   }
 
-  /// Tests the pairs that have every row, preparing each column once.
-  void test_complete(const ColumnPairs& pairs, std::vector<CorrelationTest>& tests) const {
+  /// Prepares each column once.
+  void test_jointly(const ColumnPairs& pairs, std::vector<CorrelationTest>& tests) const {
     std::vector<arma::uword> used;
     std::vector<arma::uword> position(data_.n_cols, data_.n_cols);
     const auto use = [&](auto side) {
       for (const auto& pair : pairs) {
-        if (!is_complete(pair) || position[pair.*side] < data_.n_cols) continue;
+        if (!is_joint(pair) || position[pair.*side] < data_.n_cols) continue;
         position[pair.*side] = used.size();
         used.push_back(pair.*side);
       }
@@ -180,28 +196,27 @@ class PairTests {
     if (used.empty()) return;
     Sample sample{data_.cols(arma::uvec(used)), {}, confounds_, variables_};
     for (const arma::uword j : used) sample.names.push_back(name(j));
-    standardize(sample, options_.method, options_.threads);
+    standardize(sample, options_.method, Keep::dot_products, options_.threads);
     const arma::mat r = cross_products(sample.columns, left, options_.threads);
     parallel_for(pairs.size(), options_.threads, [&](std::size_t k, unsigned) {
-      if (!is_complete(pairs[k])) return;
+      if (!is_joint(pairs[k])) return;
       tests[k] = test_r(r(position[pairs[k].first], position[pairs[k].second]), data_.n_rows,
                         sample.confound_df, options_);
     });
   }
 
-  [[nodiscard]] CorrelationTest test_incomplete(arma::uword x, arma::uword y,
-                                                unsigned threads) const {
-    if (options_.method == Correlation::pearson && variables_.empty()) {
+  [[nodiscard]] CorrelationTest test_alone(arma::uword x, arma::uword y) const {
+    if (is_plain()) {
       const auto test = test_present(data_.colptr(x), data_.colptr(y), data_.n_rows, options_);
       if (test) return *test;
     }
-    const Sample sample = pair_sample(x, y, threads);
-    return test_r(cross_products(sample.columns, 1, threads)[1], sample.columns.n_rows,
-                  sample.confound_df, options_);
+    const Sample sample = pair_sample(x, y, Keep::dot_products, 1);
+    return test_r(cross_products(sample.columns, 1, 1)[1], sample.n, sample.confound_df, options_);
   }
 
   /// The standardized rows that a pair has.
-  [[nodiscard]] Sample pair_sample(arma::uword x, arma::uword y, unsigned threads) const {
+  [[nodiscard]] Sample pair_sample(arma::uword x, arma::uword y, Keep keep,
+                                   unsigned threads) const {
     std::vector<arma::uword> present;
     present.reserve(data_.n_rows);
     for (arma::uword i = 0; i < data_.n_rows; ++i) {
@@ -213,11 +228,14 @@ class PairTests {
     const arma::uvec rows(present.data(), present.size(), false, true);
     Sample sample{data_.submat(rows, arma::uvec{x, y}), {name(x), name(y)}, {}, variables_};
     if (!variables_.empty()) sample.confounds = confounds_.rows(rows);
-    standardize(sample, options_.method, threads);
+    standardize(sample, options_.method, keep, threads);
     return sample;
   }
 
  private:
+  [[nodiscard]] bool is_plain() const {
+    return options_.method == Correlation::pearson && variables_.empty();
+  }
   [[nodiscard]] std::string name(arma::uword column) const {
     return column < options_.names.size() ? in_quotes(options_.names[column])
                                           : "column " + std::to_string(column + 1);
@@ -227,7 +245,7 @@ class PairTests {
   const arma::mat& confounds_;
   const CorrelateOptions& options_;
   std::vector<Variable> variables_;
-  std::vector<bool> complete_;
+  std::vector<bool> joint_;
 };
 
 }  // namespace
@@ -247,19 +265,18 @@ std::vector<CorrelationTest> correlate_columns(const arma::mat& data, const Colu
   for (const auto& [x, y] : pairs) {
     if (std::max(x, y) >= data.n_cols) refuse("a pair names a column past the last");
   }
-  const PairTests job(data, confounds, options);
+  const PairTests job(data, confounds, options, pairs.size());
   std::vector<CorrelationTest> tests(pairs.size());
-  job.test_complete(pairs, tests);
+  job.test_jointly(pairs, tests);
   parallel_for(pairs.size(), options.threads, [&](std::size_t k, unsigned) {
-    if (!job.is_complete(pairs[k]))
-      tests[k] = job.test_incomplete(pairs[k].first, pairs[k].second, 1);
+    if (!job.is_joint(pairs[k])) tests[k] = job.test_alone(pairs[k].first, pairs[k].second);
   });
   arma::vec p(pairs.size());
   for (std::size_t k = 0; k < pairs.size(); ++k) {
     p[k] = tests[k].p;
     if (options.permutations.count == 0) continue;
     p[k] = tests[k].p_permutation =
-        permute_pair(job.pair_sample(pairs[k].first, pairs[k].second, options.threads),
+        permute_pair(job.pair_sample(pairs[k].first, pairs[k].second, Keep::rows, options.threads),
                      part_of(options.permutations, k, pairs.size()), options.threads);
   }
   p = adjust_p(p, options.adjustment);

@@ -31,9 +31,10 @@ std::array<double, 4> power_sums(const arma::vec& values, double center, double 
 }  // namespace
 
 Moments moments(const arma::vec& values) {
-  check_finite(values, "the sample");
   Moments result{.n = values.n_elem};
   if (values.is_empty()) return result;
+  const double center = arma::mean(values);
+  if (!std::isfinite(center)) check_finite(values, "the sample");
   result.min = values.min();
   result.max = values.max();
   const auto n = static_cast<double>(values.n_elem);
@@ -44,7 +45,6 @@ Moments moments(const arma::vec& values) {
   }
   // A power of two near the range scales exactly, and keeps fourth powers from overflowing.
   const double unit = std::ldexp(1.0, std::clamp(std::ilogb(result.max - result.min), -1000, 1000));
-  const double center = arma::mean(values);
   const std::array<double, 4> sums = power_sums(values, center, 1 / unit);
   const double off = sums[0] / n;  // What rounding left between the center and the mean.
   const double m2 = sums[1] / n - off * off;

@@ -79,6 +79,7 @@ TEST(StatsCommands, NameWhatIsWrong) {
   expect_error(anova("y ~ a * b"), table, "empty cell: no row has a = q, b = v");
   expect_error(anova("y ~ x + twice"), table, "'twice' is collinear with 'x'");
   expect_error(anova("y ~ a + one"), table, "'one' is constant");
+  expect_error({"anova", people, "--formula", "y ~ group:sex"}, "", "Add its main effects");
   expect_error(anova("y ~ twise"), table, "Did you mean 'twice'?");
   expect_error(anova("log(y) ~ log(x)"), table + "5,q,u,0,0,3\n",
                "line 7, column 'x': log(x) has no finite value at 0");

@@ -115,7 +115,8 @@ TEST(CorrelateColumns, MatchPairByPairWithGapsAndManyRows) {
   arma::mat data = test::normal_values(random, 33'000, 4) + 1e4;
   data.col(1) += data.col(0);
   data(0, 2) = data(9, 2) = NAN;
-  const ColumnPairs pairs = {{3, 1}, {0, 1}, {2, 0}};
+  ColumnPairs pairs = all_pairs(4);
+  pairs.insert(pairs.end(), {{3, 1}, {2, 0}, {1, 0}, {3, 0}, {3, 2}});
   for (const Correlation method : {Correlation::pearson, Correlation::spearman}) {
     const auto tests = correlate_columns(data, pairs, {}, {.method = method, .threads = 2});
     for (std::size_t k = 0; k < pairs.size(); ++k) {
@@ -139,6 +140,10 @@ TEST(Correlate, APartialRFollowsTheRecursiveFormula) {
   const CorrelationTest found = correlate(x, y, c);
   EXPECT_NEAR(found.r, (pearson(x, y) - xc * yc) / std::sqrt((1 - xc * xc) * (1 - yc * yc)), 1e-13);
   EXPECT_EQ(found.df, 27);
+  // Many columns are residualized in batches.
+  const arma::mat wide = arma::join_rows(x, test::normal_values(random, 30, 40), y);
+  EXPECT_NEAR(correlate_columns(wide, all_pairs(42), c)[40].r, found.r, 1e-13);
+  EXPECT_REFUSED(correlate(x / 0, y), "not finite");
   EXPECT_REFUSED(correlate(x, 3 * c + 1, c), "'y' is collinear with the confounds");
   EXPECT_REFUSED(correlate(x * 0 + 0.1, y), "'x' is constant");
   EXPECT_REFUSED(correlate(x.head(3), y.head(3), c.head(3)), "at least 4");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 
@@ -81,9 +82,9 @@ Crossing::Crossing(const std::vector<Variable>& variables)
     : Crossing(variables, positions_below(variables.size())) {}
 
 void Crossing::set_levels(std::size_t combination, std::span<arma::uword> levels) const {
-  for (auto j = factors_.rbegin(); j != factors_.rend(); ++j) {
-    const std::size_t count = (*variables_)[*j].levels.size();
-    levels[*j] = combination % count;
+  for (const arma::uword j : std::views::reverse(factors_)) {
+    const std::size_t count = (*variables_)[j].levels.size();
+    levels[j] = combination % count;
     combination /= count;
   }
 }

@@ -4,6 +4,7 @@
 #include "stats/linear/fit.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <set>
@@ -95,24 +96,51 @@ arma::mat cell_means(const Measures& measures, const Cells& cells, unsigned thre
     double* mean = means.colptr(measure);
     // The second pass takes back the rounding of the first.
     for (int pass = 0; pass < 2; ++pass) {
-      std::vector<double> sums(cells.count());
+      // Four sums a cell, so that rows of one cell do not wait for each other.
+      std::vector<std::array<double, 4>> sums(cells.count());
       for (std::size_t i = 0; i < cells.of_row.size(); ++i) {
-        sums[cells.of_row[i]] += values[i] - origin - mean[cells.of_row[i]];
+        sums[cells.of_row[i]][i % 4] += values[i] - origin - mean[cells.of_row[i]];
       }
-      for (std::size_t c = 0; c < sums.size(); ++c) mean[c] += sums[c] / cells.sizes[c];
+      for (std::size_t c = 0; c < sums.size(); ++c) {
+        mean[c] += std::accumulate(sums[c].begin(), sums[c].end(), 0.0) / cells.sizes[c];
+      }
     }
   });
   return means;
 }
 
-/// The rows of one cell after another.
-std::vector<std::uint32_t> rows_by_cell(const Cells& cells) {
-  std::vector<arma::uword> next(cells.count());
-  std::exclusive_scan(cells.sizes.begin(), cells.sizes.end(), next.begin(), arma::uword{0});
-  std::vector<std::uint32_t> rows(cells.of_row.size());
-  for (std::uint32_t row = 0; row < rows.size(); ++row) rows[next[cells.of_row[row]]++] = row;
-  return rows;
-}
+/// The rows in runs that share their slopes, and so can share a triangle whatever their other
+/// factors.
+class Stripes {
+ public:
+  Stripes(const Design& design, const arma::mat& predictors) : rows_(predictors.n_rows) {
+    const Term factors = factors_of(design, true);
+    std::vector<arma::uword> sizes = {predictors.n_rows};
+    if (factors.empty()) {
+      std::iota(rows_.begin(), rows_.end(), 0);
+    } else {
+      const Cells cells = find_cells(predictors, design.model().variables, factors);
+      sizes = cells.sizes;
+      std::vector<arma::uword> next(sizes.size());
+      std::exclusive_scan(sizes.begin(), sizes.end(), next.begin(), arma::uword{0});
+      for (std::uint32_t row = 0; row < rows_.size(); ++row) rows_[next[cells.of_row[row]]++] = row;
+    }
+    for (const arma::uword size : sizes) {
+      for (std::size_t done = 0; done < size; done += stripe_rows) {
+        bounds_.push_back(bounds_.back() + std::min<std::size_t>(stripe_rows, size - done));
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const { return bounds_.size() - 1; }
+  std::span<const std::uint32_t> operator[](std::size_t stripe) const {
+    return {rows_.data() + bounds_[stripe], rows_.data() + bounds_[stripe + 1]};
+  }
+
+ private:
+  std::vector<std::uint32_t> rows_;
+  std::vector<std::size_t> bounds_ = {0};
+};
 
 std::vector<double> deviation_triangle(const Measures& measures, const Cells& cells,
                                        const arma::mat& means,
@@ -201,16 +229,7 @@ arma::mat reduce(const Design& design, const arma::mat& predictors, const arma::
   const Measures measures(design, predictors, responses);
   const arma::mat means = cell_means(measures, cells, threads);
 
-  // Rows that share their slopes can share a triangle, whatever their other factors.
-  const Cells slopes = find_cells(predictors, variables, factors_of(design, true));
-  const std::vector<std::uint32_t> rows = rows_by_cell(slopes);
-  std::vector<std::span<const std::uint32_t>> stripes;
-  const std::uint32_t* next = rows.data();
-  for (const arma::uword size : slopes.sizes) {
-    for (std::size_t done = 0; done < size; done += stripe_rows) {
-      next += stripes.emplace_back(next, std::min<std::size_t>(stripe_rows, size - done)).size();
-    }
-  }
+  const Stripes stripes(design, predictors);
   std::vector<std::vector<double>> triangles(stripes.size());
   parallel_for(stripes.size(), threads, [&](std::size_t stripe, unsigned) {
     triangles[stripe] = deviation_triangle(measures, cells, means, stripes[stripe]);
@@ -253,6 +272,10 @@ double spread_of(const Fit& fit, arma::uword column) {
     if (std::abs(weights[k]) * spread_of(fit, k) <= 1e-6 * spread_of(fit, column)) continue;
     partners.insert(0, in_quotes(term_name(model, other)) + (partners.empty() ? "" : ", "));
     last = &other;
+  }
+  if (partners.empty() && term.size() > 1 && fit.design.block_of(column).covariates.empty()) {
+    refuse(name + " has a mean for every cell, which repeats the intercept",
+           "Add its main effects, as in a * b.");
   }
   if (partners.empty()) {
     refuse(name + " is constant" + (term.size() > 1 ? " in part of the design" : ""),

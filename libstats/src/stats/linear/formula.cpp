@@ -197,7 +197,7 @@ class Parser {
   }
 
   Terms power(int depth) {
-    const Terms base = atom(depth);
+    Terms base = atom(depth);
     if (!take('^')) return base;
     const double order = number();
     if (base.size() < 2 || order < 1 || order != std::floor(order)) {
