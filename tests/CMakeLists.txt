@@ -37,3 +37,9 @@ if(NUMERUS_APPS)
   get_property(programs GLOBAL PROPERTY NUMERUS_PROGRAMS)
   add_dependencies(apps_tests ${programs})
 endif()
+
+add_executable(two_way_benchmark benchmarks/two_way.cpp)
+numerus_configure(two_way_benchmark)
+set_target_properties(two_way_benchmark PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(two_way_benchmark PRIVATE numerus::stats)
