@@ -69,7 +69,7 @@ void note_uncentered(const stats::Formula& formula, const Analysis& analysis, Fi
 
 Analysis run_anova(const AnovaCommand& options, StatsInput& input, Findings& findings) {
   const bool repeated = !options.repeated.within.empty();
-  if (!repeated) input.refuse_idle_id("For a repeated design, add --within.");
+  if (!repeated) input.check_one_row_each(findings, "For a repeated design, add --within.");
   if (options.formula.empty() && options.repeated.measures.empty())
     throw UsageError("--formula is required.");
   const stats::Formula formula = read_formula(

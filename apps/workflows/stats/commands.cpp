@@ -1,5 +1,7 @@
 #include "workflows/stats/commands.hpp"
 
+#include <string_view>
+#include <unordered_set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -31,9 +33,21 @@ void StatsInput::protect_from(const std::filesystem::path& output) const {
   }
 }
 
-void StatsInput::refuse_idle_id(const std::string& remedy) const {
-  if (!given("--id") || !options_.table.join.empty()) return;
-  throw UsageError("--id alone would treat each row as a different subject. " + remedy);
+void StatsInput::check_one_row_each(Findings& findings, const std::string& remedy) {
+  const std::optional<std::size_t> id = id_column();
+  if (!id) return;
+  // A very long table is only sampled after its first rows.
+  const std::size_t step = table().row_count() / 20'000 + 1;
+  std::unordered_set<std::string_view> seen;
+  for (std::size_t row = 0; row < table().row_count(); row += row < 20'000 ? 1 : step) {
+    if (table().is_missing(row, *id) || seen.insert(table().text(row, *id)).second) continue;
+    const std::string text =
+        fmt::format("{} '{}' has several rows, and each counts as a separate subject. {}",
+                    table().name(*id), table().text(row, *id), remedy);
+    if (given("--id") && options_.table.join.empty()) throw UsageError(text);
+    findings.notes.push_back(text);
+    return;
+  }
 }
 
 std::vector<std::string> StatsInput::notes() const {

@@ -43,8 +43,9 @@ class StatsInput {
   [[nodiscard]] std::optional<std::size_t> id_column();
   /// Throws UsageError if `output` is one of the inputs.
   void protect_from(const std::filesystem::path& output) const;
-  /// Throws UsageError if --id was given where it would change nothing.
-  void refuse_idle_id(const std::string& remedy) const;
+  /// For an analysis that takes each row as a subject: notes an ID that has several rows. Throws
+  /// UsageError instead if --id was given for no other purpose.
+  void check_one_row_each(Findings& findings, const std::string& remedy);
   [[nodiscard]] std::vector<std::string> notes() const;
 
  private:

@@ -235,6 +235,7 @@ Findings analyze(const CorrelateCommand& options, StatsInput& input) {
   for (std::size_t k = 0; k < found->pairs.size(); ++k) add_pair(pairs.records[k], *found, k, true);
   findings.sections.push_back(std::move(pairs));
   found->columns.report_rows(findings);
+  input.check_one_row_each(findings, "Keep one row each with --where.");
   const std::size_t most_missing = found->columns.values.n_rows -
                                    std::ranges::min(found->tests, {}, &stats::CorrelationTest::n).n;
   if (most_missing > 0) {

@@ -78,6 +78,7 @@ Findings analyze(const RegressCommand& options, StatsInput& input) {
       .p("p", "p", fit.p)
       .flag("exact_fit", fit.exact_fit);
   data->columns.report_rows(findings);
+  input.check_one_row_each(findings, "Keep one row each with --where.");
   if (fit.exact_fit)
     findings.notes.emplace_back("The model fits exactly, so its tests mean nothing.");
   if (!formula.intercept)

@@ -76,7 +76,8 @@ Samples from_groups(const TTestCommand& options, StatsInput& input, Findings& fi
 }
 
 Samples read_samples(const TTestCommand& options, StatsInput& input, Findings& findings) {
-  if (!options.paired) input.refuse_idle_id("For two values of each subject, add --paired.");
+  if (!options.paired)
+    input.check_one_row_each(findings, "For two values of each subject, add --paired.");
   if (!options.y.empty()) return from_two_columns(options, input, findings);
   if (!options.by.empty()) return from_groups(options, input, findings);
   if (options.paired || options.test.equal_variances) {

@@ -138,6 +138,15 @@ TEST(StatsAnova, RepeatedRowsAreAveragedAndThatIsSaid) {
   EXPECT_THAT(found["notes"].dump(), HasSubstr("Averaged repeated rows in 1 of 10 cells"));
 }
 
+TEST(StatsAnova, SaysWhenRowsOfOneSubjectCountAsSeveral) {
+  const std::string table = "participant_id,g,y\n1,a,1\n2,a,3\n3,b,4\n4,b,7\n";
+  const Arguments anova = {"anova", "-", "--formula", "y ~ g"};
+  EXPECT_THAT(stats_json(with(anova, {"--id", "participant_id"}), table)["notes"],
+              testing::IsEmpty());
+  EXPECT_THAT(stats_json(anova, table + "2,b,5\n")["notes"].dump(),
+              HasSubstr("'2' has several rows"));
+}
+
 TEST(StatsTTest, PairsALongTableByIdNotByOrder) {
   const json found =
       stats_json({"t-test", "-", "--column", "y", "--by", "time", "--paired", "--id", "id"},
