@@ -43,7 +43,7 @@ bool has_row_names(const Sheet& sheet) {
   for (const Block& block : sheet.blocks) {
     for (std::size_t row = 0; row < block.rows; ++row) {
       const std::uint32_t* const bounds = block.bounds + row * (dialect.columns + 1);
-      if (parse_cell(cell_between(block.text, bounds), dialect.mark)) return false;
+      if (parse_cell(cell_between(block.text, bounds), dialect.marks[0])) return false;
     }
   }
   return true;
@@ -84,7 +84,7 @@ Array convert(const Sheet& sheet, unsigned threads) {
       if (first == 1) array.row_names[starts[b] + row] = cell_between(block.text, bounds);
       for (std::size_t column = first; column < dialect.columns; ++column) {
         const std::string_view cell = cell_between(block.text, bounds + column);
-        const std::optional<double> value = parse_cell(cell, dialect.mark);
+        const std::optional<double> value = parse_cell(cell, dialect.marks[column]);
         if (!value) refuse_cell(sheet, cell, column);
         array.values.at(starts[b] + row, column - first) = *value;
       }

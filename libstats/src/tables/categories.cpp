@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -16,6 +17,10 @@ namespace {
 /// Numbers distinct texts in the order met. A flat table, since a million IDs must be quick.
 class Numbering {
  public:
+  explicit Numbering(std::size_t expected) : slots_(std::bit_ceil(2 * expected + 2)) {
+    texts_.reserve(expected);
+  }
+
   /// Equals the count before the call if the text is new.
   std::uint32_t number(std::string_view text) {
     const auto hash = static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
@@ -49,14 +54,14 @@ class Numbering {
     slots_ = std::move(larger);
   }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  std::vector<Slot> slots_;
   std::vector<std::string_view> texts_;
 };
 
 /// A spelling, as one range of rows first has it.
 struct Spelling {
   std::size_t row;
-  std::string_view text;
+  Cell cell;
 };
 
 struct Level {
@@ -84,21 +89,22 @@ bool comes_before(const Level& a, const Level& b) {
 /// Gives each spelling its level.
 class LevelFinder {
  public:
-  LevelFinder(const Table& table, std::size_t column, std::size_t bytes)
-      : table_(table), column_(column), cells_(table.data(), column) {
+  LevelFinder(const Table& table, std::size_t column, std::size_t spellings, std::size_t bytes)
+      : table_(table), column_(column), numbering_(spellings) {
+    levels.reserve(spellings);
     keys_.reserve(bytes);  // The numbering keeps views of it.
   }
 
   std::uint32_t level_of(const Spelling& spelling) {
-    const Cell cell = cells_[spelling.row];
+    const Cell& cell = spelling.cell;
     if (is_missing_cell(cell, table_.data().missing)) return Categories::missing;
-    const std::string_view text = without_zero_fraction(trim(spelling.text));
+    const std::string_view text = without_zero_fraction(trim(cell.text));
     const std::size_t start = keys_.size();
     keys_ += lower_case(text);
     const std::uint32_t number = numbering_.number(std::string_view(keys_).substr(start));
     if (number == levels.size()) {
       double value = NAN;
-      const char mark = cell.sheet->dialect.mark == DecimalMark::comma ? ',' : '.';
+      const char mark = cell.mark == DecimalMark::comma ? ',' : '.';
       levels.push_back({text, parse_plain(text, mark, value) ? value : NAN});
     } else if (levels[number].text != text) {
       merge(levels[number].text, text, spelling.row);
@@ -123,7 +129,7 @@ class LevelFinder {
 
   const Table& table_;
   std::size_t column_;
-  ColumnView cells_;
+
   std::string keys_;
   Numbering numbering_;
   std::size_t merged_ = 0;
@@ -140,19 +146,21 @@ Categories Table::categories(std::size_t column) const {
   std::vector<std::vector<Spelling>> ranges(row_count() / range_size + 1);
   data_->for_ranges([&](std::size_t begin, std::size_t end) {
     std::vector<Spelling>& spellings = ranges[begin / range_size];
-    Numbering numbering;
+    Numbering numbering(16);
     for (std::size_t row = begin; row < end; ++row) {
-      const std::string_view text = cells[row].text;
-      result.codes[row] = numbering.number(text);
-      if (result.codes[row] == spellings.size()) spellings.push_back({row, text});
+      const Cell cell = cells[row];
+      result.codes[row] = numbering.number(cell.text);
+      if (result.codes[row] == spellings.size()) spellings.push_back({row, cell});
     }
   });
 
+  std::size_t count = 0;
   std::size_t bytes = 0;
   for (const auto& spellings : ranges) {
-    for (const Spelling& spelling : spellings) bytes += spelling.text.size();
+    count += spellings.size();
+    for (const Spelling& spelling : spellings) bytes += spelling.cell.text.size();
   }
-  LevelFinder finder(*this, column, bytes);
+  LevelFinder finder(*this, column, count, bytes);
   std::vector<std::vector<std::uint32_t>> levels_of(ranges.size());
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     for (const Spelling& spelling : ranges[i]) levels_of[i].push_back(finder.level_of(spelling));

@@ -78,7 +78,7 @@ bool is_missing_text(std::string_view text) {
   // Not "none" or "Na", which are levels of real factors.
   static constexpr std::array codes = {""sv,    "n/a"sv, "N/A"sv,  "NA"sv,   "NaN"sv,
                                        "nan"sv, "NAN"sv, "None"sv, "#N/A"sv, "<NA>"sv};
-  return std::ranges::find(codes, text) != codes.end();
+  return text.size() <= 4 && std::ranges::find(codes, text) != codes.end();
 }
 
 std::string quote(std::string_view text) {

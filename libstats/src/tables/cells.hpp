@@ -11,8 +11,9 @@
 
 namespace numerus::tables {
 
-/// What the first rows of a file show about its numbers. It decides what 1,234 and 1.234 mean.
-enum class DecimalMark { unknown, point, comma };
+/// What the first rows show about the numbers of a column. It decides what 1,234 and 1.234 mean:
+/// `unknown` refuses the first, and `doubtful` both.
+enum class DecimalMark : char { unknown, doubtful, point, comma };
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_space(char c) { return static_cast<unsigned char>(c) <= ' '; }
@@ -53,7 +54,8 @@ inline bool parse_plain(std::string_view text, char mark, double& value) {
 /// NaN for a missing cell; nothing for a word or an ambiguous number.
 inline std::optional<double> parse_cell(std::string_view text, DecimalMark mark) {
   double value = 0;
-  if (parse_plain(text, mark == DecimalMark::comma ? ',' : '.', value)) return value;
+  const char character = mark == DecimalMark::comma ? ',' : '.';
+  if (mark != DecimalMark::doubtful && parse_plain(text, character, value)) return value;
   return parse_unusual(text, mark);
 }
 

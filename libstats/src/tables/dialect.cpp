@@ -188,26 +188,51 @@ bool starts_with_data(Rows rows) {
          std::ranges::equal(rows[0].cells, rows[1].cells, {}, is_word, is_word);
 }
 
-DecimalMark find_mark(Rows rows, char separator) {
-  bool points = false;
+/// The forms of number that some cells have.
+struct Forms {
+  bool points = false;  ///< Such as 0.5, where the mark can only be a decimal one.
   bool commas = false;
-  bool doubtful_points = false;
+  bool doubtful_points = false;  ///< Such as 1.234.
   bool doubtful_commas = false;
+
+  void add(std::string_view cell) {
+    const bool comma = cell.find(',') != cell.npos;
+    if (!comma && (points || cell.find('.') == cell.npos)) return;
+    const bool with_point = parse_grouped(cell, '.').has_value();
+    const bool with_comma = parse_grouped(cell, ',').has_value();
+    points |= with_point && !with_comma;
+    commas |= with_comma && !with_point;
+    (comma ? doubtful_commas : doubtful_points) |= with_point && with_comma;
+  }
+};
+
+/// A column goes by its own cells, and else by the whole file.
+DecimalMark mark_of(const Forms& own, const Forms& all, char separator) {
+  if (own.points && own.commas) return DecimalMark::doubtful;
+  if (own.points || own.commas) return own.points ? DecimalMark::point : DecimalMark::comma;
+  if (own.doubtful_points)
+    return all.commas || own.doubtful_commas ? DecimalMark::doubtful : DecimalMark::point;
+  if (all.points && all.commas) return DecimalMark::doubtful;
+  if (all.commas) return DecimalMark::comma;
+  if (separator != ';') return all.points ? DecimalMark::point : DecimalMark::unknown;
+  // Spreadsheets use semicolons where the comma is the decimal mark.
+  if (all.points) return own.doubtful_commas ? DecimalMark::doubtful : DecimalMark::point;
+  return all.doubtful_commas ? DecimalMark::comma : DecimalMark::doubtful;
+}
+
+std::vector<DecimalMark> find_marks(Rows rows, std::size_t columns, char separator) {
+  Forms all;
+  std::vector<Forms> own(columns);
   for (const Row& row : rows) {
-    for (const std::string_view cell : row.cells) {
-      const bool comma = cell.find(',') != cell.npos;
-      if (!comma && (points || cell.find('.') == cell.npos)) continue;
-      const bool with_point = parse_grouped(cell, '.').has_value();
-      const bool with_comma = parse_grouped(cell, ',').has_value();
-      points |= with_point && !with_comma;
-      commas |= with_comma && !with_point;
-      (comma ? doubtful_commas : doubtful_points) |= with_point && with_comma;
+    for (std::size_t i = 0; i < std::min(columns, row.cells.size()); ++i) {
+      all.add(row.cells[i]);
+      own[i].add(row.cells[i]);
     }
   }
-  if (points != commas) return points ? DecimalMark::point : DecimalMark::comma;
-  // Spreadsheets use semicolons exactly where the comma is the decimal mark.
-  const bool european = separator == ';' && doubtful_commas && !doubtful_points && !points;
-  return european ? DecimalMark::comma : DecimalMark::unknown;
+  std::vector<DecimalMark> marks(columns);
+  std::ranges::transform(own, marks.begin(),
+                         [&](const Forms& each) { return mark_of(each, all, separator); });
+  return marks;
 }
 
 std::vector<std::string> names_of(const Row& row) {
@@ -305,7 +330,7 @@ Dialect find_dialect(const Sheet& sheet) {
   }
   fit_header(dialect, rows);
   dialect.body = std::min<std::size_t>(body - sheet.text.data(), sheet.text.size());
-  dialect.mark = find_mark(rows, dialect.separator);
+  dialect.marks = find_marks(rows, dialect.columns, dialect.separator);
   return dialect;
 }
 

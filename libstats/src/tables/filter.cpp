@@ -42,7 +42,7 @@ std::vector<char> equal_rows(const Table& table, std::size_t column, std::string
     if (missing) return is_missing_cell(cell, data.missing);
     // The same rule for letter case as in Table::categories().
     if (value.size() > 2 ? equal_ignoring_case(cell.text, value) : cell.text == value) return true;
-    return !std::isnan(number) && parse_cell(cell.text, cell.sheet->dialect.mark) == number;
+    return !std::isnan(number) && parse_cell(cell.text, cell.mark) == number;
   };
   std::vector<char> equal(table.row_count());
   data.for_ranges([&](std::size_t begin, std::size_t end) {

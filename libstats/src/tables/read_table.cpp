@@ -27,7 +27,7 @@ bool sums_up(const Sheet& sheet, std::size_t column) {
         ++count;
       }
       const std::string_view cell = cell_between(block.text, block.bounds + row * stride + column);
-      last = parse_cell(cell, sheet.dialect.mark).value_or(NAN);
+      last = parse_cell(cell, sheet.dialect.marks[column]).value_or(NAN);
     }
   }
   const auto near = [&](double value) { return std::abs(value - last) <= 0.005 * std::abs(last); };
@@ -61,6 +61,7 @@ std::optional<std::string_view> totals_label(const Sheet& sheet) {
 }
 
 void tidy(Sheet& sheet, Notes& notes) {
+  if (!sheet.note.empty()) notes.add(sheet.note);
   if (sheet.dialect.title_lines > 0) {
     notes.add(fmt::format("{}: skipped {} above the table.", sheet.file,
                           counted(sheet.dialect.title_lines, "line")));
@@ -115,7 +116,8 @@ void add_rows(Layer& layer, unsigned threads) {
   std::size_t count = 0;
   for (std::size_t s = 0; s < layer.sheets.size(); ++s) {
     for (const Block& block : layer.sheets[s]->blocks) {
-      layer.parts.push_back({block, s, layer.sheets[s]->dialect.columns + 1, count});
+      const Dialect& dialect = layer.sheets[s]->dialect;
+      layer.parts.push_back({block, dialect.marks.data(), s, dialect.columns + 1, count});
       count += block.rows;
     }
   }

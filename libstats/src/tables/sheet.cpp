@@ -1,6 +1,9 @@
 #include "tables/sheet.hpp"
 
+#include <fcntl.h>
 #include <iconv.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
@@ -20,20 +23,50 @@ namespace {
 constexpr std::size_t padding = 2;
 constexpr std::size_t block_size = 512 << 10;
 
-void end_text(Sheet& sheet, std::size_t size) {
-  std::fill_n(sheet.storage.data() + size, padding, '\n');
-  sheet.text = {sheet.storage.data(), size};
+void set_text(Sheet& sheet, std::shared_ptr<char> storage, std::size_t size) {
+  sheet.storage = std::move(storage);
+  std::fill_n(sheet.storage.get() + size, padding, '\n');
+  sheet.text = {sheet.storage.get(), size};
 }
 
-void copy_text(Sheet& sheet, std::string_view text) {
-  sheet.storage = Buffer<char>(text.size() + padding);
-  std::ranges::copy(text, sheet.storage.data());
-  end_text(sheet, text.size());
+void own_text(Sheet& sheet, std::string text) {
+  const std::size_t size = text.size();
+  const auto owner = std::make_shared<std::string>(std::move(text.append(padding, '\n')));
+  set_text(sheet, {owner, owner->data()}, size);
+}
+
+/// A private view of a file, with room behind it. Copying a large file would take longer than
+/// splitting it. False where the file cannot be mapped.
+bool map_text(Sheet& sheet, const std::string& file, std::size_t size) {
+  constexpr int access = PROT_READ | PROT_WRITE;
+  void* const start = ::mmap(nullptr, size + padding, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) return false;
+  std::shared_ptr<char> storage(static_cast<char*>(start),
+                                [size](char* text) { ::munmap(text, size + padding); });
+  const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  const bool mapped = ::mmap(start, size, access, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == start;
+  ::close(descriptor);
+  if (mapped) set_text(sheet, std::move(storage), size);
+  return mapped;
+}
+
+void read_text(Sheet& sheet, ByteReader& reader) {
+  const std::size_t stored = reader.file_size().value_or(1 << 20);
+  const auto owner =
+      std::make_shared<Buffer<char>>((reader.compressed() ? 4 : 1) * stored + padding + 1);
+  Buffer<char>& text = *owner;
+  std::size_t size = 0;
+  while ((size += reader.read(text.data() + size, text.size() - padding - size)) ==
+         text.size() - padding) {
+    text.resize(2 * text.size());
+  }
+  set_text(sheet, {owner, text.data()}, size);
 }
 
 std::string from_utf16(const Sheet& sheet) {
   std::string text(2 * sheet.text.size(), '\0');
-  char* input = sheet.storage.data();
+  char* input = sheet.storage.get();
   char* output = text.data();
   std::size_t input_left = sheet.text.size();
   std::size_t output_left = text.size();
@@ -47,18 +80,11 @@ std::string from_utf16(const Sheet& sheet) {
 
 void load_text(Sheet& sheet, const std::string& file) {
   ByteReader reader(file);
-  const std::size_t stored = reader.file_size().value_or(1 << 20);
-  Buffer<char>& storage = sheet.storage;
-  storage = Buffer<char>((reader.compressed() ? 4 : 1) * stored + padding + 1);
-  std::size_t size = 0;
-  while ((size += reader.read(storage.data() + size, storage.size() - padding - size)) ==
-         storage.size() - padding) {
-    storage.resize(2 * storage.size());
-  }
-  end_text(sheet, size);
+  const std::size_t size = reader.compressed() || file == "-" ? 0 : reader.file_size().value_or(0);
+  if (size < 2 * block_size || !map_text(sheet, file, size)) read_text(sheet, reader);
 
   if (sheet.text.starts_with("\xff\xfe") || sheet.text.starts_with("\xfe\xff")) {
-    copy_text(sheet, from_utf16(sheet));
+    own_text(sheet, from_utf16(sheet));
   }
   if (sheet.text.starts_with("\xef\xbb\xbf")) sheet.text.remove_prefix(3);
   const std::string_view start = sheet.text.substr(0, 512);
@@ -172,7 +198,7 @@ void undouble_block(Sheet& sheet, const Block& block) {
   const std::size_t stride = sheet.dialect.columns + 1;
   const std::string_view text(block.text, block.bounds[block.rows * stride - 1]);
   if (text.find('"') == text.npos || text.find("\"\"") == text.npos) return;
-  char* const start = sheet.storage.data() + (block.text - sheet.storage.data());
+  char* const start = sheet.storage.get() + (block.text - sheet.storage.get());
   for (const auto* row = block.bounds; row < block.bounds + block.rows * stride; row += stride) {
     for (std::size_t i = 1; i < stride; ++i)
       undouble_quotes(start + row[i - 1], start + row[i] - 1);
@@ -239,10 +265,11 @@ std::unique_ptr<Sheet> read_sheet(const std::string& source_name, const std::str
     load_text(*sheet, source.file);
   } else if (source.format == Format::xlsx) {
     sheet->origin = Origin::workbook;
-    copy_text(*sheet, xlsx_text(source, source.part.empty() ? sheet_name : source.part));
+    own_text(*sheet,
+             xlsx_text(source, source.part.empty() ? sheet_name : source.part, sheet->note));
   } else {
     sheet->origin = Origin::array;
-    copy_text(*sheet, array_text(source));
+    own_text(*sheet, array_text(source));
   }
   sheet->dialect = find_dialect(*sheet);
   split_body(*sheet, threads);

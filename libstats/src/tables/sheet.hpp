@@ -33,8 +33,8 @@ inline constexpr char no_separator = '\n';
 
 struct Dialect {
   char separator = no_separator;
-  DecimalMark mark = DecimalMark::unknown;
   std::size_t columns = 0;
+  std::vector<DecimalMark> marks;
   std::vector<std::string> header;  ///< One per column, possibly empty; none without a header row.
   std::size_t body = 0;             ///< Where the first row of data starts.
   std::size_t title_lines = 0;      ///< Those above the header that were not blank or comments.
@@ -45,10 +45,11 @@ enum class Origin { text, workbook, array };
 struct Sheet {
   std::string file;
   Origin origin = Origin::text;
+  std::string note;  ///< Which sheet of a workbook was taken, if there was a choice.
   Dialect dialect;
   std::vector<Block> blocks;
   std::size_t rows = 0;
-  Buffer<char> storage;
+  std::shared_ptr<char> storage;
   std::string_view text;  ///< Within `storage`, and followed there by a line end.
   std::vector<Buffer<std::uint32_t>> bounds;
 

@@ -68,6 +68,7 @@ struct NamedColumn {
 
 /// TSV text. An array always gets a header, and a sheet keeps each row on its own line.
 [[nodiscard]] std::string array_text(const Source& source);
-[[nodiscard]] std::string xlsx_text(const Source& source, const std::string& sheet);
+[[nodiscard]] std::string xlsx_text(const Source& source, const std::string& sheet,
+                                    std::string& note);
 
 }  // namespace numerus::tables

@@ -1,6 +1,7 @@
 #include "numerus/tables/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 
@@ -52,27 +53,24 @@ Cell cell_at(const TableData& data, std::size_t row, std::size_t column) {
 /// Whether the value is 99, 999, 9999 and so on, of either sign, or one of their usual companions.
 bool looks_like_a_code(double value) {
   const double size = std::abs(value);
-  if (size < 99) return value == -9;
-  for (const double code : {99, 999, 9'999, 99'999, 999'999, 9'999'999, 777, 888, 7'777, 8'888}) {
-    if (size == code) return true;
-  }
-  return false;
+  if (!(size >= 99 && size < 1e7)) return value == -9;
+  if (static_cast<int>(size) != size) return false;
+  static constexpr std::array codes = {99,        999, 9'999, 99'999, 999'999,
+                                       9'999'999, 777, 888,   7'777,  8'888};
+  return std::ranges::find(codes, static_cast<int>(size)) != codes.end();
 }
 
 /// The first row with a code that is over twice the others' range away from them all.
 std::optional<std::size_t> find_stray_code(const arma::vec& values) {
+  if (std::ranges::none_of(values, looks_like_a_code)) return std::nullopt;
   double low = INFINITY;
   double high = -INFINITY;
-  bool any_code = false;
   for (const double value : values) {
-    if (looks_like_a_code(value)) {
-      any_code = true;
-    } else if (!std::isnan(value)) {
-      low = std::min(low, value);
-      high = std::max(high, value);
-    }
+    if (looks_like_a_code(value) || std::isnan(value)) continue;
+    low = std::min(low, value);
+    high = std::max(high, value);
   }
-  if (!any_code || low > high) return std::nullopt;
+  if (low > high) return std::nullopt;
   for (std::size_t row = 0; row < values.n_elem; ++row) {
     const double value = values[row];
     if (!looks_like_a_code(value)) continue;
@@ -82,6 +80,20 @@ std::optional<std::size_t> find_stray_code(const arma::vec& values) {
     if (far || (value <= -99 && low >= 0)) return row;
   }
   return std::nullopt;
+}
+
+InputError bad_number(const Table& table, std::size_t row, std::size_t column) {
+  const std::string_view cell = table.text(row, column);
+  const bool infinite = std::isinf(parse_number(cell).value_or(0));
+  if (!infinite && parse_grouped(cell, ',')) {
+    return table.error(row, column, not_a_number(cell),
+                       "Save the numbers with decimal points, and no thousands separators.");
+  }
+  const bool under_header = table.original_row(row) == 0;
+  return table.error(
+      row, column, infinite ? quote(cell) + " is not finite" : not_a_number(cell),
+      fmt::format("If it marks a missing value, pass --missing-value {}.{}", quote(cell),
+                  under_header ? " If the row holds units or a second header, delete it." : ""));
 }
 
 }  // namespace
@@ -108,7 +120,7 @@ bool MissingCodes::has_number(double value) const {
 bool is_missing_cell(const Cell& cell, const MissingCodes& missing) {
   if (is_missing_text(trim(cell.text)) || missing.has_text(cell.text)) return true;
   if (missing.numbers.empty()) return false;
-  const std::optional<double> value = parse_cell(cell.text, cell.sheet->dialect.mark);
+  const std::optional<double> value = parse_cell(cell.text, cell.mark);
   return value && missing.has_number(*value);
 }
 
@@ -201,22 +213,13 @@ bool Table::is_numeric(std::size_t column) const {
 }
 
 arma::vec Table::numbers(std::size_t column) const {
-  const auto refuse = [&](std::size_t row) {
-    const std::string_view cell = text(row, column);
-    const bool infinite = parse_number(cell).has_value();
-    return error(
-        row, column, infinite ? quote(cell) + " is not finite" : not_a_number(cell),
-        !infinite && parse_grouped(cell, ',')
-            ? "Save the numbers with decimal points, and no thousands separators."
-            : fmt::format("If it marks a missing value, pass --missing-value {}.", quote(cell)));
-  };
   const ColumnView cells(*data_, column);
   arma::vec values(row_count(), arma::fill::none);
   prefer_huge_pages(values.memptr(), values.n_elem * sizeof(double));
   data_->for_ranges([&](std::size_t begin, std::size_t end) {
     for (std::size_t row = begin; row < end; ++row) {
       const std::optional<double> value = cell_number(cells[row], data_->missing);
-      if (!value || std::isinf(*value)) throw refuse(row);
+      if (!value || std::isinf(*value)) throw bad_number(*this, row, column);
       values[row] = *value;
     }
   });

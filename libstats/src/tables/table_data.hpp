@@ -28,6 +28,7 @@ struct RowAddress {
 
 struct Part {
   Block block;
+  const DecimalMark* marks = nullptr;
   std::size_t sheet = 0;
   std::size_t stride = 0;
   std::size_t first_row = 0;  ///< Among all rows of the layer.
@@ -70,7 +71,7 @@ class Notes {
 
 struct Cell {
   std::string_view text;
-  const Sheet* sheet;
+  DecimalMark mark = DecimalMark::unknown;
 };
 
 struct TableData {
@@ -98,13 +99,13 @@ class ColumnView {
 
   Cell operator[](std::size_t row) const {
     const RowAddress address = rows_[row];
-    if (address.part == absent) return {{}, layer_->sheets[0].get()};
+    if (address.part == absent) return {};
     const Part& part = layer_->parts[address.part];
-    const Sheet* const sheet = layer_->sheets[part.sheet].get();
+
     const std::uint32_t position = positions_[part.sheet];
-    if (position == absent) return {{}, sheet};
+    if (position == absent) return {};
     const std::uint32_t* const bounds = part.block.bounds + address.row * part.stride + position;
-    return {cell_between(part.block.text, bounds), sheet};
+    return {cell_between(part.block.text, bounds), part.marks[position]};
   }
 
  private:
@@ -115,7 +116,7 @@ class ColumnView {
 
 /// NaN if the cell is missing; nothing if it is no number.
 inline std::optional<double> cell_number(const Cell& cell, const MissingCodes& missing) {
-  const std::optional<double> value = parse_cell(cell.text, cell.sheet->dialect.mark);
+  const std::optional<double> value = parse_cell(cell.text, cell.mark);
   if (missing.texts.empty()) return value;
   return (value ? missing.has_number(*value) : missing.has_text(cell.text)) ? NAN : value;
 }

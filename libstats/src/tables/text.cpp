@@ -61,8 +61,11 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
 }
 
 bool natural_less(std::string_view a, std::string_view b) {
-  std::string_view x = a;
-  std::string_view y = b;
+  // IDs share long prefixes, which can be skipped up to the digits in which they differ.
+  std::size_t shared = std::ranges::mismatch(a, b).in1 - a.begin();
+  while (shared > 0 && is_digit(a[shared - 1])) --shared;
+  std::string_view x = a.substr(shared);
+  std::string_view y = b.substr(shared);
   while (!x.empty() && !y.empty()) {
     if (is_digit(x[0]) && is_digit(y[0])) {
       const std::string_view m = take_digits(x);

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <set>
 
 #include <fmt/format.h>
 #include <zip.h>
@@ -288,35 +289,64 @@ class Workbook {
   bool from_1904_ = false;
 };
 
-std::vector<FilledCell> chosen_cells(const Source& source, const std::string& wanted) {
-  const Workbook workbook(source);
+/// Whether some column has two numbers, which a sheet of notes lacks.
+bool holds_data(const std::vector<FilledCell>& cells) {
+  std::set<std::size_t> columns;
+  return std::ranges::any_of(cells, [&](const FilledCell& cell) {
+    return parse_number(cell.text) && !columns.insert(cell.address.column).second;
+  });
+}
+
+[[noreturn]] void ask_for_sheet(const Source& source, const Workbook& workbook,
+                                const std::string& cause) {
   std::vector<std::string> names;
-  std::vector<FilledCell> chosen;
+  names.reserve(workbook.sheets.size());
+  for (const Workbook::Entry& sheet : workbook.sheets) names.push_back(quote(sheet.name));
+  throw InputError({.file = source.name,
+                    .cause = cause,
+                    .remedy = fmt::format("Pick one of {}, with --sheet NAME or as file.xlsx:NAME.",
+                                          list_some(names, 20))});
+}
+
+std::vector<FilledCell> named_sheet(const Source& source, const std::string& wanted) {
+  const Workbook workbook(source);
   for (const Workbook::Entry& sheet : workbook.sheets) {
     if (equal_ignoring_case(sheet.name, wanted)) return workbook.cells(sheet);
-    if (wanted.empty()) {
-      std::vector<FilledCell> cells;
-      if (!sheet.hidden) cells = workbook.cells(sheet);
-      if (cells.empty()) continue;
-      chosen = std::move(cells);
-    }
-    names.push_back(quote(sheet.name));
   }
-  if (wanted.empty() && names.size() <= 1) return chosen;
   for (std::size_t i = 0; i < workbook.sheets.size(); ++i) {
     if (wanted == std::to_string(i + 1)) return workbook.cells(workbook.sheets[i]);
   }
-  throw InputError(
-      {.file = source.name,
-       .cause = wanted.empty() ? "several sheets hold data" : "there is no sheet " + quote(wanted),
-       .remedy = fmt::format("Pick one of {}, with --sheet NAME or as file.xlsx:NAME.",
-                             list_some(names, 20))});
+  ask_for_sheet(source, workbook, "there is no sheet " + quote(wanted));
+}
+
+std::vector<FilledCell> only_sheet(const Source& source, std::string& note) {
+  const Workbook workbook(source);
+  std::vector<FilledCell> chosen;
+  std::string name;
+  std::size_t filled = 0;
+  std::size_t with_data = 0;
+  for (const Workbook::Entry& sheet : workbook.sheets) {
+    std::vector<FilledCell> cells =
+        sheet.hidden ? std::vector<FilledCell>() : workbook.cells(sheet);
+    if (cells.empty()) continue;
+    const bool data = holds_data(cells);
+    with_data += data;
+    if (++filled > 1 && !data) continue;
+    chosen = std::move(cells);
+    name = sheet.name;
+  }
+  if (filled <= 1) return chosen;
+  if (with_data != 1) ask_for_sheet(source, workbook, "several sheets could be the table");
+  note = fmt::format("{}: read the sheet {}, the only one with a column of numbers.", source.name,
+                     quote(name));
+  return chosen;
 }
 
 }  // namespace
 
-std::string xlsx_text(const Source& source, const std::string& sheet) {
-  std::vector<FilledCell> cells = chosen_cells(source, sheet);
+std::string xlsx_text(const Source& source, const std::string& sheet, std::string& note) {
+  std::vector<FilledCell> cells =
+      sheet.empty() ? only_sheet(source, note) : named_sheet(source, sheet);
   if (cells.empty()) throw InputError({.file = source.name, .cause = "the sheet is empty"});
   const auto column_of = [](const FilledCell& cell) { return cell.address.column; };
   const std::size_t left = std::ranges::min_element(cells, {}, column_of)->address.column;

@@ -93,6 +93,14 @@ TEST_F(Tables, ReadsASingleColumnWithOrWithoutAName) {
   EXPECT_THAT(scores(read("1,5\n2,6\n"), "2"), ElementsAre(5, 6));
 }
 
+TEST_F(Tables, EachColumnHasItsOwnDecimalMark) {
+  const Table table = read("a;b;c\n0.25;1.234,5;1.500\n1.125;2.100;2.500\n");
+  EXPECT_THAT(scores(table, "a"), ElementsAre(0.25, 1.125));
+  EXPECT_THAT(scores(table, "b"), ElementsAre(1234.5, 2100));
+  EXPECT_REFUSED(scores(table, "c"), "'1.500' could be 1.5 or 1500");
+  EXPECT_THAT(scores(read("a;b\n1;1,500\n2;2,250\n"), "b"), ElementsAre(1.5, 2.25));
+}
+
 TEST_F(Tables, RefusesWhatIsAmbiguousOrBroken) {
   EXPECT_REFUSED(scores(read("a\tb\n1\t1,234\n2\t5,678\n"), "b"), "'1,234' could be 1234 or 1.234");
   EXPECT_REFUSED(scores(read("a;b\n1.5;1,234\n2,5;2\n"), "b"), "line 2, column 'b'");
@@ -195,7 +203,9 @@ TEST_F(Tables, ReadsAWorkbookAsItIsShown) {
   EXPECT_THAT(scores(table, "passed"), ElementsAre(1, 0));
   EXPECT_REFUSED(scores(table, "twice"), "row 4, column 'twice': 'formula with no saved result'");
   EXPECT_EQ(read_table(book + ":2").names(), table.names());
-  EXPECT_REFUSED(read_table(book), "'Notes' and 'Wave 1'");
+  EXPECT_THAT(read_table(book).notes(), Contains(HasSubstr("read the sheet 'Wave 1'")));
+  EXPECT_REFUSED(read_table(book + ":Wave 2"), "'Notes' and 'Wave 1'");
+  EXPECT_REFUSED(read_table(table_fixture("two_waves.xlsx")), "several sheets");
   EXPECT_REFUSED(read_table(folder.write("cut.xlsx", test::file_text(book).substr(0, 3000))),
                  "truncated");
 }

@@ -27,7 +27,7 @@ using Texts = std::vector<std::string>;
          "Save a table with writetable(T, 'table.csv'), and strings with cellstr().");
   }
   if (item.kind == MatKind::sparse) fail(source, "the matrix is sparse", "Save full() of it.");
-  if (item.kind == MatKind::structure) {
+  if (!item.fields.empty()) {
     fail(source, "this is a struct, with the fields " + list_some(item.fields, 20),
          "Name one, as in file.mat:variable.field.");
   }
