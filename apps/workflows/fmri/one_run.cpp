@@ -125,8 +125,14 @@ Report run_report(const imaging::RunResult& result, const imaging::Atlas& atlas,
   return report;
 }
 
-std::string summary_text(const imaging::RunResult& result, const fs::path& out) {
+std::string summary_text(const imaging::RunResult& result, const TextTable& inputs,
+                         const fs::path& out) {
   std::string text;
+  for (const auto& row : inputs.rows) {
+    text += fmt::format("{:<20}{}\n", row[0], fs::path(row[1]).filename().string());
+  }
+  text += fmt::format("{:<20}{:g} s, from the {}\n", "TR", result.settings.tr_seconds,
+                      result.settings.tr_source);
   for (const KeyFigure& figure : run_key_figures(result)) {
     text += fmt::format("{:<20}{}{}{}\n", figure.label, figure.value,
                         figure.detail.empty() ? "" : " ", figure.detail);
@@ -183,7 +189,7 @@ std::string write_connectome(const OneRunOptions& options, const Invocation& inv
   summary["provenance"] = origin.get();
   out.write("summary.json", json_text(summary));
   out.commit();
-  return options.json ? json_text(summary) : summary_text(result, options.out);
+  return options.json ? json_text(summary) : summary_text(result, input_table, options.out);
 }
 
 }  // namespace numerus::app

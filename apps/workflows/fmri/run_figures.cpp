@@ -121,11 +121,13 @@ std::vector<KeyFigure> run_key_figures(const imaging::RunResult& result) {
        fmt::format("of {}; {} min", grouped(result.settings.volumes), fixed(quality.minutes, 1))},
       {"Degrees of freedom", grouped(quality.degrees_of_freedom),
        "after " + counted(result.settings.regressors.size(), "regressor")}};
+  const std::string rms = fixed(quality.mean_relative_rms, 3) + " mm";
+  const bool has_rms = std::isfinite(quality.mean_relative_rms);
   if (std::isfinite(quality.mean_fd)) {
-    figures.push_back({"Mean Power FD", fixed(quality.mean_fd, 3) + " mm"});
-  }
-  if (std::isfinite(quality.mean_relative_rms)) {
-    figures.push_back({"Mean relative RMS", fixed(quality.mean_relative_rms, 3) + " mm"});
+    figures.push_back({"Mean Power FD", fixed(quality.mean_fd, 3) + " mm",
+                       has_rms ? "(relative RMS " + rms + ")" : ""});
+  } else if (has_rms) {
+    figures.push_back({"Mean relative RMS", rms});
   }
   figures.push_back({"Mean DVARS", number(quality.mean_dvars)});
   return figures;

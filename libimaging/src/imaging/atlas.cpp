@@ -182,6 +182,20 @@ std::string space_in_name(const fs::path& file) {
   return has("mni152nlin6asym") || has("fslmni152") ? "MNI152NLin6Asym" : "";
 }
 
+bool check_spaces(const Atlas& atlas, const std::string& scan_space, const fs::path& scan) {
+  const bool is_carried = !atlas.atlas_from_scan.steps.empty();
+  const std::string& atlas_space = is_carried ? atlas.carried_to : atlas.space;
+  if (atlas.kind != AtlasKind::volume || scan_space.empty() || atlas_space.empty()) return false;
+  if (tables::equal_ignoring_case(scan_space, atlas_space)) return true;
+  refuse(scan,
+         fmt::format("it is in the space {}, but the atlas {} is {} {}", scan_space,
+                     atlas.header.file.filename().string(), is_carried ? "carried to" : "in",
+                     atlas_space),
+         fmt::format("Use a scan in {}, carry the atlas over with --atlas-transform FILE, or vouch "
+                     "for it with --atlas-space {}.",
+                     atlas_space, scan_space));
+}
+
 Atlas load_atlas(const fs::path& file, const AtlasOptions& options) {
   Atlas atlas{.header = read_header(file), .space = options.space};
   NodeNames names;

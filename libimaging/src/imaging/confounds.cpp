@@ -54,7 +54,7 @@ arma::mat motion_columns(const tables::Table& table) {
   for (std::size_t i = 0; i < motion_names.size(); ++i) {
     const std::optional<std::size_t> column = find_column(table, motion_names[i]);
     if (!column) return {};
-    motion.col(i) = table.numbers(*column);
+    motion.col(i) = expecting_numbers([&] { return table.numbers(*column); });
     const arma::uvec missing = arma::find_nonfinite(motion.col(i));
     if (!missing.empty()) throw table.error(missing[0], *column, "a motion parameter is missing");
   }
@@ -99,7 +99,8 @@ void Confounds::check_length(const fs::path& file, std::size_t rows) const {
 
 void Confounds::read_signal(const std::string& name, const fs::path& file) {
   if (file.empty()) return;
-  const arma::mat values = tables::read_array(file.string()).values;
+  const arma::mat values =
+      expecting_numbers([&] { return tables::read_array(file.string()).values; });
   if (!values.is_vec()) {
     refuse(file,
            fmt::format("it has {} columns, and should hold one number a volume", values.n_cols));
@@ -120,7 +121,8 @@ void Confounds::set(const std::string& name, const arma::vec& values) {
 std::optional<arma::vec> Confounds::find(const std::string& name) const {
   if (const auto found = signals_.find(name); found != signals_.end()) return found->second;
   if (table_ && !signals_.contains(base_signal(name))) {
-    if (const auto column = find_column(*table_, name)) return table_->numbers(*column);
+    if (const auto column = find_column(*table_, name))
+      return expecting_numbers([&] { return table_->numbers(*column); });
   }
   for (const std::string_view ending : {square_ending, derivative_ending}) {
     if (!name.ends_with(ending)) continue;

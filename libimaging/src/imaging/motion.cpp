@@ -65,7 +65,7 @@ void check_columns(const arma::mat& values, MotionFormat format, const fs::path&
 }
 
 arma::mat read_plain(const fs::path& file, MotionFormat format) {
-  arma::mat values = tables::read_array(file.string()).values;
+  arma::mat values = expecting_numbers([&] { return tables::read_array(file.string()).values; });
   check_columns(values, format, file);
   if (format == MotionFormat::fsl) return arma::shift(values, 3, 1);
   if (format == MotionFormat::afni) return from_afni(values, file);

@@ -83,7 +83,7 @@ class BlockReader {
  private:
   [[noreturn]] void cut_short() const {
     refuse(header_.data_file,
-           fmt::format("the file is cut short: it does not hold the {} bytes of data that its "
+           fmt::format("the file is truncated: it does not hold the {} bytes of data that its "
                        "header announces",
                        total_),
            "Copy or download it again.");

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <nifti2_io.h>
 
+#include "imaging/mat4.hpp"
 #include "imaging/refuse.hpp"
 #include "numerus/imaging/nifti.hpp"
 #include "numerus/tables/array.hpp"
@@ -167,15 +168,13 @@ void place_nifti(const Raw& raw, ImageHeader& header) {
 
 /// SPM keeps the affine of an Analyze image, for voxels counted from 1, in a MAT file beside it.
 arma::mat44 spm_affine(const fs::path& file) {
-  arma::mat affine;
-  try {
-    affine = tables::read_array(file.string() + ":mat").values;
-  } catch (const InputError&) {
-    // SPM99 wrote only M, which leaves out the flip of the first axis.
-    affine = tables::read_array(file.string() + ":M").values;
-    affine.row(0) *= -1;
-  }
+  std::map<std::string, arma::mat> variables = read_mat4(file);
+  if (variables.empty()) variables["mat"] = tables::read_array(file.string() + ":mat").values;
+  const bool has_flip = variables.contains("mat");
+  arma::mat affine = variables[has_flip ? "mat" : "M"];
   if (affine.n_rows != 4 || affine.n_cols != 4) refuse(file, "it holds no 4 x 4 affine");
+  // SPM99 wrote only M, which leaves out the flip of the first axis.
+  if (!has_flip) affine.row(0) *= -1;
   affine.col(3) = arma::sum(affine, 1);
   return affine;
 }

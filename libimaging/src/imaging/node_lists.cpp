@@ -39,7 +39,7 @@ std::vector<long> table_labels(const tables::Table& table, const std::filesystem
            "Name that column index, label, node or id.");
   }
   std::vector<long> labels;
-  for (const double value : table.numbers(*column)) {
+  for (const double value : expecting_numbers([&] { return table.numbers(*column); })) {
     if (!is_label(value)) throw table.error(labels.size(), *column, "a label is a whole number");
     labels.push_back(static_cast<long>(value));
   }
@@ -69,7 +69,7 @@ Ranges read_ranges(const std::string& file) {
   std::vector<long> labels;
   if (table.row_count() == 1 && table.name(0) == "1") {
     for (std::size_t column = 0; column < table.column_count(); ++column) {
-      const double value = table.numbers(column)[0];
+      const double value = expecting_numbers([&] { return table.numbers(column); })[0];
       if (!is_label(value)) throw table.error(0, column, "a label is a whole number");
       labels.push_back(static_cast<long>(value));
     }

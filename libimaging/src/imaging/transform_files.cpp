@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
-#include <cstring>
 #include <iterator>
 #include <mutex>
 #include <sstream>
@@ -13,10 +11,10 @@
 #include <fmt/format.h>
 #include <hdf5.h>
 
+#include "imaging/mat4.hpp"
 #include "imaging/refuse.hpp"
 #include "numerus/imaging/nifti.hpp"
 #include "numerus/imaging/transform.hpp"
-#include "numerus/tables/array.hpp"
 #include "numerus/tables/files.hpp"
 #include "numerus/tables/text.hpp"
 
@@ -100,19 +98,16 @@ std::vector<Step> read_text(const fs::path& file) {
 
 /// ANTs writes an affine as two MATLAB variables: one named for its type, and `fixed`.
 Step read_mat(const fs::path& file) {
-  const std::string bytes = tables::read_file(file);
-  const auto variable = [&](const std::string& name) {
-    const arma::mat values = tables::read_array(fmt::format("{}:{}", file.string(), name)).values;
-    return std::vector(values.begin(), values.end());
-  };
-  for (const std::string_view name : affine_types) {
-    for (const std::string_view precision : {"double", "float"}) {
-      const std::string type = fmt::format("{}_{}_3_3", name, precision);
-      if (bytes.find(type) == std::string::npos) continue;
-      return affine_step({type, variable(type), variable("fixed")}, file);
-    }
+  std::map<std::string, arma::mat> variables = read_mat4(file);
+  const auto fixed = variables.extract("fixed");
+  if (!fixed || variables.size() != 1) {
+    refuse(file, "it holds no ITK affine", "FSL and SPM matrices must be converted first.");
   }
-  refuse(file, "it holds no ITK affine", "FSL and SPM matrices must be converted first.");
+  const auto& [type, parameters] = *variables.begin();
+  return affine_step({.type = type,
+                      .parameters = {parameters.begin(), parameters.end()},
+                      .fixed = {fixed.mapped().begin(), fixed.mapped().end()}},
+                     file);
 }
 
 Step read_nifti_field(const fs::path& file) {

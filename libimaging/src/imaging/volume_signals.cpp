@@ -5,6 +5,7 @@
 
 #include "imaging/refuse.hpp"
 #include "imaging/scan.hpp"
+#include "numerus/imaging/bids.hpp"
 #include "numerus/tables/text.hpp"
 
 namespace numerus::imaging {
@@ -35,30 +36,22 @@ bool is_oblique(const Grid& grid) {
   return arma::max(arma::abs(directions)).min() < 1 - 1e-6;
 }
 
-void check_spaces(const ImageHeader& scan, std::string space, const Atlas& atlas,
-                  RunResult& result) {
+void compare_spaces(const ImageHeader& scan, std::string space, const Atlas& atlas,
+                    RunResult& result) {
   if (space.empty()) space = space_in_name(scan.file);
-  const bool is_carried = !atlas.atlas_from_scan.steps.empty();
-  const std::string& atlas_space = is_carried ? atlas.carried_to : atlas.space;
-  const std::string name = atlas.header.file.filename().string();
-  if (!space.empty() && !atlas_space.empty()) {
-    if (tables::equal_ignoring_case(space, atlas_space)) return;
+  if (check_spaces(atlas, space, scan.file)) return;
+  if (!atlas.atlas_from_scan.steps.empty() || atlas.space_is_given) return;
+  // Templates are never tilted, and fMRIPrep names the space of every scan that it has moved.
+  const std::optional<BidsName> name = parse_bids_name(scan.file);
+  const bool is_native = is_oblique(scan.grid) || (name && name->value("desc") == "preproc");
+  if (is_native && atlas.space.starts_with("MNI") && !same_grid(scan.grid, atlas.header.grid)) {
     refuse(scan.file,
-           fmt::format("it is in the space {}, but the atlas {} is {} {}", space, name,
-                       is_carried ? "carried to" : "in", atlas_space),
-           fmt::format("Use a scan in {}, carry the atlas over with --atlas-transform FILE, or "
-                       "vouch for it with --atlas-space {}.",
-                       atlas_space, space));
-  }
-  if (is_carried || atlas.space_is_given) return;
-  if (atlas_space.starts_with("MNI") && is_oblique(scan.grid) &&
-      !same_grid(scan.grid, atlas.header.grid)) {
-    refuse(scan.file,
-           fmt::format("its grid is tilted as it was in the scanner, but the atlas {} is in {}",
-                       name, atlas_space),
+           fmt::format("by its {} it is still in the scanner's space, but the atlas {} is in {}",
+                       is_oblique(scan.grid) ? "tilted grid" : "name",
+                       atlas.header.file.filename().string(), atlas.space),
            fmt::format("Register the scan first, carry the atlas over with --atlas-transform FILE, "
                        "or vouch for it with --atlas-space {}.",
-                       atlas_space));
+                       atlas.space));
   }
   result.notes.push_back(
       fmt::format("{} names no template space, so the atlas was taken to be in the scan's.",
@@ -135,14 +128,18 @@ ParcelSignals volume_signals(const Scan& scan, const RunFiles& files, const Atla
   }
   add_notes(header, result);
   check_placed(atlas.header, header, result);
-  check_spaces(header, files.space, atlas, result);
+  compare_spaces(header, files.space, atlas, result);
   const PlacedAtlas placed = place_atlas(atlas, header.grid);
 
   ParcelOptions parcel_options{.fwhm_mm = result.settings.fwhm_mm,
                                .min_coverage = options.min_coverage,
                                .keep_tissue_voxels = request.keep_voxels};
-  if (!files.mask.empty())
+  if (files.mask.empty()) {
+    result.notes.emplace_back(
+        "There is no brain mask, so every voxel that varies counts as brain.");
+  } else {
     parcel_options.brain = read_mask({.mask = files.mask}, false, header, result);
+  }
   check_coverage(coverage_by(parcel_options.brain, placed), options.min_coverage, scan, atlas,
                  files.mask.empty() ? "the field of view" : "the brain mask");
   for (const TissueFiles* tissue : request.tissues) {

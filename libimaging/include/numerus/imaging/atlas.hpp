@@ -70,6 +70,11 @@ struct Atlas {
 /// empty.
 [[nodiscard]] std::string space_in_name(const std::filesystem::path& file);
 
+/// Throws an InputError that names `scan` if its space and the atlas's are known and differ.
+/// Returns whether both are known.
+bool check_spaces(const Atlas& atlas, const std::string& scan_space,
+                  const std::filesystem::path& scan);
+
 /// An atlas on a scan's grid.
 struct PlacedAtlas {
   std::vector<std::int32_t> node_at;
