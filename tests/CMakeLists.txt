@@ -12,9 +12,12 @@ target_compile_definitions(test_support PRIVATE
 
 # Links every .cpp under the folders into one test program, since linking is slow.
 function(numerus_add_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCEPT" "FOLDERS;LIBRARIES")
   list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+  if(arg_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${arg_EXCEPT})
+  endif()
   add_executable(${name} ${sources})
   numerus_configure(${name})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -33,7 +36,7 @@ numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::
 target_include_directories(libstats_tests PRIVATE ${PROJECT_SOURCE_DIR}/libstats/src)
 
 if(NUMERUS_APPS)
-  numerus_add_tests(apps_tests FOLDERS apps LIBRARIES app_common workflow_cpm)
+  numerus_add_tests(apps_tests FOLDERS apps EXCEPT "/tests/apps/fmri/" LIBRARIES app_common workflow_cpm)
   get_property(programs GLOBAL PROPERTY NUMERUS_PROGRAMS)
   add_dependencies(apps_tests ${programs})
 endif()
@@ -43,3 +46,12 @@ numerus_configure(two_way_benchmark)
 set_target_properties(two_way_benchmark PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(two_way_benchmark PRIVATE numerus::stats)
+
+if(NUMERUS_FMRI)
+  find_package(HDF5 REQUIRED COMPONENTS C)
+  numerus_add_tests(libimaging_tests FOLDERS libimaging LIBRARIES numerus::imaging hwy::hwy HDF5::HDF5)
+endif()
+if(NUMERUS_FMRI AND NUMERUS_APPS)
+  numerus_add_tests(fmri_tests FOLDERS apps/fmri LIBRARIES workflow_fmri)
+  add_dependencies(fmri_tests numerus numerus-fmri)
+endif()

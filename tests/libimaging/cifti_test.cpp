@@ -1,0 +1,123 @@
+#include <gmock/gmock.h>
+
+#include "libimaging/phantom.hpp"
+#include "libimaging/raw_files.hpp"
+#include "support/errors.hpp"
+
+namespace numerus::imaging {
+namespace {
+
+using test::cifti_file;
+using test::largest_difference;
+using testing::ElementsAre;
+
+const std::string series_map =
+    R"(IndicesMapToDataType="CIFTI_INDEX_TYPE_SERIES" SeriesExponent="-3" SeriesStep="720" SeriesUnit="SECOND">)";
+const std::string label_map =
+    R"(IndicesMapToDataType="CIFTI_INDEX_TYPE_LABELS"><NamedMap><LabelTable>
+    <Label Key="1">left</Label><Label Key="2">right</Label><Label Key="5">deep</Label>
+    <Label Key="9">unused</Label></LabelTable></NamedMap>)";
+
+std::string surface(const std::string& side, int offset, const std::string& vertices,
+                    int mesh = 4) {
+  return R"(<BrainModel ModelType="CIFTI_MODEL_TYPE_SURFACE" BrainStructure="CIFTI_STRUCTURE_CORTEX_)" +
+         side + "\" IndexOffset=\"" + std::to_string(offset) + "\" IndexCount=\"" +
+         std::to_string(vertices.size() / 2 + 1) + "\" SurfaceNumberOfVertices=\"" +
+         std::to_string(mesh) + "\"><VertexIndices>" + vertices + "</VertexIndices></BrainModel>";
+}
+
+/// Two voxels of the thalamus, on a grid whose first row of the affine is `x_row`.
+std::string models(const std::string& surfaces, int offset, const std::string& x_row) {
+  return R"(IndicesMapToDataType="CIFTI_INDEX_TYPE_BRAIN_MODELS"><Volume>
+      <TransformationMatrixVoxelIndicesIJKtoXYZ MeterExponent="-3">)" +
+         x_row + " 0 2 0 0 0 0 2 0 0 0 0 1</TransformationMatrixVoxelIndicesIJKtoXYZ></Volume>" +
+         surfaces +
+         R"(<BrainModel ModelType="CIFTI_MODEL_TYPE_VOXELS" BrainStructure="CIFTI_STRUCTURE_THALAMUS_LEFT"
+      IndexCount="2" IndexOffset=")" +
+         std::to_string(offset) +
+         R"("><VoxelIndicesIJK>0 1 1 1 1 1</VoxelIndicesIJK></BrainModel>)";
+}
+
+class CiftiRun : public testing::Test {
+ protected:
+  CiftiRun() {
+    arma::arma_rng::set_seed(1);
+    values = 100 + arma::randn(30, 8);
+    values.col(3).fill(100);
+  }
+
+  /// The scan has its hemispheres in the other order, lacks two vertices, and mirrors the voxels.
+  RunResult run(const ConnectomeOptions& options = {}, int mesh = 4) {
+    const std::string rows =
+        models(surface("RIGHT", 0, "3 0") + surface("LEFT", 2, "0 1 2 3", mesh), 6, "-2 0 0 2");
+    return run_connectome(
+        {.scan = folder.write("a.dtseries.nii", cifti_file(values, series_map, rows))},
+        load_atlas(dlabel), options);
+  }
+
+  test::ScratchFolder folder;
+  std::filesystem::path dlabel = folder.write(
+      "a.dlabel.nii",
+      cifti_file(
+          {1, 1, 1, 0, 2, 2, 0, 2, 5, 0}, label_map,
+          models(surface("LEFT", 0, "0 1 2 3") + surface("RIGHT", 4, "0 1 2 3"), 8, "2 0 0 0")));
+  arma::mat values;
+};
+
+TEST_F(CiftiRun, MatchesGrayordinatesByStructureVertexAndPlace) {
+  const RunResult result = run({.drop_volumes = 2});
+  const arma::mat kept = values.tail_rows(28);
+  const arma::mat means = arma::join_rows((kept.col(2) + kept.col(4)) / 2,
+                                          (kept.col(0) + kept.col(1)) / 2, kept.col(7));
+  const double grand_mean = (arma::accu(kept) - arma::accu(kept.col(3))) / (28 * 7);
+  EXPECT_LT(largest_difference(result.raw_series, means * 10000 / grand_mean), 1e-9);
+  EXPECT_THAT(result.quality.coverage, ElementsAre(2.0 / 3, 2.0 / 3, 1));
+  EXPECT_EQ(result.settings.tr_seconds, 0.72);
+  EXPECT_THAT(load_atlas(dlabel).nodes[2].centroid, ElementsAre(0, 2, 2));
+}
+
+TEST_F(CiftiRun, RefusesAnotherMeshSmoothingAndAVolume) {
+  EXPECT_REFUSED(run({}, 5), "has 5 vertices");
+  EXPECT_REFUSED(run({.fwhm_mm = 6}), "--smooth 0");
+  const test::Phantom phantom;
+  EXPECT_REFUSED(run_connectome(phantom.files, load_atlas(dlabel)), "the atlas is a CIFTI file");
+}
+
+TEST_F(CiftiRun, APtseriesIsItsOwnAtlasOrMatchesOneByName) {
+  const RunFiles files{
+      .scan = folder.write(
+          "a.ptseries.nii",
+          cifti_file(
+              values.head_cols(3), series_map,
+              R"(IndicesMapToDataType="CIFTI_INDEX_TYPE_PARCELS"><Parcel Name="right"/><Parcel Name="other"/><Parcel Name="left"/>)"))};
+  const arma::mat own = run_connectome(files, load_atlas(files.scan)).raw_series;
+  EXPECT_LT(largest_difference(
+                own, values.head_cols(3) * 10000 / arma::mean(values.head_cols(3).as_col())),
+            1e-9);
+  const arma::mat named = run_connectome(files, load_atlas(dlabel)).raw_series;
+  EXPECT_EQ(largest_difference(named.head_cols(2), own.cols(arma::uvec{2, 0})), 0);
+  EXPECT_TRUE(named.col(2).has_nan());
+}
+
+TEST(Cifti, ReadsOrRefusesEveryRealFile) {
+  SKIP_WITHOUT_REAL_DATA();
+  const std::filesystem::path folder = test::real_data() / "formats/cifti";
+  const auto myelin = [&](const char* kind) {
+    return folder / "Conte69.MyelinAndCorrThickness.32k_fs_LR." += kind;
+  };
+  const auto dlabel = folder / "Conte69.parcellations_VGD11b.32k_fs_LR.dlabel.nii";
+  EXPECT_REFUSED(load_atlas(dlabel), "3 maps");
+  // The counts and names are nibabel's.
+  EXPECT_EQ(load_atlas(dlabel, {.map = "2"}).nodes.size(), 42);
+  const Atlas atlas = load_atlas(dlabel, {.map = "1"});
+  EXPECT_EQ(atlas.nodes.size(), 54);
+  EXPECT_EQ(atlas.nodes[0].name, "MEDIAL.WALL");
+  EXPECT_EQ(load_atlas(myelin("ptseries.nii")).nodes.at(1).name, "BA2_FRB08");
+  EXPECT_REFUSED(run_connectome({.scan = myelin("dtseries.nii")}, atlas), "its 2 volumes");
+  EXPECT_REFUSED(run_connectome({.scan = myelin("dscalar.nii")}, atlas), "scalars by brain_models");
+  EXPECT_REFUSED(load_atlas(folder / "ones.dscalar.nii"), "scalars by brain_models");
+  EXPECT_REFUSED(load_atlas(folder / "row_major.dconn.nii"), "brain_models by brain_models");
+}
+
+}  // namespace
+}  // namespace numerus::imaging
