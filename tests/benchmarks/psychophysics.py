@@ -152,17 +152,21 @@ def compare(numerus, path, shape):
             sys.exit("The results differ.")
 
 
+def growth(numerus, path):
+    for people in 1, 3125, 12500:
+        write_trials(path, people, 320)
+        for job in JOBS:
+            seconds, megabytes, _ = best_run(ours(numerus, job, path), 3)
+            print(f"{people:>8} x 320 {job:>9}: {1000 * seconds:5.0f} ms, {megabytes:4.0f} MB")
+
+
 def benchmark(numerus):
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "trials.csv")
         for people, each in (3125, 320), (25000, 40), (1, 1000000):
             write_trials(path, people, each)
             compare(numerus, path, f"{people} x {each}")
-        for people in 1, 3125, 12500:
-            write_trials(path, people, 320)
-            for job in JOBS:
-                seconds, megabytes, _ = best_run(ours(numerus, job, path), 3)
-                print(f"{people:>8} x 320 {job:>9}: {1000 * seconds:5.0f} ms, {megabytes:4.0f} MB")
+        growth(numerus, path)
 
 
 if __name__ == "__main__":

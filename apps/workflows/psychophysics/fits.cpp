@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "numerus/stats/descriptives.hpp"
 #include "numerus/tables/text.hpp"
 #include "numerus/tables/tsv.hpp"
 
@@ -64,7 +65,7 @@ double median_estimate(const std::vector<double>& estimates) {
   std::vector<double> usable;
   std::ranges::copy_if(estimates, std::back_inserter(usable),
                        [](double value) { return !std::isnan(value); });
-  return usable.empty() ? arma::datum::nan : arma::median(arma::vec(usable));
+  return usable.empty() ? arma::datum::nan : stats::quantiles(usable, arma::vec{0.5})[0];
 }
 
 std::size_t flagged_count(const CohortFits& fits) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -23,6 +24,7 @@ struct FitColumn {
 };
 
 /// The fits of a cohort, whatever the method, as the outputs need them.
+// NOLINTNEXTLINE(bugprone-exception-escape): moving an Armadillo object may allocate.
 struct CohortFits {
   GroupedTrials trials;
   /// The first is the estimate, which is NaN where flagged.
@@ -45,9 +47,9 @@ struct CohortFits {
 
   /// Adds a column with `value` of each of `results`.
   template <class Result, class Value>
-  FitColumn& add_column(std::string name, const std::vector<Result>& results, Value value) {
+  FitColumn& add_column(const char* name, const std::vector<Result>& results, Value value) {
     FitColumn column{
-        .name = std::move(name),
+        .name = name,
         .is_count = std::is_integral_v<std::remove_cvref_t<std::invoke_result_t<Value, Result>>>};
     column.values.reserve(results.size());
     for (const Result& result : results) column.values.push_back(std::invoke(value, result));

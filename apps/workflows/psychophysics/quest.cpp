@@ -1,5 +1,7 @@
 #include "workflows/psychophysics/quest.hpp"
 
+#include <memory>
+
 #include <fmt/format.h>
 
 #include "numerus/tables/tsv.hpp"
@@ -68,8 +70,9 @@ CohortFits present(GroupedTrials trials, const std::vector<QuestEstimate>& estim
           },
       .stimulus_axis = {.label = scale_words.axis, .log = scale != IntensityScale::log10},
       .curve =
-          [quest = stats::Quest(options), scale](double stimulus, double threshold) {
-            return quest.p_correct(to_log10(stimulus, scale), to_log10(threshold, scale));
+          [quest = std::make_shared<stats::Quest>(options), scale](double stimulus,
+                                                                   double threshold) {
+            return quest->p_correct(to_log10(stimulus, scale), to_log10(threshold, scale));
           },
       .is_adaptive = true};
   add_columns(fits, estimates, levels);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include <fmt/format.h>
 
@@ -71,8 +72,8 @@ void describe_quest(CohortFits& fits, const stats::WeberOptions& options) {
                   "{:g} and SD {:g}. "
                   "It is not comparable with the w of --method ml or bayes.",
                   quest.guess, quest.guess_sd));
-  fits.curve = [model = stats::Quest(quest)](double ratio, double threshold) {
-    return model.p_correct(std::log10(ratio - 1), std::log10(threshold));
+  fits.curve = [model = std::make_shared<stats::Quest>(quest)](double ratio, double threshold) {
+    return model->p_correct(std::log10(ratio - 1), std::log10(threshold));
   };
 }
 
