@@ -24,7 +24,6 @@ struct FitColumn {
 };
 
 /// The fits of a cohort, whatever the method, as the outputs need them.
-// NOLINTNEXTLINE(bugprone-exception-escape): moving an Armadillo object may allocate.
 struct CohortFits {
   GroupedTrials trials;
   /// The first is the estimate, which is NaN where flagged.

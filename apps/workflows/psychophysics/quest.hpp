@@ -25,7 +25,6 @@ struct QuestSetup {
                                           const std::string& intensity_column,
                                           const QuestSetup& setup);
 
-// NOLINTNEXTLINE(bugprone-exception-escape): moving an Armadillo object may allocate.
 struct SimulatedQuest {
   CohortFits fits;  ///< Each run is a subject.
   std::string text;

@@ -29,7 +29,6 @@ struct FitKey {
 };
 
 /// The complete trials, grouped by subject and then by condition.
-// NOLINTNEXTLINE(bugprone-exception-escape): moving an Armadillo object may allocate.
 struct GroupedTrials {
   std::vector<arma::vec> stimuli;  ///< One per stimulus column.
   arma::vec correct;

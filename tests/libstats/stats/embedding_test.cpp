@@ -31,7 +31,7 @@ std::vector<double> analyses(unsigned threads) {
 std::array<int, 5> thread_settings() {
   // Another BLAS than OpenBLAS has no such function.
   const auto blas = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "openblas_get_num_threads"));
-  omp_sched_t schedule{};
+  omp_sched_t schedule = omp_sched_auto;
   int chunk = 0;
   omp_get_schedule(&schedule, &chunk);
   return {omp_get_max_threads(), omp_get_dynamic(), omp_get_max_active_levels(),

@@ -56,7 +56,6 @@ struct QuestEstimate {
 };
 
 /// One run of the adaptive procedure of Watson and Pelli (1983). Copies are cheap and independent.
-// NOLINTNEXTLINE(bugprone-exception-escape): moving an Armadillo object may allocate.
 class Quest {
  public:
   /// Throws InputError if an option is out of range.
@@ -101,7 +100,6 @@ struct QuestSimulation {
 };
 
 /// Flagged runs count in every figure.
-// NOLINTNEXTLINE(bugprone-exception-escape): moving an Armadillo object may allocate.
 struct QuestSimulationResult {
   arma::mat intensity;                   ///< Trials x runs.
   arma::mat correct;                     ///< Trials x runs.

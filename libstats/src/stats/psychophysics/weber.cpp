@@ -111,13 +111,13 @@ class Fitter {
       result.flag = FitFlag::grid_end;
       return;
     }
-    const double grain = (to - from) / cells;
-    const Grid grid{from + grain / 2, grain, cells};
+    const double width = (to - from) / cells;
+    const Grid grid{from + width / 2, width, cells};
     arma::vec log_density(cells);
     for (arma::uword j = 0; j < cells; ++j) log_density[j] = likelihood.at(grid.at(j));
     const GridPosterior posterior(grid, log_density);
 
-    const double step = std::pow(10, grain);
+    const double step = std::pow(10, width);
     double w = std::pow(10, grid.first);
     result.w = 0;
     for (const double mass : posterior.mass()) {
