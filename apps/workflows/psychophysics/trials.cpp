@@ -77,7 +77,6 @@ std::optional<std::size_t> find_id_column(const Table& table, const TrialSource&
 
 /// The sub-X of a BIDS name, or else the name without its extensions.
 std::string subject_in_name(const std::string& file) {
-  if (file == "-") return "stdin";
   std::filesystem::path name = std::filesystem::path(file).filename();
   if (const auto label = tables::bids_entity(name, "sub")) return "sub-" + *label;
   if (name.extension() == ".gz") name = name.stem();
