@@ -15,7 +15,6 @@
 #include "numerus/tables/files.hpp"
 
 namespace numerus::tables {
-namespace {
 
 struct Deflater {
   Deflater() {
@@ -30,8 +29,6 @@ struct Deflater {
   std::vector<std::uint8_t> workspace = std::vector<std::uint8_t>(ISAL_DEF_LVL1_DEFAULT);
   std::vector<std::uint8_t> output = std::vector<std::uint8_t>(256 << 10);
 };
-
-}  // namespace
 
 struct AtomicFile::State {
   explicit State(const std::filesystem::path& path) : name(path) {

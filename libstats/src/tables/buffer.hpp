@@ -1,20 +1,13 @@
 #pragma once
 
-#include <sys/mman.h>
-
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <new>
 
-namespace numerus::tables {
+#include "numerus/tables/memory.hpp"
 
-/// Asks for 2 MB pages under fresh memory. Filling small pages takes longer than parsing them.
-inline void prefer_huge_pages(void* memory, std::size_t size) {
-  constexpr std::size_t page = 4096;
-  if (size < (4 << 20) || std::align(page, page, memory, size) == nullptr) return;
-  ::madvise(memory, size / page * page, MADV_HUGEPAGE);
-}
+namespace numerus::tables {
 
 /// An array of plain values that, unlike a vector, is not cleared and grows without copying.
 template <typename Value>

@@ -18,7 +18,6 @@
 #include "numerus/tables/files.hpp"
 
 namespace numerus::tables {
-namespace {
 
 /// Small enough to stay in the cache between the kernel's copy and its use.
 constexpr std::size_t piece_size = 256 << 10;
@@ -73,8 +72,6 @@ class RawFile {
   int descriptor_;
   std::optional<std::uint64_t> size_;
 };
-
-}  // namespace
 
 struct ByteReader::State {
   explicit State(const std::filesystem::path& path) : file(path) {

@@ -64,8 +64,8 @@ std::vector<std::string> names_upward(const std::string& file) {
   return names;
 }
 
-/// Every run of whole tokens, such as NYU, 0050952 and NYU_0050952. Where there is none that the
-/// table knows, a change from letters to digits also ends a token, as in ROISignals_S012.
+/// Every run of whole tokens, such as NYU, 0050952 and NYU_0050952. With `split_digits`, a
+/// change between letters and digits also ends a token, as in ROISignals_S012.
 std::vector<std::string> token_runs(const std::string& name, bool split_digits) {
   std::vector<std::size_t> starts;
   std::vector<std::size_t> ends;
@@ -201,10 +201,17 @@ std::optional<std::string> bids_entity(const std::string& name, const std::strin
 
 Matches match_files(const std::vector<std::string>& files, const std::vector<std::string>& known,
                     const std::string& pattern) {
+  if (files.empty()) return {};
   if (!pattern.empty()) return match_by_pattern(files, known, pattern);
   std::vector<std::string> subjects;
+  subjects.reserve(files.size());
   for (const std::string& file : files) subjects.push_back(bids_subject(file).value_or(""));
-  if (2 * static_cast<std::size_t>(std::ranges::count(subjects, "")) < files.size()) {
+  // A folder such as sub-study above the whole cohort names no subject.
+  const bool all_same =
+      static_cast<std::size_t>(std::ranges::count(subjects, subjects.at(0))) == files.size();
+  const bool shared_folder = all_same && !bids_entity(names_upward(files[0])[0], "sub");
+  if (!shared_folder &&
+      2 * static_cast<std::size_t>(std::ranges::count(subjects, "")) < files.size()) {
     return match_ids(subjects, known);
   }
 

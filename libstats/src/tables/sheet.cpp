@@ -1,7 +1,6 @@
 #include "tables/sheet.hpp"
 
 #include <fcntl.h>
-#include <iconv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -64,33 +63,16 @@ void read_text(Sheet& sheet, ByteReader& reader) {
   set_text(sheet, {owner, text.data()}, size);
 }
 
-std::string from_utf16(const Sheet& sheet) {
-  std::string text(2 * sheet.text.size(), '\0');
-  char* input = sheet.storage.get();
-  char* output = text.data();
-  std::size_t input_left = sheet.text.size();
-  std::size_t output_left = text.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  iconv(converter, &input, &input_left, &output, &output_left);
-  iconv_close(converter);
-  if (input_left > 0) throw InputError({.file = sheet.file, .cause = "the UTF-16 text is damaged"});
-  text.resize(text.size() - output_left);
-  return text;
-}
-
 void load_text(Sheet& sheet, const std::string& file) {
   ByteReader reader(file);
   const std::size_t size = reader.compressed() || file == "-" ? 0 : reader.file_size().value_or(0);
   if (size < 2 * block_size || !map_text(sheet, file, size)) read_text(sheet, reader);
 
-  if (sheet.text.starts_with("\xff\xfe") || sheet.text.starts_with("\xfe\xff")) {
-    own_text(sheet, from_utf16(sheet));
-  }
   if (sheet.text.starts_with("\xef\xbb\xbf")) sheet.text.remove_prefix(3);
   const std::string_view start = sheet.text.substr(0, 512);
   if (std::ranges::count_if(start, [](unsigned char c) { return c < '\t'; }) > 4) {
     throw InputError({.file = sheet.file,
-                      .cause = "this is not a text file",
+                      .cause = "this is not a text file in UTF-8",
                       .remedy = "Save it as CSV in UTF-8, or as an .xlsx, .npy or .mat file."});
   }
 }

@@ -168,6 +168,7 @@ TEST(Ids, AreWholeTokensOfAName) {
   EXPECT_THAT(match_files({"7/rest/fc.csv", "12/rest/fc.csv"}, {"12", "7"}), ElementsAre(1, 0));
   EXPECT_THAT(match_files({"s01_run-1.csv", "s02_run-1.csv"}, {"1", "2"}), ElementsAre(0, 1));
   EXPECT_THAT(match_files({"2_v1_1.csv", "1_v1_1.csv"}, {"1", "2"}), ElementsAre(1, 0));
+  EXPECT_THAT(match_files({"sub-study/7.csv", "sub-study/12.csv"}, {"12", "7"}), ElementsAre(1, 0));
   EXPECT_REFUSED(match_files({"1_2.csv", "3_4.csv"}, {"1", "2", "3"}), "two IDs");
   EXPECT_THAT(match_files({"1_2.csv", "3_4.csv"}, {"1", "2", "3"}, "^(\\d+)_"), ElementsAre(0, 2));
   EXPECT_REFUSED(match_files(files, {"1"}, "("), "not a regular expression");

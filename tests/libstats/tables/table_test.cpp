@@ -45,9 +45,8 @@ class Tables : public testing::Test {
 };
 
 TEST_F(Tables, ReadsWhatOtherProgramsWrote) {
-  for (const char* name :
-       {"pandas.csv", "pandas_utf16.txt", "pandas.xlsx", "two_members.csv.gz", "r_csv2.csv",
-        "r_table.txt", "v6.mat:people", "v7.mat:people", "v73.mat:people"}) {
+  for (const char* name : {"pandas.csv", "pandas.xlsx", "two_members.csv.gz", "r_csv2.csv",
+                           "r_table.txt", "v6.mat:people", "v7.mat:people", "v73.mat:people"}) {
     SCOPED_TRACE(name);
     const Table table = read_table(table_fixture(name));
     EXPECT_THAT(texts(table, "id"), ElementsAre("007", "s 2", "Zoë"));
@@ -115,6 +114,7 @@ TEST_F(Tables, RefusesWhatIsAmbiguousOrBroken) {
   EXPECT_REFUSED(read("a,b\n"), "no rows");
   EXPECT_REFUSED(read(" \n\n"), "no data");
   EXPECT_REFUSED(read(test::file_text(table_fixture("pandas.xlsx"))), "not a text file");
+  EXPECT_REFUSED(read_table(table_fixture("pandas_utf16.txt")), "UTF-8");
 }
 
 TEST_F(Tables, FindsColumnsOrSuggestsTheNearest) {

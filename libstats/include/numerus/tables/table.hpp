@@ -88,7 +88,7 @@ class Table {
 };
 
 struct TableOptions {
-  /// The sheet of a workbook, by name or position from 1. Needed when several hold data.
+  /// The sheet of a workbook, by name or position from 1. Needed when several hold numbers.
   std::string sheet;
   /// Conditions 'COLUMN OP VALUE' that a row must all meet, tested after joining. OP is one of
   /// = == != < <= > >=. A missing cell meets only `= n/a` and `!= VALUE`.

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "numerus/core/error.hpp"
-#include "tables/buffer.hpp"
+#include "numerus/tables/memory.hpp"
 
 namespace numerus::tables {
 

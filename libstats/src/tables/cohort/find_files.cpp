@@ -10,6 +10,7 @@
 #include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
 #include "tables/cells.hpp"
+#include "tables/cohort/names.hpp"
 
 namespace numerus::tables {
 namespace {
@@ -18,8 +19,6 @@ namespace fs = std::filesystem;
 
 /// The newest layout of `numerus fmri run` that this code knows.
 constexpr double newest_cohort_format = 1;
-
-std::string name_of(const std::string& file) { return fs::path(file).filename().string(); }
 
 /// The name in lower case, without its extension; empty unless that is an array's.
 std::string array_stem(const std::string& file) {

@@ -10,14 +10,13 @@
 #include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
 #include "tables/cohort/edges.hpp"
+#include "tables/cohort/names.hpp"
 #include "tables/table_data.hpp"
 
 namespace numerus::tables {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string name_of(const std::string& file) { return fs::path(file).filename().string(); }
 
 /// From the file's name, or else from a folder on its path.
 std::string session_of(const std::string& file) {

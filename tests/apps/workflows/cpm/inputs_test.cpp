@@ -19,11 +19,11 @@ using testing::ElementsAre;
 using testing::FieldsAre;
 using testing::HasSubstr;
 
-constexpr std::size_t nodes = 12;
-constexpr int subjects = 10;
+constexpr std::size_t atlas_size = 12;
+constexpr int cohort_size = 10;
 
 /// Every edge is `value`.
-arma::mat matrix_of(double value, double diagonal = 0, std::size_t size = nodes) {
+arma::mat matrix_of(double value, double diagonal = 0, std::size_t size = atlas_size) {
   arma::mat matrix(size, size, arma::fill::value(value));
   matrix.diag().fill(diagonal);
   return matrix;
@@ -45,7 +45,7 @@ std::string labeled(const arma::mat& values, std::string_view prefix = "n") {
 class CpmCohort : public testing::Test {
  protected:
   CpmCohort() {
-    for (int i = 1; i <= subjects; ++i) write(i, matrix_of(i / 16.0));
+    for (int i = 1; i <= cohort_size; ++i) write(i, matrix_of(i / 16.0));
     write_table("");
     options.connectomes = {folder / "fc"};
     options.target = "score";
@@ -55,7 +55,7 @@ class CpmCohort : public testing::Test {
     folder.write(fmt::format("fc/sub-{:02}.tsv", subject), labeled(matrix));
   }
 
-  void write_table(const std::string& extra_rows, int last = subjects) {
+  void write_table(const std::string& extra_rows, int last = cohort_size) {
     std::string text = "participant_id,score,site,same\n";
     for (int i = last; i >= 1; --i) text += fmt::format("sub-{:02},{},s{},1\n", i, 10 * i, i % 2);
     options.behavior = {folder.write("scores.csv", text + extra_rows)};
@@ -63,7 +63,7 @@ class CpmCohort : public testing::Test {
 
   /// Starts a folder of derivatives, with a file of this name for each subject.
   void write_all(const std::string& name, double offset, double diagonal = 0) {
-    for (int i = 1; i <= subjects; ++i) {
+    for (int i = 1; i <= cohort_size; ++i) {
       folder.write(fmt::format("out/sub-{0:02}/func/sub-{0:02}_{1}", i, name),
                    labeled(matrix_of(i / 16.0 + offset, diagonal), ""));
     }
@@ -72,8 +72,8 @@ class CpmCohort : public testing::Test {
 
   /// Subject i of the stack, from 1, has edges of i / 16.
   void use_stack() {
-    arma::mat edges(subjects, nodes * (nodes - 1) / 2);
-    for (int i = 0; i < subjects; ++i) edges.row(i).fill((i + 1) / 16.0);
+    arma::mat edges(cohort_size, atlas_size * (atlas_size - 1) / 2);
+    for (int i = 0; i < cohort_size; ++i) edges.row(i).fill((i + 1) / 16.0);
     options.connectomes = {folder.write("edges.npy", tables::npy_bytes(edges))};
   }
 
@@ -145,7 +145,7 @@ TEST_F(CpmCohort, TransformsOnlyACohortOfCorrelations) {
   write(1, matrix_of(1 / 16.0, 1));
   EXPECT_REFUSED(read(), "may mix r with Fisher z");
 
-  for (int i = 1; i <= subjects; ++i) write(i, matrix_of(i / 16.0, 1));
+  for (int i = 1; i <= cohort_size; ++i) write(i, matrix_of(i / 16.0, 1));
   EXPECT_TRUE(read().fisher_transformed);
   EXPECT_DOUBLE_EQ(read().edges(9, 0), std::atanh(10 / 16.0));
   write(10, matrix_of(1.5, 1));
@@ -195,10 +195,10 @@ TEST_F(CpmCohort, ReadsFoldsAndPermutations) {
 TEST_F(CpmCohort, MatchesAStackByItsListOfSubjects) {
   use_stack();
   std::string list;
-  for (int i = 1; i <= subjects; ++i) list += fmt::format("sub-{:02}\n", i);
+  for (int i = 1; i <= cohort_size; ++i) list += fmt::format("sub-{:02}\n", i);
   for (const std::string& text : {list, "subject\n" + list}) {
     options.subjects = folder.write("subjects.txt", text);
-    EXPECT_EQ(read().subjects.size(), subjects);
+    EXPECT_EQ(read().subjects.size(), cohort_size);
     expect_matched(read());
   }
   folder.write("subjects.txt", "subject\n" + list.substr(7));
@@ -222,8 +222,8 @@ TEST_F(CpmCohort, MatchesAStackByOrderOnlyWhenTheCountsAgree) {
 
 TEST_F(CpmCohort, CorrelatesTimeSeriesInEitherLayout) {
   std::mt19937 random(1);
-  for (int i = 1; i <= subjects; ++i) {
-    arma::mat series(40, nodes);
+  for (int i = 1; i <= cohort_size; ++i) {
+    arma::mat series(40, atlas_size);
     series.imbue([&] { return std::normal_distribution()(random); });
     for (std::size_t k = 1; k < series.n_elem; ++k) series[k] += 0.8 * series[k - 1];
     if (i == 2) series.col(3).fill(7);
@@ -260,7 +260,8 @@ TEST_F(CpmCohort, PicksOrAveragesSessionsAfterTheirRuns) {
   expect_matched(read(), 3);
 
   std::string text = "participant_id\tsession_id\tscore\n";
-  for (int i = 1; i <= subjects; ++i) text += fmt::format("{0}\tses-a\t0\n{0}\tses-b\t{0}0\n", i);
+  for (int i = 1; i <= cohort_size; ++i)
+    text += fmt::format("{0}\tses-a\t0\n{0}\tses-b\t{0}0\n", i);
   folder.write("scores.csv", text);
   options.session = "b";
   expect_matched(read(), 4.5);
@@ -275,7 +276,7 @@ TEST_F(CpmCohort, ReadsEachGenerationOfXcpD) {
     write_all("task-rest_seg-B_stat-pearsoncorrelation_relmat.tsv", 0, 1);
     write_all("task-rest_seg-A_stat-mean_timeseries.tsv", 0);
     write_all(fmt::format("task-rest_run-1_{}", name), 0.25, 1);
-    for (int i = 1; i <= subjects; ++i) {
+    for (int i = 1; i <= cohort_size; ++i) {
       folder.write(
           fmt::format("out/sub-{0:02}/func/sub-{0:02}_task-rest_{1}", i, name),
           fmt::format("Node\tV\tM\tX\nV\t1\t0.{0}\tn/a\nM\t0.{0}\t1\tn/a\nX\tn/a\tn/a\tn/a\n", i));
@@ -292,7 +293,7 @@ TEST_F(CpmCohort, ReadsTheFolderOfFmriRun) {
   folder.write("out/dataset_description.json", "{\n  \"NumerusFormatVersion\": 1\n}\n");
   folder.write("out/nodes.tsv", "label\tname\n2\tsecond\n1\tfirst\n");
   std::string people = "participant_id\tscore\tkept\treason\nsub-10\t100\tfalse\ttoo much motion\n";
-  for (int i = 1; i < subjects; ++i) people += fmt::format("sub-0{0}\t{0}0\ttrue\tn/a\n", i);
+  for (int i = 1; i < cohort_size; ++i) people += fmt::format("sub-0{0}\t{0}0\ttrue\tn/a\n", i);
   folder.write("out/participants.tsv", people);
   options.behavior.clear();
   const CpmInputs inputs = read();
