@@ -17,7 +17,7 @@
 namespace numerus::app {
 namespace {
 
-constexpr std::size_t most_in_sentence = 15;
+constexpr std::size_t most_clauses = 15;
 
 struct AnovaCommand : StatsOptions {
   std::string formula;
@@ -212,7 +212,7 @@ std::vector<std::string> add_contrasts(const std::string& text, const AnovaComma
                     c.by.empty() ? "" : fmt::format("for {}, ", cell_text(settings.by, c.by)), pair,
                     number(c.estimate), df_text(c.df), fixed(c.t, 2), p_clause(c.p)));
   }
-  if (clauses.size() <= most_in_sentence) {
+  if (clauses.size() <= most_clauses) {
     findings.sentence += fmt::format(" Contrasts of {} with {} gave {}.", joined(factors, " × "),
                                      adjustment_text(options.adjustment), joined(clauses, "; "));
   }
@@ -245,7 +245,7 @@ std::string sentence_of(const Analysis& analysis, const stats::AnovaOptions& set
   std::vector<std::string> clauses;
   bool corrected = false;
   for (const stats::AnovaTerm& term : analysis.result.terms) {
-    if (clauses.size() == most_in_sentence) {
+    if (clauses.size() == most_clauses) {
       clauses.emplace_back("...");
       break;
     }

@@ -45,20 +45,25 @@ std::optional<arma::vec> scores_unless_text(const tables::Table& table, std::siz
   }
 }
 
-/// Fills `out`, with NaN where a cell is missing.
-stats::Variable read_column(const tables::Table& table, const ColumnRequest& request, double* out) {
+/// Fills column `j` of `out`, with NaN where a cell is missing.
+stats::Variable read_column(const tables::Table& table, const ColumnRequest& request,
+                            arma::mat& out, std::size_t j) {
   const std::size_t column = table.column(request.name);
   const bool decide = request.use == Use::by_content || request.use == Use::anova_rule;
   std::optional<arma::vec> values;
   if (request.use != Use::factor)
     values = decide ? scores_unless_text(table, column) : table.scores(column);
   if (values && (request.use != Use::anova_rule || !stats::looks_like_factor(*values))) {
-    std::ranges::copy(*values, out);
+    if (out.n_cols == 1) {
+      out = std::move(*values);
+    } else {
+      out.col(j) = *values;
+    }
     return {table.name(column)};
   }
   tables::Categories categories = table.categories(column);
   if (decide && !values && is_mostly_numbers(categories.levels)) refuse_stray_text(table, column);
-  std::ranges::transform(categories.codes, out, [](std::uint32_t code) {
+  std::ranges::transform(categories.codes, out.colptr(j), [](std::uint32_t code) {
     return code == tables::Categories::missing ? stats::undefined : code;
   });
   return {table.name(column), std::move(categories.levels)};
@@ -135,7 +140,7 @@ void Columns::report_rows(Findings& findings, std::size_t more_left_out) const {
 Columns read_columns(const tables::Table& table, const std::vector<ColumnRequest>& requests) {
   Columns columns{.values = arma::mat(table.row_count(), requests.size(), arma::fill::none)};
   for (std::size_t j = 0; j < requests.size(); ++j) {
-    columns.variables.push_back(read_column(table, requests[j], columns.values.colptr(j)));
+    columns.variables.push_back(read_column(table, requests[j], columns.values, j));
   }
   leave_out_incomplete(columns, requests);
   return columns;

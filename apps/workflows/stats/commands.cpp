@@ -95,11 +95,11 @@ void add_permutations(Command& command, stats::PermutationOptions& permutations)
 }
 
 void add_adjust(Command& command, stats::Adjustment& adjustment,
-                std::initializer_list<stats::Adjustment> choices, std::string help) {
+                std::initializer_list<stats::Adjustment> choices, const std::string& help) {
   std::vector<std::pair<std::string, stats::Adjustment>> meanings;
   for (const stats::Adjustment choice : choices)
     meanings.emplace_back(adjustment_word(choice), choice);
-  command.choice("--adjust", adjustment, std::move(meanings), std::move(help));
+  command.choice("--adjust", adjustment, meanings, help);
 }
 
 }  // namespace numerus::app

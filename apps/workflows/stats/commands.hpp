@@ -62,6 +62,6 @@ void finish_stats_command(Command& command, StatsOptions& options, const std::st
 void add_confidence(Command& command, StatsOptions& options);
 void add_permutations(Command& command, stats::PermutationOptions& permutations);
 void add_adjust(Command& command, stats::Adjustment& adjustment,
-                std::initializer_list<stats::Adjustment> choices, std::string help);
+                std::initializer_list<stats::Adjustment> choices, const std::string& help);
 
 }  // namespace numerus::app

@@ -44,9 +44,9 @@ std::string sentence_of(const stats::RegressionResult& fit, const ModelData& dat
   sentence += fmt::format(" gave R² = {} (adjusted {}), F({}, {}) = {}, {}", fixed(fit.r2, 3),
                           fixed(fit.adjusted_r2, 3), df_text(fit.df), df_text(fit.error_df),
                           fixed(fit.f, 2), p_clause(fit.p));
-  constexpr double most_in_sentence = 8;
+  constexpr double most_slopes = 8;
   for (std::size_t j = data.model.intercept ? 1 : 0;
-       fit.df <= most_in_sentence && j < fit.coefficients.size(); ++j) {
+       fit.df <= most_slopes && j < fit.coefficients.size(); ++j) {
     const stats::Coefficient& b = fit.coefficients[j];
     sentence += fmt::format("; for {}, b = {}, {}, t({}) = {}, {}", b.name, number(b.estimate),
                             interval_text(confidence, b.interval), df_text(fit.error_df),

@@ -11,8 +11,6 @@
 namespace numerus::app {
 namespace {
 
-using Transform = stats::FormulaVariable::Transform;
-
 /// The factors of a wide table. A lone one may take its levels from the names of the columns.
 std::vector<stats::Variable> wide_factors(const RepeatedOptions& options) {
   std::vector<stats::Variable> factors;
@@ -66,7 +64,8 @@ stats::Formula between_part(const stats::Formula& formula, const std::vector<std
 }
 
 bool depends_on_sample(const stats::FormulaVariable& variable) {
-  return variable.transform == Transform::center || variable.transform == Transform::scale;
+  return variable.transform == stats::FormulaVariable::Transform::center ||
+         variable.transform == stats::FormulaVariable::Transform::scale;
 }
 
 void check_distinct(const tables::Table& table, const std::vector<ColumnRequest>& requests,
@@ -98,7 +97,7 @@ RepeatedModel read_repeated(StatsInput& input, stats::Formula formula,
   const bool wide = !options.measures.empty();
   const std::optional<std::size_t> id = input.id_column();
   if (!id && !wide) throw UsageError("Name the column of subjects with --id.");
-  if (wide && formula.response.transform != Transform::none) {
+  if (wide && formula.response.transform != stats::FormulaVariable::Transform::none) {
     throw UsageError("With --measures, the response in the formula is only a name.");
   }
   std::vector<stats::Variable> within =

@@ -194,7 +194,10 @@ class PairTests {
     const arma::uword left = used.size();
     use(&ColumnPairs::value_type::second);
     if (used.empty()) return;
-    Sample sample{data_.cols(arma::uvec(used)), {}, confounds_, variables_};
+    Sample sample{
+        arma::mat(data_.n_rows, used.size(), arma::fill::none), {}, confounds_, variables_};
+    parallel_for(used.size(), options_.threads,
+                 [&](std::size_t j, unsigned) { sample.columns.col(j) = data_.col(used[j]); });
     for (const arma::uword j : used) sample.names.push_back(name(j));
     standardize(sample, options_.method, Keep::dot_products, options_.threads);
     const arma::mat r = cross_products(sample.columns, left, options_.threads);
@@ -277,7 +280,7 @@ std::vector<CorrelationTest> correlate_columns(const arma::mat& data, const Colu
     if (options.permutations.count == 0) continue;
     p[k] = tests[k].p_permutation =
         permute_pair(job.pair_sample(pairs[k].first, pairs[k].second, Keep::rows, options.threads),
-                     part_of(options.permutations, k, pairs.size()), options.threads);
+                     one_test_of(options.permutations, k, pairs.size()), options.threads);
   }
   p = adjust_p(p, options.adjustment);
   for (std::size_t k = 0; k < pairs.size(); ++k) tests[k].p_adjusted = p[k];

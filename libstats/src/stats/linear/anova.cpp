@@ -170,11 +170,12 @@ AnovaResult repeated_anova(const arma::mat& measures, const std::vector<Variable
       term.eta2 = term.ss / total;
       term.generalized_eta2 = term.ss / (term.ss + squared_norm(fit.error));
       if (permute) {
-        term.p_permutation = permutation_p(
-            (measures - measures[0]) * stratum.contrasts, q, bases[b],
-            b == 0 ? Rearrangement::flip_signs : Rearrangement::permute_rows,
-            part_of(options.permutations, result.terms.size(), strata.size() * blocks.size() - 1),
-            options.threads);
+        term.p_permutation =
+            permutation_p((measures - measures[0]) * stratum.contrasts, q, bases[b],
+                          b == 0 ? Rearrangement::flip_signs : Rearrangement::permute_rows,
+                          one_test_of(options.permutations, result.terms.size(),
+                                      strata.size() * blocks.size() - 1),
+                          options.threads);
       }
       result.terms.push_back(std::move(term));
     }

@@ -109,13 +109,4 @@ double permutation_p(const arma::mat& responses, const arma::mat& q, const arma:
   return (hits + 1.0) / (options.count + 1.0);
 }
 
-PermutationOptions part_of(const PermutationOptions& options, std::size_t test, std::size_t tests) {
-  if (!options.progress) return options;
-  return {options.count, options.seed,
-          [&options, test, tests](std::size_t done, std::size_t total) {
-            return options.progress(test * options.count + options.count * done / total,
-                                    tests * options.count);
-          }};
-}
-
 }  // namespace numerus::stats

@@ -31,7 +31,9 @@ enum class Rearrangement { permute_rows, flip_signs };
                                    const PermutationOptions& options, unsigned threads);
 
 /// The options for one of `tests` in a row, whose progress adds up to a whole.
-[[nodiscard]] PermutationOptions part_of(const PermutationOptions& options, std::size_t test,
-                                         std::size_t tests);
+inline PermutationOptions one_test_of(const PermutationOptions& options, std::size_t test,
+                                      std::size_t tests) {
+  return {options.count, options.seed, part_of(options.progress, test, 1, tests)};
+}
 
 }  // namespace numerus::stats
