@@ -13,10 +13,10 @@ Rscript "$here/stats_peer.R" make "$folder"
 peer Rscript "$here/stats_peer.R" time "$folder" "$@" >"$folder/r.txt"
 peer "$python" "$here/stats_peer.py" "$folder" "$@" >"$folder/python.txt"
 
-# Prints the least time of five runs, in ms, and the peak memory, in MB.
+# Prints the least time of three runs, in ms, and the peak memory, in MB.
 measure() {
   local best=999999999 began took
-  for _ in 1 2 3 4 5; do
+  for _ in 1 2 3; do
     began=${EPOCHREALTIME/[.,]/}
     build/bin/numerus stats "$@" --json >/dev/null
     took=$((${EPOCHREALTIME/[.,]/} - began))
@@ -53,3 +53,7 @@ anova anova --formula y~group*sex*time
 ancova anova --formula y~group*sex+x --contrasts group
 mixed anova --formula y~group --within time --id id
 JOBS
+
+start_up() { peer /usr/bin/time -f %e "$@" 2>&1; }
+echo "Starting up adds $(start_up Rscript -e 'library(data.table)') s to R," \
+  "and $(start_up "$python" -c 'import pandas, scipy.stats') s to pandas."

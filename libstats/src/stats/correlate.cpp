@@ -7,6 +7,7 @@
 #include "numerus/core/threads.hpp"
 #include "numerus/stats/descriptives.hpp"
 #include "numerus/stats/ranks.hpp"
+#include "numerus/stats/views.hpp"
 #include "stats/checks.hpp"
 #include "stats/linear/hypothesis.hpp"
 
@@ -194,8 +195,15 @@ class PairTests {
     const arma::uword left = used.size();
     use(&ColumnPairs::value_type::second);
     if (used.empty()) return;
-    Sample sample{
-        arma::mat(data_.n_rows, used.size(), arma::fill::none), {}, confounds_, variables_};
+    // Only ranks and factors rewrite the confounds.
+    const bool rewritten = options_.method == Correlation::spearman ||
+                           std::ranges::any_of(variables_, &Variable::is_factor);
+    Sample sample{arma::mat(data_.n_rows, used.size(), arma::fill::none),
+                  {},
+                  rewritten || variables_.empty()
+                      ? arma::mat(confounds_)
+                      : matrix_view(confounds_.memptr(), confounds_.n_rows, confounds_.n_cols),
+                  variables_};
     parallel_for(used.size(), options_.threads,
                  [&](std::size_t j, unsigned) { sample.columns.col(j) = data_.col(used[j]); });
     for (const arma::uword j : used) sample.names.push_back(name(j));

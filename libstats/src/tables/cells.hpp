@@ -2,6 +2,8 @@
 
 // What the text of one cell means.
 
+#include <array>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,8 +39,31 @@ inline std::string_view cell_text(std::string_view raw) {
   return text;
 }
 
+/// Up to 15 characters such as -12.5. The digits and the power of ten are both exact as doubles, so
+/// one division rounds correctly. The sign takes no branch, since it cannot be predicted.
+inline bool parse_short(std::string_view text, char mark, double& value) {
+  static constexpr std::array powers = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                        1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+  if (text.empty() || text.size() >= powers.size() || !is_digit(text.back())) return false;
+  const bool negative = text[0] == '-';
+  const char* next = text.data() + negative;
+  const char* const end = text.data() + text.size();
+  std::int64_t digits = 0;
+  const auto read_digits = [&] {
+    for (; next < end && is_digit(*next); ++next) digits = 10 * digits + (*next - '0');
+  };
+  read_digits();
+  next += next < end && *next == mark;
+  const double power = powers[end - next];
+  read_digits();
+  if (next != end) return false;
+  value = static_cast<double>(digits) / power * (1 - 2 * static_cast<int>(negative));
+  return true;
+}
+
 /// The form that nearly every number has.
 inline bool parse_plain(std::string_view text, char mark, double& value) {
+  if (parse_short(text, mark, value)) return true;
   const char* end = text.data() + text.size();
   const fast_float::parse_options options(fast_float::general, mark);
   const auto [stop, error] = fast_float::from_chars_advanced(text.data(), end, value, options);

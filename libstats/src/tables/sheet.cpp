@@ -93,10 +93,15 @@ class BlockSplitter {
       std::uint32_t* const row = bounds_ + rows_ * stride;
       const char* const start = next_;
       std::size_t count = 0;
-      next_ = split_row(start, end, sheet_->dialect.separator, [&](const char* bound) {
+      const auto add = [&](const char* bound) {
         if (count < stride) row[count] = bound - begin_;
         ++count;
-      });
+      };
+      next_ = split_plain_row(start, end, sheet_->dialect.separator, add);
+      if (next_ == nullptr) {
+        count = 0;
+        next_ = split_row(start, end, sheet_->dialect.separator, add);
+      }
       const bool usual = count == stride && next_ != nullptr && *start > '#' && row[1] > row[0] + 1;
       if (usual || keep_unusual(start, row, count - 1)) ++rows_;
     }

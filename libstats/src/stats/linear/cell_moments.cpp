@@ -12,10 +12,14 @@
 namespace numerus::stats {
 namespace {
 
-/// Responses per task, few enough that their moments stay in the cache through a batch.
-constexpr arma::uword chunk = 1024;
+// Responses per task. Adding streams through memory, and wants long runs; testing goes over all of
+// a response's means, and wants them in the cache.
+constexpr arma::uword adding_chunk = 8192;
+constexpr arma::uword testing_chunk = 1024;
 
-arma::uword chunks_of(arma::uword responses) { return (responses + chunk - 1) / chunk; }
+arma::uword chunks_of(arma::uword responses, arma::uword chunk) {
+  return (responses + chunk - 1) / chunk;
+}
 
 /// Welford's update, which leaves exact zeros for a constant response. `share` is 1 / count.
 template <class Value>
@@ -81,10 +85,10 @@ void CellMoments::add_batch(const arma::Mat<Value>& batch, const arma::uvec& fir
   const arma::uvec cells = first + second * counts_.n_rows;
   std::vector<double> shares(cells.n_elem);
   for (arma::uword i = 0; i < cells.n_elem; ++i) shares[i] = 1.0 / ++counts_[cells[i]];
-  parallel_for(chunks_of(batch.n_rows), threads, [&](std::size_t index, unsigned) {
-    const arma::uword start = index * chunk;
+  parallel_for(chunks_of(batch.n_rows, adding_chunk), threads, [&](std::size_t index, unsigned) {
+    const arma::uword start = index * adding_chunk;
     for (arma::uword i = 0; i < cells.n_elem; ++i) {
-      update(batch.colptr(i) + start, shares[i], std::min(chunk, batch.n_rows - start),
+      update(batch.colptr(i) + start, shares[i], std::min(adding_chunk, batch.n_rows - start),
              means_.colptr(cells[i]) + start, residual_ss_.memptr() + start);
     }
   });
@@ -112,23 +116,26 @@ TwoWayResult two_way_anova(const CellMoments& moments, const TwoWayOptions& opti
     *effects[e] = {arma::vec(responses), arma::vec(responses), arma::vec(responses),
                    static_cast<double>(weights[e].n_cols)};
   }
-  parallel_for(chunks_of(responses), options.threads, [&](std::size_t index, unsigned) {
-    const arma::uword start = index * chunk;
-    arma::mat means = moments.means().rows(start, std::min(start + chunk, responses) - 1);
-    means.each_col() -= arma::vec(means.col(0));
-    const arma::vec spread = arma::sum(arma::square(means), 1) * (1.0 * observations / cells);
-    for (std::size_t e = 0; e < effects.size(); ++e) {
-      TwoWayEffect& effect = *effects[e];
-      const arma::vec ss = arma::sum(arma::square(means * weights[e]), 1);
-      for (arma::uword k = 0, unit = start; k < ss.n_elem; ++k, ++unit) {
-        // With no error at all, the rounding of an absent effect would be infinitely significant.
-        effect.ss[unit] = ss[k] < 1e-26 * spread[k] ? 0 : ss[k];
-        effect.f[unit] =
-            effect.ss[unit] / effect.df / (moments.residual_ss()[unit] / result.error_df);
-        effect.p[unit] = f_tail(effect.f[unit], effect.df, result.error_df);
-      }
-    }
-  });
+  parallel_for(
+      chunks_of(responses, testing_chunk), options.threads, [&](std::size_t index, unsigned) {
+        const arma::uword start = index * testing_chunk;
+        arma::mat means =
+            moments.means().rows(start, std::min(start + testing_chunk, responses) - 1);
+        means.each_col() -= arma::vec(means.col(0));
+        const arma::vec spread = arma::sum(arma::square(means), 1) * (1.0 * observations / cells);
+        for (std::size_t e = 0; e < effects.size(); ++e) {
+          TwoWayEffect& effect = *effects[e];
+          const arma::vec ss = arma::sum(arma::square(means * weights[e]), 1);
+          for (arma::uword k = 0, unit = start; k < ss.n_elem; ++k, ++unit) {
+            // With no error at all, the rounding of an absent effect would be infinitely
+            // significant.
+            effect.ss[unit] = ss[k] < 1e-26 * spread[k] ? 0 : ss[k];
+            effect.f[unit] =
+                effect.ss[unit] / effect.df / (moments.residual_ss()[unit] / result.error_df);
+            effect.p[unit] = f_tail(effect.f[unit], effect.df, result.error_df);
+          }
+        }
+      });
   return result;
 }
 

@@ -208,19 +208,19 @@ TEST(CellMoments, MatchAnAnovaOfEachResponse) {
   const arma::mat predictors = random_predictors(random, 50, model.variables);
   const auto first = arma::conv_to<arma::uvec>::from(predictors.col(0));
   const auto second = arma::conv_to<arma::uvec>::from(predictors.col(1));
-  // 1,030 responses leave a partial chunk, and the offset exposes sums of raw squares.
-  auto values = arma::conv_to<arma::fmat>::from(normal_values(random, 1030, 50) + 1e5);
+  // 8,200 responses leave a partial chunk, and the offset exposes sums of raw squares.
+  auto values = arma::conv_to<arma::fmat>::from(normal_values(random, 8200, 50) + 1e5);
   values.row(1).fill(0.1F);
   values.row(2) = arma::conv_to<arma::frowvec>::from(first) / 4;
-  CellMoments whole(4, 3, 1030);
+  CellMoments whole(4, 3, 8200);
   whole.add(arma::conv_to<arma::mat>::from(values), first, second, 1);
-  CellMoments streamed(4, 3, 1030);
+  CellMoments streamed(4, 3, 8200);
   streamed.add(arma::fmat(values.head_cols(17)), first.head(17), second.head(17), 2);
   streamed.add(arma::fmat(values.tail_cols(33)), first.tail(33), second.tail(33), 2);
   EXPECT_TRUE(arma::all(whole.residual_ss() == streamed.residual_ss()));
   for (const SumOfSquares type : types) {
     const TwoWayResult found = two_way_anova(streamed, {type});
-    for (const arma::uword unit : {0, 1023, 1029}) {
+    for (const arma::uword unit : {0, 8191, 8199}) {
       const AnovaResult plain =
           anova(arma::conv_to<arma::vec>::from(values.row(unit)), predictors, model, {type});
       EXPECT_CLOSE(found.first.p[unit], plain.terms[0].p, 1e-8);
