@@ -113,6 +113,9 @@ TEST(Atlas, IsNeverMatchedByShapeToAScanWithNoPlace) {
   phantom.files.scan =
       phantom.folder.write("lost.nii", test::Bytes{test::file_text(file)}.put(252, 0).text);
   EXPECT_REFUSED(phantom.run(), "neither a qform nor an sform");
+  phantom.files.mask.clear();
+  write_image(phantom.atlas_file, read_header(phantom.files.scan).grid, Phantom::label);
+  EXPECT_THAT(phantom.run().notes, testing::Contains(testing::HasSubstr("voxel by voxel")));
 }
 
 TEST(Atlas, ASubsetKeepsItsLabelsNamesAndEdges) {

@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "libimaging/phantom.hpp"
-#include "libimaging/raw_files.hpp"
 #include "numerus/tables/array.hpp"
 #include "support/errors.hpp"
 
@@ -246,12 +245,10 @@ TEST(Connectome, DvarsIsProportionalToNipypes) {
   const std::filesystem::path folder = test::real_data() / "formats/nifti";
   const RunFiles files{.scan = folder / "ds003_sub-01_mc.nii.gz",
                        .mask = folder / "ds003_sub-01_mc_brainmask.nii.gz"};
-  test::ScratchFolder scratch;
+  const test::ScratchFolder scratch;
   const auto atlas =
       test::write_image(scratch / "atlas.nii", read_header(files.scan).grid,
                         [](std::size_t voxel, std::size_t) { return 1 + voxel % 2; });
-  // Like the scan, it must have neither a qform nor an sform.
-  scratch.write(atlas, test::Bytes{test::file_text(atlas)}.put(252, 0).text);
   const arma::vec dvars =
       run_connectome(files, load_atlas(atlas), {.tr_seconds = 2, .min_coverage = 0}).quality.dvars;
   const arma::vec ratios =

@@ -86,7 +86,7 @@ std::vector<BrainModel> brain_models(const pugi::xml_node& map, const ImageHeade
   return models;
 }
 
-void read_labels(const pugi::xml_node& map, Cifti& cifti) {
+void read_label_tables(const pugi::xml_node& map, Cifti& cifti) {
   for (const pugi::xml_node& named : map.children("NamedMap")) {
     cifti.map_names.emplace_back(named.child_value("MapName"));
     auto& names = cifti.label_names.emplace_back();
@@ -126,7 +126,7 @@ Cifti read_cifti(const ImageHeader& header) {
   } else if (contents == "labels by brain_models") {
     cifti.kind = CiftiKind::dlabel;
     cifti.models = brain_models(rows, header);
-    read_labels(columns, cifti);
+    read_label_tables(columns, cifti);
     if (cifti.map_names.size() != header.volumes) damaged(header, "it names too few or many maps");
   } else {
     refuse(header.file,

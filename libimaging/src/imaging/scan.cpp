@@ -65,6 +65,10 @@ void settle_tr(const Scan& scan, const RunFiles& files, const ConnectomeOptions&
     result.notes.push_back(fmt::format("The {}'s TR of {:g} s was set aside for the {}'s {:g} s.",
                                        other->source, *other->seconds, used.source, *used.seconds));
   }
+  if (&used == &header && header.seconds == 1) {
+    result.notes.emplace_back(
+        "The TR of 1 s rests on the header alone, which some tools reset to 1 s.");
+  }
   // Six digits undo the rounding of a header's float, which could move an edge of the band.
   result.settings.tr_seconds = std::stod(fmt::format("{:.6g}", *used.seconds));
   result.settings.tr_source = used.source;

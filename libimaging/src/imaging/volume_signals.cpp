@@ -17,17 +17,17 @@ void add_notes(const ImageHeader& header, RunResult& result) {
   }
 }
 
-/// An image with no place in the world can only be laid on one with the very same grid.
+/// An image with no place in the world only fits one on the very grid that is guessed for it.
 void check_placed(const ImageHeader& image, const ImageHeader& scan, RunResult& result) {
   add_notes(image, result);
   if (image.placement != Placement::none && scan.placement != Placement::none) return;
   const ImageHeader& lost = scan.placement == Placement::none ? scan : image;
-  if (image.placement != scan.placement || !same_grid(image.grid, scan.grid)) {
+  if (!same_grid(image.grid, scan.grid)) {
     refuse(lost.file, "its header has neither a qform nor an sform, so its place is unknown",
            "Restore the header from the image that it was made from.");
   }
   result.notes.push_back(
-      fmt::format("Neither the scan nor {} has a qform or sform; they were matched voxel by voxel.",
+      fmt::format("For want of a qform or sform, {} was matched to the scan voxel by voxel.",
                   image.file.filename().string()));
 }
 

@@ -92,7 +92,8 @@ arma::uword keep_pass_band(arma::mat& values, const arma::mat& nuisance, const a
   return passed.n_cols - basis.n_cols;
 }
 
-void check(const arma::mat& series, const arma::mat& confounds, const DenoiseOptions& options) {
+void check_denoising(const arma::mat& series, const arma::mat& confounds,
+                     const DenoiseOptions& options) {
   if (!confounds.empty() && confounds.n_rows != series.n_rows) {
     throw InputError({.cause = "the series have " + std::to_string(series.n_rows) +
                                " frames, but the confounds " + std::to_string(confounds.n_rows)});
@@ -124,7 +125,7 @@ arma::uvec passed_cycles(arma::uword frames, const DenoiseOptions& options) {
 
 DenoiseResult denoise(const arma::mat& series, const arma::mat& confounds,
                       const DenoiseOptions& options) {
-  check(series, confounds, options);
+  check_denoising(series, confounds, options);
   const arma::uword frames = series.n_rows;
   const arma::uvec kept =
       options.kept_frames.empty() ? arma::regspace<arma::uvec>(0, frames - 1) : options.kept_frames;
