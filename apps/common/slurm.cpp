@@ -46,7 +46,7 @@ Words user_arguments(const SlurmPlan& plan) {
 }
 
 /// sbatch stops reading #SBATCH lines at the first command, so no argument can pass for one.
-std::string script(const SlurmPlan& plan, const Words& settings, const std::string& command) {
+std::string batch_script(const SlurmPlan& plan, const Words& settings, const std::string& command) {
   std::string text = "#!/bin/sh\n";
   for (const std::string& setting : settings) text += fmt::format("#SBATCH {}\n", setting);
   text += fmt::format("#SBATCH --nodes=1\n#SBATCH --cpus-per-task={}\n", plan.cpus);
@@ -123,13 +123,13 @@ std::string call_sbatch(const Words& call, const std::string& remedy) {
 }  // namespace
 
 std::string array_script(const SlurmPlan& plan) {
-  return script(plan, {"--job-name=" + plan.name, fmt::format("--array=1-{}", plan.shards)},
-                fmt::format("{} --shard \"$SLURM_ARRAY_TASK_ID/{}\"",
-                            shell_line(plan.shard_command), plan.shards));
+  return batch_script(plan, {"--job-name=" + plan.name, fmt::format("--array=1-{}", plan.shards)},
+                      fmt::format("{} --shard \"$SLURM_ARRAY_TASK_ID/{}\"",
+                                  shell_line(plan.shard_command), plan.shards));
 }
 
 std::string final_script(const SlurmPlan& plan) {
-  return script(plan, {"--job-name=" + plan.name + "-final"}, shell_line(plan.final_command));
+  return batch_script(plan, {"--job-name=" + plan.name + "-final"}, shell_line(plan.final_command));
 }
 
 std::string describe(const SlurmPlan& plan) {

@@ -40,7 +40,7 @@ struct Record {
 
 fs::path stages_folder(const fs::path& out) { return out / ".numerus/stages"; }
 
-bool stays_inside(const fs::path& file) {
+bool is_inner_path(const fs::path& file) {
   return file.is_relative() && file.has_filename() && std::ranges::count(file, "..") == 0;
 }
 
@@ -83,7 +83,7 @@ std::optional<Record> read_record(const fs::path& file) {
                       .remedy = "Use that version, or another output folder."});
   }
   std::uintmax_t size = 0;
-  for (fs::path listed; text >> size >> listed && stays_inside(listed);) {
+  for (fs::path listed; text >> size >> listed && is_inner_path(listed);) {
     record.files.push_back(listed);
     record.sizes.push_back(size);
   }
@@ -135,7 +135,7 @@ FileLock lock_folders(const fs::path& out) { return FileLock(out / ".numerus/fol
 }  // namespace
 
 fs::path StageOutput::place(const fs::path& file) {
-  if (!stays_inside(file) || std::ranges::count(files_, file) > 0) {
+  if (!is_inner_path(file) || std::ranges::count(files_, file) > 0) {
     throw std::logic_error("a stage cannot write " + file.string());
   }
   files_.push_back(file);
@@ -155,7 +155,7 @@ void StageOutput::write(const fs::path& file, std::string_view bytes) {
 
 Stage::Stage(fs::path out, const std::string& name)
     : out_(std::move(out)), state_(stages_folder(out_) / name) {
-  if (!stays_inside(name) || fs::path(name).has_parent_path()) {
+  if (!is_inner_path(name) || fs::path(name).has_parent_path()) {
     throw std::logic_error("a stage cannot be named " + name);
   }
 }

@@ -26,7 +26,7 @@ void list_resources() {
   fmt::print("{}", table.text());
 }
 
-void run(const FetchOptions& options) {
+void fetch_all(const FetchOptions& options) {
   if (options.list) return list_resources();
   for (const std::string& name : options.names) {
     const Resource& resource = *find_resource(name);
@@ -51,7 +51,7 @@ void add_fmri_fetch(Command& root) {
       .value_name("URL");
   command.flag("--list", options.list, "Show the names that --atlas takes, and download nothing");
   command.example("numerus fmri fetch shen268");
-  command.on_run([&options](const Invocation&) { run(options); });
+  command.on_run([&options](const Invocation&) { fetch_all(options); });
 }
 
 }  // namespace numerus::app

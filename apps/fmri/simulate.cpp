@@ -20,7 +20,7 @@ struct SimulateOptions {
   bool json = false;
 };
 
-void run(const SimulateOptions& options, const Invocation& invocation) {
+void write_simulation(const SimulateOptions& options, const Invocation& invocation) {
   const ScanSimulation& cohort = options.cohort;
   OutputFolder out(options.out, {.command = invocation.command,
                                  .names = {"dataset_description.json", "participants.tsv"}});
@@ -64,7 +64,8 @@ void add_fmri_simulate(Command& root) {
   add_json(command, options.json);
   command.example("numerus fmri simulate --out scans");
   command.example("numerus fmri simulate --subjects 200 --runs 2 --effect 0 --out no-effect");
-  command.on_run([&options](const Invocation& invocation) { run(options, invocation); });
+  command.on_run(
+      [&options](const Invocation& invocation) { write_simulation(options, invocation); });
 }
 
 }  // namespace numerus::app

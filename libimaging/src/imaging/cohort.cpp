@@ -179,14 +179,20 @@ void apply_filter(Runs& scans, const Cohort& cohort, const CohortFilter& filter)
                       .remedy = "Expected are sub-*/[ses-*/]func/*_desc-preproc_bold.nii.gz from "
                                 "fMRIPrep, or HCP's */MNINonLinear/Results/RUN/RUN.nii.gz."});
   }
-  // A label that no scan has is a slip, even when the others in its list match.
-  for (const std::string& task : filter.tasks) {
-    Runs copy = scans;
-    narrow(copy, cohort.root, "task",
-           [&](const CohortRun& scan) { return CohortFilter{.tasks = {task}}.covers(scan.name); });
+  const auto keep_covered = [&](Runs& runs, std::string_view key, const CohortFilter& part) {
+    narrow(runs, cohort.root, key, [&](const CohortRun& scan) { return part.covers(scan.name); });
+  };
+  // In a whole cohort a label that no scan has is a slip, even when others in its list match.
+  if (filter.participants.empty()) {
+    Runs copy;
+    for (const std::string& task : filter.tasks)
+      keep_covered(copy = scans, "task", {.tasks = {task}});
+    for (const std::string& session : filter.sessions) {
+      keep_covered(copy = scans, "ses", {.sessions = {session}});
+    }
   }
-  narrow(scans, cohort.root, "ses",
-         [&](const CohortRun& scan) { return filter.covers(scan.name); });
+  keep_covered(scans, "task", {.tasks = filter.tasks});
+  keep_covered(scans, "ses", filter);
   for (const auto& entity : filter.entities) {
     if (std::ranges::count(version_keys, entity.first) > 0) continue;
     narrow(scans, cohort.root, entity.first, [&](const CohortRun& scan) {
@@ -213,7 +219,6 @@ BidsName choose_version(Runs& scans, const fs::path& root, const CohortFilter& f
   }
   const std::vector<std::pair<std::string, std::string>> preferences{
       {"desc", "preproc"}, {"space", filter.preferred_space}, {"reg", "MSMAll"}};
-  BidsName chosen;
   for (const auto& [key, preferred] : preferences) {
     const bool asked = filter.entities.contains(key);
     if (!asked && !preferred.empty() && is_listed(values_of(scans, key), key, preferred)) {
@@ -224,7 +229,10 @@ BidsName choose_version(Runs& scans, const fs::path& root, const CohortFilter& f
     if (values.size() > 1 || (key == "desc" && !asked && values[0] != preferred)) {
       throw several_versions(root, scans, key);
     }
-    if (!values[0].empty()) chosen.set(key, values[0]);
+  }
+  BidsName chosen;
+  for (const char* key : {"space", "reg", "desc"}) {
+    if (!scans[0].name.value(key).empty()) chosen.set(key, scans[0].name.value(key));
   }
   return chosen;
 }

@@ -102,6 +102,15 @@ arma::mat head_motion(const RunSimulation& run, RandomStream& random) {
   return motion;
 }
 
+/// Unit variance from one draw: the sum of four uniform values is close enough to normal for a
+/// voxel's noise, and several times as fast.
+double thermal_noise(RandomStream& random) {
+  const std::uint64_t bits = random.bits();
+  const auto sum = static_cast<double>((bits & 0xffff) + (bits >> 16 & 0xffff) +
+                                       (bits >> 32 & 0xffff) + (bits >> 48));
+  return (sum / 0xffff - 2) * std::numbers::sqrt3;
+}
+
 /// What is measured on the volumes as they go by.
 struct Measured {
   arma::mat means;                   ///< Volumes x 3: the whole brain, white matter and CSF.
@@ -135,14 +144,15 @@ class VolumeMaker {
     }
     for (const auto& [voxel, place] : inside_) {
       const Tissue tissue = brain_.tissues[voxel];
-      double change = everywhere + drift_ * elapsed * (1 + 0.5 * place[2]) + 0.01 * random.normal();
+      double change =
+          everywhere + drift_ * elapsed * (1 + 0.5 * place[2]) + 0.01 * thermal_noise(random);
       for (std::size_t axis = 0; axis < 3; ++axis) change += gradient[axis] * place[axis];
       if (tissue == Tissue::csf) change += 0.01 * physiology_(frame, 1);
       if (tissue == Tissue::gray) {
         change += 0.004 * neural_.at(frame, static_cast<arma::uword>(brain_.labels[voxel]) - 1);
       }
       const double brightness = tissue_brightness[static_cast<std::size_t>(tissue)];
-      volume[voxel] = static_cast<float>(std::round(brightness * (1 + change)));
+      volume[voxel] = static_cast<float>(std::rint(brightness * (1 + change)));
     }
   }
 

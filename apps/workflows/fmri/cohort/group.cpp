@@ -77,6 +77,25 @@ void check_one_setting_a_task(const Group& group, const CohortFolder& folder) {
   }
 }
 
+void add_notes(Group& group, const std::set<std::string>& in_input) {
+  std::vector<std::string> absent, unlisted;
+  for (const GroupSubject& subject : group.subjects) {
+    if (!subject.kept()) continue;
+    if (!in_input.contains(subject.label)) absent.push_back("sub-" + subject.label);
+    if (group.table && !subject.table_row) unlisted.push_back("sub-" + subject.label);
+  }
+  if (!absent.empty()) {
+    group.notes.push_back(fmt::format(
+        "Kept from an earlier run, though not in the input now: {}. To drop a subject, remove its "
+        "folder from the output.",
+        tables::list_some(absent)));
+  }
+  if (!unlisted.empty()) {
+    group.notes.push_back(fmt::format("The input's participants.tsv has no row for {}.",
+                                      tables::list_some(unlisted)));
+  }
+}
+
 }  // namespace
 
 bool GroupSubject::kept() const { return std::ranges::any_of(sets, &SetResult::kept); }
@@ -152,17 +171,7 @@ Group read_group(const imaging::Cohort& cohort, const CohortFolder& folder, unsi
   });
   check_one_setting_a_task(group, folder);
 
-  std::vector<std::string> absent;
-  for (const GroupSubject& subject : group.subjects) {
-    if (subject.kept() && !in_input.contains(subject.label))
-      absent.push_back("sub-" + subject.label);
-  }
-  if (!absent.empty()) {
-    group.notes.push_back(fmt::format(
-        "Kept from an earlier run, though not in the input now: {}. To drop a subject, remove its "
-        "folder from the output.",
-        tables::list_some(absent)));
-  }
+  add_notes(group, in_input);
   return group;
 }
 

@@ -112,6 +112,10 @@ void add_motion(Report& report, Runs runs) {
 
 void add_coverage(Report& report, const GroupNodes& nodes, Runs runs) {
   report.section("Coverage");
+  if (nodes.mean_coverage.min() == 1 && !arma::any(nodes.undefined)) {
+    report.paragraph("Every voxel or vertex of every node has signal in every connectome.");
+    return;
+  }
   const arma::uvec lost = arma::find(nodes.undefined > 0);
   report.paragraph(lost.empty()
                        ? "Every node has enough signal in every connectome."
@@ -171,7 +175,8 @@ void add_edges(Report& report, const TaskEdges& edges, const std::string& figure
                    {.label = "r of an edge with mean FD"});
     by_length.horizontal_mark(0);
     for (const double bin : arma::vec(arma::unique(bins(arma::find_finite(bins))))) {
-      by_length.box((bin + 0.5) * step_mm, arma::vec(edges.motion_r(arma::find(bins == bin))));
+      by_length.box((bin + 0.5) * step_mm, arma::vec(edges.motion_r(arma::find(bins == bin))),
+                    {.size = step_mm});
     }
     report.figure("edges_by_length" + figure_suffix, by_length.svg(),
                   "The same by the length of the edge, in steps of 20 mm.");

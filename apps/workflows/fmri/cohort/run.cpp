@@ -259,6 +259,7 @@ void participant_level(const CohortOptions& options, const Invocation& invocatio
   filter.cifti = atlas.kind != imaging::AtlasKind::volume;
   filter.preferred_space = atlas.atlas_from_scan.steps.empty() ? atlas.space : atlas.carried_to;
   imaging::Cohort cohort = imaging::find_cohort(options.bids_dir, filter);
+  if (!filter.cifti) imaging::check_spaces(atlas, cohort.variant.value("space"), options.bids_dir);
   std::vector<imaging::CohortSubject> everyone = std::exchange(cohort.subjects, {});
   for (std::size_t i = 0; i < everyone.size(); ++i) {
     if (shard.takes(i)) cohort.subjects.push_back(std::move(everyone[i]));

@@ -1,0 +1,181 @@
+#include "numerus/imaging/cohort.hpp"
+
+#include <gmock/gmock.h>
+
+#include "support/errors.hpp"
+#include "support/files.hpp"
+
+namespace numerus::imaging {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// Layouts are told by names alone, so the files are empty.
+class LayoutTest : public testing::Test {
+ protected:
+  void add(const std::string& folder, const std::vector<std::string>& names) {
+    for (const std::string& name : names) root.write(folder + "/" + name, "");
+  }
+
+  /// An fMRIPrep scan of a subject with no sessions.
+  void add_scan(const std::string& subject, const std::string& entities) {
+    add(subject + "/func", {subject + "_" + entities + "_desc-preproc_bold.nii.gz"});
+  }
+
+  Cohort find(const CohortFilter& filter = {}) { return find_cohort(root.path(), filter); }
+
+  /// Each set as "NAME: RUNS".
+  std::vector<std::string> sets(const CohortFilter& filter = {}) {
+    std::vector<std::string> found;
+    for (const CohortSubject& subject : find(filter).subjects) {
+      for (const RunSet& set : subject.run_sets) {
+        found.push_back(set.name.stem() + ": " + std::to_string(set.runs.size()) + set.problem);
+      }
+    }
+    return found;
+  }
+
+  CohortRun first_run(const CohortFilter& filter = {}) {
+    return find(filter).subjects.at(0).run_sets.at(0).runs.at(0);
+  }
+
+  test::ScratchFolder root;
+};
+
+TEST_F(LayoutTest, RunsAreGroupedWithinASessionAndTask) {
+  for (const char* run : {"task-rest_dir-AP_run-01", "task-rest_dir-PA_run-02", "task-nback"}) {
+    for (const std::string session : {"ses-1", "ses-2"}) {
+      add("sub-10/" + session + "/func",
+          {"sub-10_" + session + "_" + run + "_space-A_desc-preproc_bold.nii.gz"});
+    }
+  }
+  add_scan("sub-2", "task-rest_space-A");
+  add("sub-3/anat", {"sub-3_desc-preproc_T1w.nii.gz"});
+  add(".", {"sub-2.html"});
+  add("sub-2/func", {"._sub-2_task-rest_space-A_desc-preproc_bold.nii.gz"});
+
+  EXPECT_EQ(find().subjects.size(), 3U);
+  EXPECT_THAT(sets(), ElementsAre("sub-2_task-rest: 1", "sub-10_ses-1_task-nback: 1",
+                                  "sub-10_ses-1_task-rest: 2", "sub-10_ses-2_task-nback: 1",
+                                  "sub-10_ses-2_task-rest: 2"));
+  EXPECT_THAT(sets({.sessions = {"ses-2"}, .tasks = {"Rest"}, .entities = {{"run", {"1"}}}}),
+              ElementsAre("sub-10_ses-2_task-rest: 1"));
+  EXPECT_THAT(sets({.participants = {"sub-2"}}), ElementsAre("sub-2_task-rest: 1"));
+  EXPECT_REFUSED(find({.participants = {"1"}}), "The labels are 2, 3");
+  EXPECT_REFUSED(find({.tasks = {"rest", "resting"}}), "nback");
+  EXPECT_REFUSED(find({.sessions = {"1", "3"}}), "'ses'");
+  EXPECT_EQ(sets({.participants = {"2"}, .tasks = {"rest", "nback"}}).size(), 1U);
+}
+
+TEST_F(LayoutTest, FindsTheMaskAndConfoundsOfEachFmriprepVersion) {
+  const std::vector<std::vector<std::string>> versions{
+      {"sub-1_task-a_space-A_res-2_desc-preproc_bold.nii.gz",
+       "sub-1_task-a_space-A_res-2_desc-brain_mask.nii.gz",
+       "sub-1_task-a_desc-confounds_timeseries.tsv"},
+      {"sub-1_task-b_run-1_space-A_desc-preproc_bold.nii",
+       "sub-1_task-b_run-1_space-A_desc-brain_mask.nii",
+       "sub-1_task-b_run-1_desc-confounds_regressors.tsv"},
+      {"sub-1_task-c_bold_space-A_preproc.nii.gz", "sub-1_task-c_bold_space-A_brainmask.nii.gz",
+       "sub-1_task-c_bold_confounds.tsv"}};
+  for (const auto& files : versions) add("sub-1/func", files);
+  add("sub-1/func",
+      {"sub-1_task-a_space-T1w_desc-brain_mask.nii.gz", "sub-1_task-a_space-A_res-2_boldref.nii.gz",
+       "sub-1_task-b_run-10_desc-confounds_timeseries.tsv"});
+  const Cohort cohort = find();
+  for (std::size_t i = 0; i < versions.size(); ++i) {
+    std::vector<std::string> names;
+    const CohortRun& run = cohort.subjects[0].run_sets.at(i).runs.at(0);
+    for (const auto& file : run.files()) names.push_back(file.filename());
+    EXPECT_EQ(names, versions[i]);
+    EXPECT_EQ(find_run_files(run.bold).files(), run.files());
+  }
+}
+
+TEST_F(LayoutTest, OneVersionOfTheScansServesTheWholeCohort) {
+  add_scan("sub-1", "task-rest_space-A");
+  add_scan("sub-1", "task-rest_space-B");
+  add("sub-1/func", {"sub-1_task-rest_space-B_desc-smoothAROMAnonaggr_bold.nii.gz"});
+  add_scan("sub-2", "task-rest_run-1_space-B");
+  add_scan("sub-2", "task-rest_run-2_space-A");
+  EXPECT_REFUSED(find(), "--space");
+  EXPECT_REFUSED(find({.entities = {{"space", {"C"}}}}), "The scans have: A");
+  EXPECT_THAT(sets({.preferred_space = "B"}),
+              ElementsAre("sub-1_task-rest: 1", HasSubstr("sub-2_task-rest_run-2 has no scan")));
+  EXPECT_EQ(first_run({.preferred_space = "B"}).name.value("desc"), "preproc");
+  EXPECT_EQ(first_run({.entities = {{"space", {"A"}}}, .preferred_space = "B"}).name.value("space"),
+            "A");
+}
+
+TEST_F(LayoutTest, TwoCopiesOfARunAreNeverAveraged) {
+  add_scan("sub-1", "task-rest_space-A_res-1");
+  add_scan("sub-1", "task-rest_space-A_res-2");
+  EXPECT_REFUSED(find(), "--filter res=");
+  EXPECT_THAT(sets({.entities = {{"res", {"2"}}}}), ElementsAre("sub-1_task-rest: 1"));
+  add("sub-1/func", {"sub-1_task-rest_space-A_res-2_desc-preproc_bold.nii"});
+  EXPECT_THAT(sets({.entities = {{"res", {"2"}}}}), ElementsAre(HasSubstr("are the same run")));
+}
+
+TEST_F(LayoutTest, TheAtlasPicksVolumesOrCifti) {
+  add_scan("sub-1", "task-rest_space-A");
+  EXPECT_REFUSED(find({.cifti = true}), "all volumes");
+  add("sub-1/func", {"sub-1_task-rest_space-fsLR_den-91k_bold.dtseries.nii",
+                     "sub-1_task-rest_desc-confounds_timeseries.tsv"});
+  EXPECT_EQ(first_run().name.value("space"), "A");
+  EXPECT_EQ(first_run({.cifti = true}).name.value("space"), "fsLR");
+  EXPECT_FALSE(first_run({.cifti = true}).confounds.empty());
+}
+
+TEST_F(LayoutTest, FindsDerivativesInsideARawDataset) {
+  add("sub-1/func", {"sub-1_task-rest_bold.nii.gz"});
+  add(".", {"participants.tsv"});
+  EXPECT_REFUSED(find(), "no preprocessed scans");
+  add("derivatives/fmriprep/sub-1/func", {"sub-1_task-rest_space-A_desc-preproc_bold.nii.gz"});
+  EXPECT_THAT(first_run().names_tried,
+              testing::Contains("sub-1_task-rest_desc-confounds_timeseries.tsv"));
+  EXPECT_TRUE(std::filesystem::equivalent(find().participants_table, root / "participants.tsv"));
+}
+
+TEST_F(LayoutTest, AScanInAnotherSubjectsFolderFailsThatSubject) {
+  add_scan("sub-1", "task-rest_space-A");
+  add("sub-2/func", {"sub-1_task-rest_space-A_desc-preproc_bold.nii.gz"});
+  EXPECT_THAT(sets(), ElementsAre("sub-1_task-rest: 1"));
+  EXPECT_THAT(find().subjects[1].problem, HasSubstr("another subject"));
+}
+
+TEST_F(LayoutTest, ReadsHcp) {
+  for (const std::string run :
+       {"rfMRI_REST1_LR", "rfMRI_REST1_RL", "rfMRI_REST2_LR", "tfMRI_WM_LR", "rfMRI_REST"}) {
+    add("100307/MNINonLinear/Results/" + run,
+        {run + ".nii.gz", run + "_SBRef.nii.gz", run + "_hp2000_clean.nii.gz",
+         run + "_Atlas.dtseries.nii", run + "_Atlas_MSMAll.dtseries.nii", run + "_WM.txt",
+         "brainmask_fs.2.nii.gz", "Movement_Regressors.txt", "Movement_Regressors_dt.txt",
+         "Movement_RelativeRMS.txt"});
+  }
+  add("100307/MNINonLinear/ROIs", {"wmparc.2.nii.gz"});
+  EXPECT_EQ(find().layout, CohortLayout::hcp);
+  EXPECT_THAT(sets(), ElementsAre("sub-100307_ses-REST1_task-rest: 2",
+                                  "sub-100307_ses-REST2_task-rest: 1", "sub-100307_task-WM: 1"));
+  EXPECT_EQ(sets({.tasks = {"REST1"}}), sets({.sessions = {"REST1"}}));
+  EXPECT_EQ(sets({.tasks = {"rest"}}).size(), 2U);
+
+  std::vector<std::string> names;
+  for (const auto& file : first_run().files()) names.push_back(file.filename());
+  EXPECT_THAT(names, ElementsAre("rfMRI_REST1_LR.nii.gz", "brainmask_fs.2.nii.gz",
+                                 "Movement_Regressors.txt", "Movement_RelativeRMS.txt",
+                                 "rfMRI_REST1_LR_WM.txt", "wmparc.2.nii.gz"));
+  const CohortRun surface = first_run({.cifti = true});
+  EXPECT_EQ(surface.bold.filename(), "rfMRI_REST1_LR_Atlas_MSMAll.dtseries.nii");
+  EXPECT_TRUE(surface.mask.empty());
+  const CohortRun cleaned = first_run({.entities = {{"desc", {"clean"}}}});
+  EXPECT_EQ(cleaned.bold.filename(), "rfMRI_REST1_LR_hp2000_clean.nii.gz");
+  EXPECT_TRUE(cleaned.white_matter.empty());
+}
+
+TEST_F(LayoutTest, DenoisedHcpScansAreTakenOnlyOnRequest) {
+  add("100307/MNINonLinear/Results/rfMRI_REST1_LR", {"rfMRI_REST1_LR_hp2000_clean.nii.gz"});
+  EXPECT_REFUSED(find(), "--filter desc=");
+}
+
+}  // namespace
+}  // namespace numerus::imaging
