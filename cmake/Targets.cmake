@@ -3,7 +3,7 @@
 # The language level and warnings of our own code. None of it reaches a target that links ours.
 function(numerus_configure target)
   set_target_properties(${target} PROPERTIES
-    CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+    UNITY_BUILD_MODE GROUP CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   # Armadillo's own threads would ignore --threads and change the order of its sums.
   target_compile_definitions(${target} PRIVATE ARMA_DONT_USE_OPENMP)
   # Options are passed as {.threads = 2}, which leaves the other fields at their defaults.
@@ -14,6 +14,23 @@ function(numerus_configure target)
       -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
     target_link_options(${target} PRIVATE -fsanitize=address,undefined)
   endif()
+endfunction()
+
+# Under CMAKE_UNITY_BUILD, which the presets set, each folder of a target compiles as one file.
+# Most of a file's time goes to templates that its neighbors need too. File-local names must
+# therefore be unique in their folder.
+function(numerus_group_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    # Highway includes such a file again for each vector target, so it must stand alone.
+    file(STRINGS ${source} includes_itself REGEX "hwy/foreach_target.h")
+    if(NOT includes_itself)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME group)
+      string(MAKE_C_IDENTIFIER ${group} group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
 endfunction()
 
 # Declares numerus::<part> from include/numerus/<part>/ and src/<part>/ of the calling folder.
@@ -30,4 +47,5 @@ function(numerus_add_part part)
   # A project that fetches Numerus and names no build type would get it unoptimized.
   target_compile_options(numerus_${part} PRIVATE $<$<CONFIG:>:-O3>)
   numerus_configure(numerus_${part})
+  numerus_group_by_folder(numerus_${part})
 endfunction()

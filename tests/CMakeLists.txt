@@ -41,12 +41,6 @@ if(NUMERUS_APPS)
   add_dependencies(apps_tests ${programs})
 endif()
 
-add_executable(two_way_benchmark benchmarks/two_way.cpp)
-numerus_configure(two_way_benchmark)
-set_target_properties(two_way_benchmark PROPERTIES
-  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(two_way_benchmark PRIVATE numerus::stats)
-
 if(NUMERUS_FMRI)
   find_package(HDF5 REQUIRED COMPONENTS C)
   numerus_add_tests(libimaging_tests FOLDERS libimaging LIBRARIES numerus::imaging hwy::hwy HDF5::HDF5)
@@ -56,4 +50,18 @@ if(NUMERUS_FMRI AND NUMERUS_APPS)
   pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
   numerus_add_tests(fmri_tests FOLDERS apps/fmri LIBRARIES workflow_fmri PkgConfig::httplib)
   add_dependencies(fmri_tests numerus numerus-fmri)
+endif()
+
+add_test(NAME Layers.IncludesRunOneWay
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
+
+# Programs that time a library call for the scripts in benchmarks/.
+if(NUMERUS_APPS)
+  foreach(name cpm_library two_way)
+    add_executable(${name}_benchmark benchmarks/${name}.cpp)
+    numerus_configure(${name}_benchmark)
+    set_target_properties(${name}_benchmark PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${name}_benchmark PRIVATE numerus::tables)
+  endforeach()
 endif()

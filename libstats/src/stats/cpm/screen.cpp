@@ -125,7 +125,7 @@ HWY_NOINLINE void multiply_run(const std::int32_t* edges, const std::int32_t* sc
   }
 }
 
-HWY_INLINE Verdicts judge(const float* products, const PackedColumns& edges, std::size_t panel,
+HWY_NOINLINE Verdicts judge(const float* products, const PackedColumns& edges, std::size_t panel,
                           const PackedColumns& scores, std::size_t score, float critical) {
   const Floats tag;
   Verdicts verdicts;
@@ -155,8 +155,10 @@ void screen_panels(const PackedColumns& edges, const PackedColumns& scores, floa
         multiply_run(&edges.words[(panel * pairs + pair) * word_bits],
                      &scores.words[first * pairs + pair * tile_scores],
                      std::min(run_length / 2, pairs - pair), run);
-        for (std::size_t i = 0; i < tile_size; ++i) {
-          products[i] = pair == 0 ? run[i] : products[i] + run[i];
+        for (std::size_t i = 0; i < tile_size; i += lanes) {
+          auto sum = hn::ConvertTo(Floats(), hn::Load(Ints(), run + i));
+          if (pair > 0) sum += hn::Load(Floats(), products + i);
+          hn::Store(sum, Floats(), products + i);
         }
       }
       for (std::size_t s = 0; s < tile_scores; ++s) {

@@ -1,0 +1,100 @@
+"""Times permutation CPM beside cpm_batched.py, and prints a Markdown table.
+
+usage: cpm.py usual|large
+
+The baseline leaves out reading, as does the library column. The command column is the whole of
+`numerus cpm`, from the files to the report.
+"""
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+HERE = Path(__file__).parent
+NUMERUS = "build/bin/numerus"
+LIBRARY = "build/tests/cpm_library_benchmark"
+ABIDE = Path(os.environ.get("NUMERUS_TEST_DATA", "../shared/data")) / "abide"
+FLAGS = {"spearman": [], "pearson": ["--select", "pearson"], "standardize": ["--standardize-edges"]}
+
+
+def run(*command, env=None):
+    """Seconds, peak megabytes and standard output."""
+    began = time.perf_counter()
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], env=env, check=True,
+                          capture_output=True, text=True)
+    return time.perf_counter() - began, int(done.stderr.split()[-1]) * 1024 / 1e6, done.stdout
+
+
+class Cohort:
+    def __init__(self, folder, name):
+        self.name, self.folder = name, Path(folder)
+        self.arrays = [self.folder / "edges.npy", self.folder / "target.npy"]
+
+    def from_abide(self):
+        run(sys.executable, HERE / "abide_arrays.py", ABIDE / "nyu", "AGE_AT_SCAN", *self.arrays)
+        self.inputs = ["--timeseries", ABIDE / "nyu", "--behavior", ABIDE / "phenotypes.csv",
+                       "--id", "FILE_ID", "--target", "AGE_AT_SCAN"]
+        return self
+
+    def simulated(self, subjects, nodes, *options):
+        run(NUMERUS, "simulate", "cohort", "--subjects", subjects, "--nodes", nodes, *options,
+            "--format", "stack", "--out", self.folder)
+        scores = self.folder / "scores.tsv"
+        np.save(self.arrays[1], np.loadtxt(scores, skiprows=1, usecols=1))
+        self.inputs = ["--connectomes", self.arrays[0], "--behavior", scores, "--target", "score"]
+        return self
+
+    def baseline(self, folds, permutations):
+        # These would hold a current NumPy to old kernels.
+        env = {key: value for key, value in os.environ.items()
+               if key not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
+        return float(run(sys.executable, HERE / "cpm_batched.py", *self.arrays, folds,
+                         permutations, env=env)[2])
+
+    def report(self, folds, permutations, variant="spearman", baseline=None, tries=1):
+        library = statistics.median(
+            float(run(LIBRARY, *self.arrays, folds, permutations, variant)[2].split()[0])
+            for _ in range(tries))
+        command, megabytes, _ = statistics.median_low(
+            run(NUMERUS, "cpm", *self.inputs, "--folds", folds, "--permutations", permutations,
+                *FLAGS[variant], "--out", self.folder / "out") for _ in range(tries))
+        times = [f"{seconds:.2f} s" + (f" ({baseline / seconds:.1f}x)" if baseline else "")
+                 for seconds in (library, command)]
+        print("|", " | ".join([self.name, str(folds), variant, f"{permutations:,}",
+                               f"{baseline:.1f} s" if baseline else "", *times,
+                               f"{megabytes:.0f} MB"]), "|", flush=True)
+
+
+def usual(folder):
+    cohort = (Cohort(folder, "NYU").from_abide() if ABIDE.is_dir()
+              else Cohort(folder, "175 x 19,900").simulated(175, 200))
+    # The baseline's leave-one-out takes minutes, and grows in line with the permutations.
+    short, long = cohort.baseline("loo", 500), cohort.baseline("loo", 1500)
+    cohort.report("loo", 10_000, baseline=short + 9.5 * (long - short), tries=3)
+    cohort.report(10, 10_000, baseline=cohort.baseline(10, 10_000), tries=3)
+    for folds in ("loo", 10):
+        for variant in ("pearson", "standardize"):
+            cohort.report(folds, 10_000, variant, tries=3)
+
+
+def large(folder):
+    cohort = Cohort(folder, "2,000 x 35,778").simulated(2000, 268)
+    cohort.report(10, 10_000, baseline=cohort.baseline(10, 10_000))
+    cohort.report("loo", 1000)
+    cohort = Cohort(folder, "... 20,000 edges at r 0.5").simulated(
+        2000, 268, "--planted", 20_000, "--effect", 0.5)
+    cohort.report(10, 10_000)
+    cohort.report("loo", 1000)
+
+
+if __name__ == "__main__":
+    print(f"NumPy {np.__version__}, {len(os.sched_getaffinity(0))} cores\n")
+    print("| Cohort | Folds | Edges | Permutations | Baseline | Library | Command | Peak memory |")
+    print("|---|---|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        {"usual": usual, "large": large}[sys.argv[1]](scratch)

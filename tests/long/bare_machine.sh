@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# A fresh clone on a bare Debian 12: the demo ends with a report within 10 minutes, and the tests pass.
+# Needs root. DEBIAN_MIRROR replaces debootstrap's default mirror.
+set -euo pipefail
+
+if [[ ${1:-} != --inside ]]; then
+  root=$(mktemp -d)
+  trap 'rm -rf --one-file-system "$root"' EXIT
+  chmod 755 "$root"
+  debootstrap --variant=minbase bookworm "$root" ${DEBIAN_MIRROR:+"$DEBIAN_MIRROR"} >/dev/null
+  cp /etc/hosts "$root/etc/"
+  git clone --quiet . "$root/numerus"
+  # Mounts made in a private namespace vanish with it, before the root is removed.
+  unshare --mount bash "$0" --inside "$root"
+  exit
+fi
+
+root=$2
+mount -t proc proc "$root/proc"
+mount --rbind /dev "$root/dev"
+inside() { chroot "$root" env -i -C /numerus HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin "$@"; }
+
+inside ./run demo
+echo "The demo took $SECONDS s."
+find "$root/numerus/build/demo" -name report.html -size +10k | grep -q .
+((SECONDS <= 600))
+inside CI=true ./run test
