@@ -3,7 +3,7 @@
 # The language level and warnings of our own code. None of it reaches a target that links ours.
 function(numerus_configure target)
   set_target_properties(${target} PROPERTIES
-    UNITY_BUILD_MODE GROUP CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+    CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   # Armadillo's own threads would ignore --threads and change the order of its sums.
   target_compile_definitions(${target} PRIVATE ARMA_DONT_USE_OPENMP)
   # Options are passed as {.threads = 2}, which leaves the other fields at their defaults.
@@ -20,6 +20,7 @@ endfunction()
 # Most of a file's time goes to templates that its neighbors need too. File-local names must
 # therefore be unique in their folder.
 function(numerus_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     # Highway includes such a file again for each vector target, so it must stand alone.

@@ -241,7 +241,7 @@ std::string design_text(const Analysis& analysis) {
   return fmt::format("{}{}", design, covariates ? "ANCOVA" : "ANOVA");
 }
 
-std::string sentence_of(const Analysis& analysis, const stats::AnovaOptions& settings) {
+std::string anova_sentence(const Analysis& analysis, const stats::AnovaOptions& settings) {
   std::vector<std::string> clauses;
   bool corrected = false;
   for (const stats::AnovaTerm& term : analysis.result.terms) {
@@ -303,7 +303,7 @@ std::string means_svg(const Analysis& analysis, std::vector<std::string> factors
   return plot.note(fmt::format("Marginal means with {:g}% CIs", 100 * confidence)).svg();
 }
 
-Findings analyze(const AnovaCommand& options, StatsInput& input) {
+Findings analyze_anova(const AnovaCommand& options, StatsInput& input) {
   Findings findings;
   const Analysis analysis = run_anova(options, input, findings);
   const stats::AnovaResult& result = analysis.result;
@@ -318,7 +318,7 @@ Findings analyze(const AnovaCommand& options, StatsInput& input) {
       .real("residual_ss", "", result.residual_ss)
       .count("residual_df", "", result.residual_df)
       .count("permutations", "", options.test.permutations.count);
-  findings.sentence = sentence_of(analysis, options.test);
+  findings.sentence = anova_sentence(analysis, options.test);
 
   std::vector<std::string> drawn = analysis.factor_names();
   if (drawn.size() > 2) drawn.resize(2);
@@ -393,7 +393,7 @@ void add_anova(Command& parent) {
       "numerus stats anova wide.csv --formula 'w ~ group' --within time --measures pre,post");
   finish_stats_command(command, options,
                        "the marginal means of the first two factors, or of the last contrasts",
-                       [&options](StatsInput& input) { return analyze(options, input); });
+                       [&options](StatsInput& input) { return analyze_anova(options, input); });
 }
 
 }  // namespace numerus::app

@@ -38,7 +38,7 @@ stats::Variable numbered(std::string name, std::size_t count) {
   return factor;
 }
 
-Counts from_values(const ChiSquareCommand& options) {
+Counts chi_square_from_values(const ChiSquareCommand& options) {
   if (!options.files.empty()) throw UsageError("Give a table or --counts, not both.");
   if (options.rows == 1)
     return {arma::vec(options.counts), numbered("category", options.counts.size())};
@@ -51,7 +51,8 @@ Counts from_values(const ChiSquareCommand& options) {
           numbered("row", options.rows), numbered("column", columns)};
 }
 
-Counts from_table(const ChiSquareCommand& options, StatsInput& input, Findings& findings) {
+Counts chi_square_from_table(const ChiSquareCommand& options, StatsInput& input,
+                             Findings& findings) {
   const bool crossed = !options.y.empty();
   std::vector<ColumnRequest> requests = {{options.x, Use::factor}};
   if (crossed) requests.push_back({options.y, Use::factor});
@@ -112,10 +113,10 @@ std::string bars_svg(const Counts& found, const arma::mat& expected, const std::
   return plot.note(note).svg();
 }
 
-Findings analyze(const ChiSquareCommand& options, StatsInput& input) {
+Findings analyze_chi_square(const ChiSquareCommand& options, StatsInput& input) {
   Findings findings;
-  const Counts found =
-      options.counts.empty() ? from_table(options, input, findings) : from_values(options);
+  const Counts found = options.counts.empty() ? chi_square_from_table(options, input, findings)
+                                              : chi_square_from_values(options);
   const bool crossed = found.columns.is_factor();
   const stats::ChiSquareResult test =
       crossed ? stats::chi_square_independence(found.counts, {!options.no_yates})
@@ -184,8 +185,9 @@ void add_chi_square(Command& parent) {
   command.example("numerus stats chi-square participants.tsv --x group --y sex");
   command.example("numerus stats chi-square --counts 50,30");
   command.example("numerus stats chi-square --counts 12,5,7,16 --rows 2");
-  finish_stats_command(command, options, "the observed and expected counts",
-                       [&options](StatsInput& input) { return analyze(options, input); });
+  finish_stats_command(
+      command, options, "the observed and expected counts",
+      [&options](StatsInput& input) { return analyze_chi_square(options, input); });
 }
 
 }  // namespace numerus::app

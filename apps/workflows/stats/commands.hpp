@@ -27,7 +27,7 @@ struct StatsOptions {
   std::vector<std::string> files;
   tables::TableOptions table;
   double confidence = stats::default_confidence;
-  OutputOptions output;
+  FindingsOptions output;
 };
 
 /// The table of a command, read when it is first asked for.

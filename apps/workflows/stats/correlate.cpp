@@ -129,8 +129,8 @@ std::string result_text(const Correlations& found, const stats::CorrelationTest&
                      fixed(test.r, 2), interval, p_clause(p));
 }
 
-std::string sentence_of(const Correlations& found, const std::string& kind,
-                        const std::string& given) {
+std::string correlation_sentence(const Correlations& found, const std::string& kind,
+                                 const std::string& given) {
   const auto names_of = [&](std::size_t k) {
     return fmt::format("{} and {}", found.options.names[found.pairs[k].first],
                        found.options.names[found.pairs[k].second]);
@@ -206,7 +206,7 @@ std::string matrix_svg(const Correlations& found) {
                        .colors = ColorMap::diverging});
 }
 
-Findings analyze(const CorrelateCommand& options, StatsInput& input) {
+Findings analyze_correlations(const CorrelateCommand& options, StatsInput& input) {
   Findings findings;
   const auto found =
       std::make_shared<const Correlations>(correlate_table(options, input, findings));
@@ -243,7 +243,7 @@ Findings analyze(const CorrelateCommand& options, StatsInput& input) {
         fmt::format("Each pair leaves out the rows that lack one of its values: up to {} of {}.",
                     grouped(most_missing), counted(found->columns.values.n_rows, "row")));
   }
-  findings.sentence = sentence_of(*found, kind, given);
+  findings.sentence = correlation_sentence(*found, kind, given);
   findings.draw = [found, one_pair] { return one_pair ? scatter_svg(*found) : matrix_svg(*found); };
   return findings;
 }
@@ -282,8 +282,9 @@ void add_correlate(Command& parent) {
   add_confidence(command, options);
   command.example("numerus stats correlate scores.csv --x weber --y math --confounds age");
   command.example("numerus stats correlate scores.csv --columns weber,math,story --adjust fdr");
-  finish_stats_command(command, options, "a scatter plot, or a map of several correlations",
-                       [&options](StatsInput& input) { return analyze(options, input); });
+  finish_stats_command(
+      command, options, "a scatter plot, or a map of several correlations",
+      [&options](StatsInput& input) { return analyze_correlations(options, input); });
 }
 
 }  // namespace numerus::app

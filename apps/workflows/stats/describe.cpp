@@ -360,7 +360,7 @@ Findings describe_trials(const DescribeOptions& options, const tables::Table& ta
   return findings;
 }
 
-Findings analyze(const DescribeOptions& options, StatsInput& input) {
+Findings analyze_columns(const DescribeOptions& options, StatsInput& input) {
   input.protect_from(options.save);
   if (options.rt.size() != (options.correct.empty() ? options.accuracy.size() : 1)) {
     throw UsageError(
@@ -408,7 +408,7 @@ void add_describe(Command& parent) {
       "--save kept.tsv");
   command.example("numerus stats describe trials.csv --rt rt --correct correct --by subject");
   finish_stats_command(command, options, "a histogram, or a box for each column and group",
-                       [&options](StatsInput& input) { return analyze(options, input); });
+                       [&options](StatsInput& input) { return analyze_columns(options, input); });
 }
 
 }  // namespace numerus::app

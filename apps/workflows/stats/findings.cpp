@@ -136,7 +136,7 @@ Record& Record::ratio_interval(const std::string& prefix, double confidence,
   return add({prefix + "high", {}, value.high, {}});
 }
 
-void present(const Findings& findings, const OutputOptions& options) {
+void present(const Findings& findings, const FindingsOptions& options) {
   if (!options.plot.empty()) tables::write_file(options.plot, findings.draw());
   fmt::print("{}", options.json ? json_of(findings) : text_of(findings));
 }

@@ -63,13 +63,13 @@ struct Findings {
   std::function<std::string()> draw;
 };
 
-struct OutputOptions {
+struct FindingsOptions {
   bool json = false;
   std::filesystem::path plot;
 };
 
 /// Saves the plot if one was asked for, then prints the findings to stdout.
-void present(const Findings& findings, const OutputOptions& options);
+void present(const Findings& findings, const FindingsOptions& options);
 
 // Pieces of sentences.
 /// "3", or "2.71" for corrected degrees of freedom.

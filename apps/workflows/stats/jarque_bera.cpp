@@ -29,7 +29,7 @@ std::string quantile_plot(const arma::vec& values, const stats::Moments& sample,
   return plot.points(expected, sorted).note(note).svg();
 }
 
-Findings analyze(const JarqueBeraOptions& options, StatsInput& input) {
+Findings analyze_jarque_bera(const JarqueBeraOptions& options, StatsInput& input) {
   const auto columns =
       std::make_shared<const Columns>(read_columns(input.table(), {{options.column}}));
   const std::string& column = columns->variables[0].name;
@@ -73,8 +73,9 @@ void add_jarque_bera(Command& parent) {
   command.option("--column", options.column, "The column to test, unless there is only one")
       .value_name("COLUMN");
   command.example("numerus stats jarque-bera scores.csv --column weber");
-  finish_stats_command(command, options, "a normal Q-Q plot",
-                       [&options](StatsInput& input) { return analyze(options, input); });
+  finish_stats_command(command, options, "a normal Q-Q plot", [&options](StatsInput& input) {
+    return analyze_jarque_bera(options, input);
+  });
 }
 
 }  // namespace numerus::app

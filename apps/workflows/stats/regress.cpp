@@ -33,8 +33,8 @@ Section coefficients_of(const stats::RegressionResult& fit, double confidence) {
   return section;
 }
 
-std::string sentence_of(const stats::RegressionResult& fit, const ModelData& data,
-                        double confidence) {
+std::string regression_sentence(const stats::RegressionResult& fit, const ModelData& data,
+                                double confidence) {
   std::string sentence =
       fmt::format("A linear regression of {} (n = {})", data.response_name(), grouped(fit.n));
   if (fit.exact_fit) return sentence + " fitted it exactly.";
@@ -55,7 +55,7 @@ std::string sentence_of(const stats::RegressionResult& fit, const ModelData& dat
   return sentence + ".";
 }
 
-Findings analyze(const RegressCommand& options, StatsInput& input) {
+Findings analyze_regression(const RegressCommand& options, StatsInput& input) {
   const stats::Formula formula = read_formula(options.formula, input.table(), input.id_column());
   const auto data =
       std::make_shared<const ModelData>(read_model(input.table(), formula, Use::by_content));
@@ -83,7 +83,7 @@ Findings analyze(const RegressCommand& options, StatsInput& input) {
     findings.notes.emplace_back("The model fits exactly, so its tests mean nothing.");
   if (!formula.intercept)
     findings.notes.emplace_back("With no intercept, R² and F compare the model with zero.");
-  findings.sentence = sentence_of(fit, *data, options.confidence);
+  findings.sentence = regression_sentence(fit, *data, options.confidence);
   findings.draw = [data, note = "R² = " + fixed(fit.r2, 3)] {
     return fit_svg(data->response(), data->predictors(), data->model, data->response_name(), note);
   };
@@ -101,8 +101,9 @@ void add_regress(Command& parent) {
   add_confidence(command, options);
   command.example("numerus stats regress scores.csv --formula 'math ~ weber + age + group'");
   command.example("numerus stats regress trials.csv --formula 'log(rt) ~ n + I(n^2)'");
-  finish_stats_command(command, options, "the fitted lines, or observed against fitted values",
-                       [&options](StatsInput& input) { return analyze(options, input); });
+  finish_stats_command(
+      command, options, "the fitted lines, or observed against fitted values",
+      [&options](StatsInput& input) { return analyze_regression(options, input); });
 }
 
 }  // namespace numerus::app

@@ -56,7 +56,7 @@ Comparison independent(const std::vector<double>& r, std::array<std::size_t, 2> 
           stats::compare_independent(r[0], n[0], r[1], n[1], confidence)};
 }
 
-Comparison from_values(const SteigerOptions& options) {
+Comparison steiger_from_values(const SteigerOptions& options) {
   std::vector<double> r;
   for (const std::optional<double>& value : options.r) {
     if (value) r.push_back(*value);
@@ -78,7 +78,8 @@ Comparison from_values(const SteigerOptions& options) {
       "  --r12 --n --r34 --n2                     r12 against r34, in separate samples");
 }
 
-Comparison from_table(const SteigerOptions& options, StatsInput& input, Findings& findings) {
+Comparison steiger_from_table(const SteigerOptions& options, StatsInput& input,
+                              Findings& findings) {
   if (options.n || options.second_n ||
       std::ranges::any_of(options.r, [](auto& r) { return r.has_value(); })) {
     throw UsageError("Give a table or r values, not both.");
@@ -134,10 +135,11 @@ std::string interval_plot(const Comparison& found, double confidence) {
   return plot.note(fmt::format("z = {}, {}", fixed(test.z, 2), p_clause(test.p))).svg();
 }
 
-Findings analyze(const SteigerOptions& options, StatsInput& input) {
+Findings analyze_steiger(const SteigerOptions& options, StatsInput& input) {
   Findings findings;
   const bool has_table = !options.files.empty() || !options.columns.empty() || !options.by.empty();
-  const Comparison found = has_table ? from_table(options, input, findings) : from_values(options);
+  const Comparison found =
+      has_table ? steiger_from_table(options, input, findings) : steiger_from_values(options);
   const stats::CorrelationDifference& test = found.test;
   const bool separate = found.design == "independent";
   const std::size_t n = found.n[0] + (separate ? found.n[1] : 0);
@@ -197,7 +199,7 @@ void add_steiger(Command& parent) {
   command.example("numerus stats steiger --r12 0.3 --n 100 --r34 0.5 --n2 80");
   command.example("numerus stats steiger scores.csv --columns strength,math,story");
   finish_stats_command(command, options, "both correlations and their difference, with intervals",
-                       [&options](StatsInput& input) { return analyze(options, input); });
+                       [&options](StatsInput& input) { return analyze_steiger(options, input); });
 }
 
 }  // namespace numerus::app

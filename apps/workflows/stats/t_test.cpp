@@ -88,9 +88,9 @@ Samples read_samples(const TTestCommand& options, StatsInput& input, Findings& f
   return {{columns.values}, {columns.variables[0].name}, columns.variables[0].name};
 }
 
-std::string sentence_of(const TTestCommand& options, const Samples& samples,
-                        const stats::TTestResult& test, const std::string& kind,
-                        const std::string& result) {
+std::string t_test_sentence(const TTestCommand& options, const Samples& samples,
+                            const stats::TTestResult& test, const std::string& kind,
+                            const std::string& result) {
   const auto sample = [&](std::size_t k) {
     const stats::Moments& m = k == 0 ? test.first : test.second;
     return fmt::format("{} (M = {}, SD = {}, n = {})", samples.names[k], number(m.mean),
@@ -137,7 +137,7 @@ std::string samples_svg(const TTestCommand& options, const Samples& samples,
       .svg();
 }
 
-Findings analyze(const TTestCommand& options, StatsInput& input) {
+Findings analyze_t_test(const TTestCommand& options, StatsInput& input) {
   Findings findings;
   const auto samples = std::make_shared<const Samples>(read_samples(options, input, findings));
   const std::vector<arma::vec>& values = samples->values;
@@ -177,7 +177,7 @@ Findings analyze(const TTestCommand& options, StatsInput& input) {
       .ratio("hedges_g", "Hedges' g", test.hedges_g);
   const std::string result =
       fmt::format("t({}) = {}, {}", df_text(test.df), fixed(test.t, 2), p_clause(test.p));
-  findings.sentence = sentence_of(options, *samples, test, method + " t test", result);
+  findings.sentence = t_test_sentence(options, *samples, test, method + " t test", result);
   findings.draw = [samples, result, &options] { return samples_svg(options, *samples, result); };
   return findings;
 }
@@ -219,7 +219,7 @@ void add_t_test(Command& parent) {
   command.example("numerus stats t-test scores.csv --x before --y after --paired");
   command.example("numerus stats t-test scores.csv --column accuracy --mu 0.5");
   finish_stats_command(command, options, "the samples",
-                       [&options](StatsInput& input) { return analyze(options, input); });
+                       [&options](StatsInput& input) { return analyze_t_test(options, input); });
 }
 
 }  // namespace numerus::app

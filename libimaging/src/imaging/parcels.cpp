@@ -210,9 +210,9 @@ class Pass {
   void hold(const std::vector<double>& deviations) {
     // A voxel of whole numbers with little noise often repeats its value a few times.
     constexpr std::size_t most_frames = 16;
-    constexpr std::size_t most_values = std::size_t{1} << 23;
+    constexpr std::size_t most_held_values = std::size_t{1} << 23;
     held_.push_back(deviations);
-    const bool full = held_.size() > 2 && held_.size() * deviations.size() >= most_values;
+    const bool full = held_.size() > 2 && held_.size() * deviations.size() >= most_held_values;
     if (!full && held_.size() < std::min(most_frames, source_.frames)) return;
     build_rows(voxels_->usable());
     for (std::size_t frame = 0; frame < held_.size(); ++frame) {

@@ -126,7 +126,7 @@ HWY_NOINLINE void multiply_run(const std::int32_t* edges, const std::int32_t* sc
 }
 
 HWY_NOINLINE Verdicts judge(const float* products, const PackedColumns& edges, std::size_t panel,
-                          const PackedColumns& scores, std::size_t score, float critical) {
+                            const PackedColumns& scores, std::size_t score, float critical) {
   const Floats tag;
   Verdicts verdicts;
   for (std::size_t i = 0; i < word_bits; i += lanes) {
