@@ -261,9 +261,8 @@ bool Stage::run(const Recipe& recipe, const std::function<void(StageOutput&)>& w
       fs::remove_all(state_ / "new");
       hold();
       if (!interrupted()) tables::write_file(state_ / "error", error.what());
-    } catch (
-        const std::exception&) {  // NOLINT(bugprone-empty-catch): the first error is the cause.
-      // On a full disk the stage is left unfinished.
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // The first error is the cause. On a full disk the stage is left unfinished.
     }
     throw;
   }

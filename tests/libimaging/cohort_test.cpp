@@ -15,7 +15,7 @@ using testing::HasSubstr;
 class LayoutTest : public testing::Test {
  protected:
   void add(const std::string& folder, const std::vector<std::string>& names) {
-    for (const std::string& name : names) root.write(folder + "/" + name, "");
+    for (const std::string& name : names) root.write(std::filesystem::path(folder) / name, "");
   }
 
   /// An fMRIPrep scan of a subject with no sessions.

@@ -25,13 +25,14 @@ TEST(Motion, EveryFormatGivesTheSameParameters) {
   const arma::mat expected = {{0, 0, 0, 0, 0, 0}, {1, 2, 3, degree, 2 * degree, 3 * degree}};
   const std::string zeros = "0 0 0 0 0 0\n";
   const std::string radians = "0.0174532925 0.034906585 0.0523598776";
-  for (const auto& [name, text] : std::vector<std::pair<std::string, std::string>>{
-           {"mc.par", zeros + radians + " 1 2 3\n"},
-           {"rp_bold.txt", zeros + "1 2 3 " + radians},
-           {"dfile.1D", "# comment\n" + zeros + "3 -1 -2 3 -1 -2\n"},
-           {"long.1D", "0 0 0 0 0 0 0 9 9\n1 3 -1 -2 3 -1 -2 9 9\n"},
-           {"Movement_Regressors.txt", "0 0 0 0 0 0 " + zeros + "1 2 3 1 2 3 1 2 3 1 2 3\n"},
-           {"a.tsv", "trans_x trans_y trans_z rot_x rot_y rot_z\n" + zeros + "1 2 3 " + radians}}) {
+  const std::vector<std::pair<std::string, std::string>> files = {
+      {"mc.par", zeros + radians + " 1 2 3\n"},
+      {"rp_bold.txt", zeros + "1 2 3 " + radians},
+      {"dfile.1D", "# comment\n" + zeros + "3 -1 -2 3 -1 -2\n"},
+      {"long.1D", "0 0 0 0 0 0 0 9 9\n1 3 -1 -2 3 -1 -2 9 9\n"},
+      {"Movement_Regressors.txt", "0 0 0 0 0 0 " + zeros + "1 2 3 1 2 3 1 2 3 1 2 3\n"},
+      {"a.tsv", "trans_x trans_y trans_z rot_x rot_y rot_z\n" + zeros + "1 2 3 " + radians}};
+  for (const auto& [name, text] : files) {
     EXPECT_LT(largest_difference(motion_in(name, text).head_cols(6), expected), 1e-9) << name;
   }
 }

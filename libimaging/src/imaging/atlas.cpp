@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -156,16 +157,16 @@ std::string entity(const fs::path& file, std::string_view key) {
 /// fMRIPrep's and TemplateFlow's names state a direction, and the wrong one is easily picked.
 void check_direction(Atlas& atlas, const std::vector<fs::path>& transforms) {
   std::string space = atlas.space;
-  for (auto file = transforms.rbegin(); file != transforms.rend(); ++file) {
-    const std::string from = entity(*file, "from");
+  for (const fs::path& file : std::views::reverse(transforms)) {
+    const std::string from = entity(file, "from");
     if (!space.empty() && !from.empty() && !tables::equal_ignoring_case(space, from)) {
-      refuse(*file,
+      refuse(file,
              fmt::format("it carries images from {}, but the atlas comes to it in {}", from, space),
              "Pass transforms that lead from the atlas's space to the scan's, listed as for "
              "antsApplyTransforms: the one that ends in the scan's space first.");
     }
-    space = entity(*file, "to");
-    if (space.empty() && !from.empty()) space = entity(*file, "tpl");
+    space = entity(file, "to");
+    if (space.empty() && !from.empty()) space = entity(file, "tpl");
     atlas.carried_to = space;
   }
 }

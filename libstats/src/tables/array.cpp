@@ -50,8 +50,9 @@ bool has_row_names(const Sheet& sheet) {
 }
 
 [[noreturn]] void refuse_cell(const Sheet& sheet, std::string_view cell, std::size_t column) {
+  const char* start = cell.data();
   throw InputError({.file = sheet.file,
-                    .place = fmt::format("{}, column {}", sheet.place(cell.data()), column + 1),
+                    .place = fmt::format("{}, column {}", sheet.place(start), column + 1),
                     .cause = not_a_number(cell)});
 }
 

@@ -64,9 +64,10 @@ inline bool parse_short(std::string_view text, char mark, double& value) {
 /// The form that nearly every number has.
 inline bool parse_plain(std::string_view text, char mark, double& value) {
   if (parse_short(text, mark, value)) return true;
-  const char* end = text.data() + text.size();
+  const char* start = text.data();
+  const char* end = start + text.size();
   const fast_float::parse_options options(fast_float::general, mark);
-  const auto [stop, error] = fast_float::from_chars_advanced(text.data(), end, value, options);
+  const auto [stop, error] = fast_float::from_chars_advanced(start, end, value, options);
   return error == std::errc() && stop == end;
 }
 

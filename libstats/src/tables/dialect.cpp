@@ -259,7 +259,8 @@ std::vector<std::string> commented_names(std::string_view comment, char separato
 std::string_view skip_preamble(std::string_view& text) {
   std::string_view comment;
   while (!text.empty()) {
-    const std::string_view whole = text.substr(0, next_line(text.data()) - text.data());
+    const char* start = text.data();
+    const std::string_view whole = text.substr(0, next_line(start) - start);
     const std::string_view line = trim(whole);
     if (line.starts_with('#') && !line.starts_with("#N/A")) {
       comment = line;

@@ -42,7 +42,8 @@ const char* split_row(const char* position, const char* end, char separator, con
     while (is_blank(*position)) ++position;
     do {
       bound(position);
-      if ((position = past_quotes(position, end)) == nullptr) return nullptr;
+      position = past_quotes(position, end);
+      if (position == nullptr) return nullptr;
       while (!is_blank(*position) && !is_line_end(*position)) ++position;
       while (is_blank(*position)) ++position;
     } while (!is_line_end(*position));
@@ -50,7 +51,8 @@ const char* split_row(const char* position, const char* end, char separator, con
     for (;; ++position) {
       bound(position);
       while (*position == ' ') ++position;
-      if ((position = past_quotes(position, end)) == nullptr) return nullptr;
+      position = past_quotes(position, end);
+      if (position == nullptr) return nullptr;
       while (*position != separator && !is_line_end(*position)) ++position;
       if (is_line_end(*position)) break;
     }

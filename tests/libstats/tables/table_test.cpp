@@ -65,8 +65,7 @@ TEST_F(Tables, GivesOneResultHoweverTheFileWasSaved) {
            "sep=;\nid;age;w\n007;21;0,5\nb;34;1\u00a0234,25\nc;40;n/a\n",
            "id age w\n007 21 0,5\nb 34 1234,25\nc 40 NaN\n",
            "  id \tage  w\n# a remark\n 007  21 .5\n\n b\t34 +1.23425e3 \n c 40 .\n",
-           "\"id\", \"age\", \"w\"\n\"007\", \"21\", \"0.5\"\n\"b\", \"34\", \"1,234.25\"\nc, 40, "
-           "\"\"\n",
+           "\"id\", \"age\", w\n\"007\", \"21\", 0.5\n\"b\", 34, \"1,234.25\"\nc, 40, \"\"\n",
            "My study, wave 1\n\nid,age,w\n007,21,0.5\n  \nb,34,1234.25\nc,40,#N/A\n",
            "My study,,\nExported,2024,\n,,\nid,age,w\n007,21,0.5\nb,34,1234.25\nc,40,\n",
            "id,age,w,\n007,21,0.5,\nb,34,1234.25,\nc,40,,\n",

@@ -125,6 +125,7 @@ SubjectFiles choose_sessions(const std::string& id, const std::vector<std::strin
   for (const std::string& file : files) sessions[session_of(file)].push_back(file);
   if (wanted.empty() && sessions.size() > 1) {
     std::vector<std::string> labels;
+    labels.reserve(sessions.size());
     for (const auto& [label, unused] : sessions) labels.push_back(label.empty() ? "none" : label);
     throw InputError(
         {.cause = fmt::format("{} has several sessions: {}", quote(id), list_some(labels, 10)),
