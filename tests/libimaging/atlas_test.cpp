@@ -106,6 +106,33 @@ TEST(Atlas, TakesItsSpaceFromTheOptionThenTheNameThenTheSidecar) {
                   .connectome.is_finite());
 }
 
+TEST(Atlas, OnFslsGridIsNotTakenForAnotherSpace) {
+  Phantom phantom;
+  const Grid fsl{
+      .shape = {31, 37, 31},
+      .world_from_voxel = {{-6, 0, 0, 90}, {0, 6, 0, -126}, {0, 0, 6, -72}, {0, 0, 0, 1}}};
+  const auto halves = [&](std::size_t voxel, std::size_t) {
+    const auto [x, y, z] = fsl.position(voxel);
+    return std::max({std::abs(x), std::abs(y), std::abs(z)}) > 13 ? 0 : (y > 0 ? 1 : 2);
+  };
+  write_image(phantom.atlas_file, fsl, halves);
+  EXPECT_TRUE(phantom.run().connectome.is_finite());
+  phantom.files.space = "MNI152NLin6Asym";
+  EXPECT_TRUE(phantom.run().connectome.is_finite());
+  phantom.files.space = "MNI152NLin2009cAsym";
+  EXPECT_REFUSED(phantom.run(), "by its grid in MNI152NLin6Asym");
+  const Atlas vouched = load_atlas(phantom.atlas_file, {.space = phantom.files.space});
+  EXPECT_TRUE(run_connectome(phantom.files, vouched).connectome.is_finite());
+
+  phantom.files.space.clear();
+  Grid tilted = Phantom::grid;
+  tilted.world_from_voxel(1, 2) = 0.2;
+  write_image(phantom.files.scan, tilted, Phantom::signal, {.volumes = 120, .tr_seconds = 2});
+  EXPECT_REFUSED(phantom.run(), "tilted");
+  const auto named = write_image(phantom.folder / "HarvardOxford-cort-maxprob.nii", fsl, halves);
+  EXPECT_EQ(load_atlas(named).space, "MNI152NLin6Asym");
+}
+
 TEST(Atlas, IsNeverMatchedByShapeToAScanWithNoPlace) {
   Phantom phantom;
   const auto file = write_image(phantom.folder / "bold.nii", Phantom::grid, Phantom::signal,

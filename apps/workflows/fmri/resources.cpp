@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "numerus/core/error.hpp"
+#include "numerus/imaging/atlas.hpp"
 #include "numerus/tables/text.hpp"
 
 namespace numerus::app {
@@ -15,7 +16,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr const char* fsl_space = "MNI152NLin6Asym";
+constexpr const char* fsl_space = imaging::fsl_mni152_space;
 
 fs::path environment_folder(const char* name, const fs::path& fallback = {}) {
   const char* value = std::getenv(name);

@@ -154,6 +154,13 @@ std::string entity(const fs::path& file, std::string_view key) {
   return name ? name->value(key) : "";
 }
 
+/// Shen's and FSL's own files name no space.
+bool is_known_fsl_atlas(const fs::path& file) {
+  const std::string name = tables::lower_case(file.filename().string());
+  return name.starts_with("harvardoxford-") ||
+         (name.starts_with("shen") && name.find("268") != std::string::npos);
+}
+
 /// fMRIPrep's and TemplateFlow's names state a direction, and the wrong one is easily picked.
 void check_direction(Atlas& atlas, const std::vector<fs::path>& transforms) {
   std::string space = atlas.space;
@@ -180,7 +187,7 @@ std::string space_in_name(const fs::path& file) {
   const std::string name = tables::lower_case(file.filename().string());
   const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
   if (has("mni152nlin2009casym")) return "MNI152NLin2009cAsym";
-  return has("mni152nlin6asym") || has("fslmni152") ? "MNI152NLin6Asym" : "";
+  return has("mni152nlin6asym") || has("fslmni152") ? fsl_mni152_space : "";
 }
 
 bool check_spaces(const Atlas& atlas, const std::string& scan_space, const fs::path& scan) {
@@ -217,11 +224,7 @@ Atlas load_atlas(const fs::path& file, const AtlasOptions& options) {
   atlas.space_is_given = !atlas.space.empty();
   if (atlas.space.empty()) atlas.space = space_in_name(file);
   if (atlas.space.empty()) atlas.space = Sidecar(file).text("Space").value_or("");
-  // Shen's files name no space, but lie on FSL's grid.
-  const std::string name = tables::lower_case(file.filename().string());
-  if (atlas.space.empty() && name.starts_with("shen") && name.find("268") != std::string::npos) {
-    atlas.space = "MNI152NLin6Asym";
-  }
+  if (atlas.space.empty() && is_known_fsl_atlas(file)) atlas.space = fsl_mni152_space;
   check_direction(atlas, options.transforms);
   atlas.atlas_from_scan = read_transform(options.transforms);
   return atlas;

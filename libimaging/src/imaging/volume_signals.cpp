@@ -36,22 +36,47 @@ bool is_oblique(const Grid& grid) {
   return arma::max(arma::abs(directions)).min() < 1 - 1e-6;
 }
 
+/// Whether a grid fills the field of view of FSL's MNI152 template, at any voxel size and with its
+/// axes stored either way.
+bool has_fsl_field_of_view(const Grid& grid) {
+  const arma::vec3 first(grid.position(0).data());
+  const arma::vec3 last(grid.position(grid.voxels() - 1).data());
+  const auto is_near = [](const arma::vec3& corner, const arma::vec3& fsl) {
+    return arma::approx_equal(corner, fsl, "absdiff", 1.01);  // The 1 mm grid has one more voxel.
+  };
+  return is_near(arma::min(first, last), {-90, -126, -72}) &&
+         is_near(arma::max(first, last), {90, 90, 108});
+}
+
 void compare_spaces(const ImageHeader& scan, std::string space, const Atlas& atlas,
                     RunResult& result) {
   if (space.empty()) space = space_in_name(scan.file);
   if (check_spaces(atlas, space, scan.file)) return;
   if (!atlas.atlas_from_scan.steps.empty() || atlas.space_is_given) return;
+  // Most atlases name no space. One on FSL's grid was not made for scans that lie elsewhere.
+  const bool on_fsl_grid = atlas.space.empty() && has_fsl_field_of_view(atlas.header.grid) &&
+                           !has_fsl_field_of_view(scan.grid);
+  const std::string atlas_space = on_fsl_grid ? fsl_mni152_space : atlas.space;
+  const auto mismatch = [&](const std::string& scan_place, std::string_view first_remedy) {
+    refuse(scan.file,
+           fmt::format("{}, but the atlas {} is {}in {}", scan_place,
+                       atlas.header.file.filename().string(), on_fsl_grid ? "by its grid " : "",
+                       atlas_space),
+           fmt::format("{}, carry the atlas over with --atlas-transform FILE, or vouch for it with "
+                       "--atlas-space {}.",
+                       first_remedy, space.empty() ? atlas_space : space));
+  };
+  if (on_fsl_grid && !space.empty() && !tables::equal_ignoring_case(space, atlas_space)) {
+    mismatch("it is in the space " + space, "Use a scan in " + atlas_space);
+  }
   // Templates are never tilted, and fMRIPrep names the space of every scan that it has moved.
   const std::optional<BidsName> name = parse_bids_name(scan.file);
   const bool is_native = is_oblique(scan.grid) || (name && name->value("desc") == "preproc");
-  if (is_native && atlas.space.starts_with("MNI") && !same_grid(scan.grid, atlas.header.grid)) {
-    refuse(scan.file,
-           fmt::format("by its {} it is still in the scanner's space, but the atlas {} is in {}",
-                       is_oblique(scan.grid) ? "tilted grid" : "name",
-                       atlas.header.file.filename().string(), atlas.space),
-           fmt::format("Register the scan first, carry the atlas over with --atlas-transform FILE, "
-                       "or vouch for it with --atlas-space {}.",
-                       atlas.space));
+  if (space.empty() && is_native && atlas_space.starts_with("MNI") &&
+      !same_grid(scan.grid, atlas.header.grid)) {
+    mismatch(fmt::format("by its {} it is still in the scanner's space",
+                         is_oblique(scan.grid) ? "tilted grid" : "name"),
+             "Register the scan first");
   }
   result.notes.push_back(
       fmt::format("{} names no template space, so the atlas was taken to be in the scan's.",

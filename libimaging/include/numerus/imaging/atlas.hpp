@@ -10,6 +10,9 @@
 
 namespace numerus::imaging {
 
+/// The template space of FSL and of the HCP.
+inline constexpr const char* fsl_mni152_space = "MNI152NLin6Asym";
+
 struct Node {
   long label = 0;
   std::string name;  ///< The label in digits, where nothing names the node.
