@@ -88,9 +88,28 @@ void check_regressors_chosen(const OneRunOptions& options) {
       !named.csf.mask.empty()) {
     throw UsageError(
         "Confounds are given, but no regressors are chosen. Add --strategy NAME, --confounds A,B "
-        "or "
-        "--confounds all; or --strategy none to regress nothing.");
+        "or --confounds all; or --strategy none to regress nothing.");
   }
+}
+
+/// The same holds for a tissue mask. Which regressors `all` stands for is known only after the run.
+void check_masks_were_used(const OneRunOptions& options, const imaging::RunFiles& files,
+                           const imaging::RunSettings& settings) {
+  const std::string& strategy = options.fmri.connectome.strategy;
+  const bool compcor = !strategy.empty() && imaging::find_strategy(strategy).compcor;
+  if (compcor && !files.white_matter.mask.empty() && !files.csf.mask.empty()) return;
+  const auto check = [&](const fs::path& mask, const char* option, const std::string& signal) {
+    const auto is_from_mask = [&](const std::string& name) {
+      return name == signal || name == signal + "_power2" ||
+             name.starts_with(signal + "_derivative1");
+    };
+    if (mask.empty() || std::ranges::any_of(settings.regressors, is_from_mask)) return;
+    throw UsageError(fmt::format("{} is given, but no regressor comes from it. {}", option,
+                                 compcor ? "aCompCor takes both masks or neither."
+                                         : fmt::format("Add {} to --confounds.", signal)));
+  };
+  check(options.files.white_matter.mask, "--wm-mask", "white_matter");
+  check(options.files.csf.mask, "--csf-mask", "csf");
 }
 
 Report run_report(const imaging::RunResult& result, const imaging::Atlas& atlas,
@@ -168,6 +187,7 @@ std::string write_connectome(const OneRunOptions& options, const Invocation& inv
   run_options.progress = progress.callback();
   imaging::RunResult result = imaging::run_connectome(files, atlas, run_options);
   progress.erase();
+  check_masks_were_used(options, files, result.settings);
   if (!result.exclusion.empty()) {
     throw InputError({.file = files.scan.string(),
                       .cause = "the run is excluded: " + result.exclusion,

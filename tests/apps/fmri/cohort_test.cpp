@@ -335,8 +335,22 @@ TEST_F(CohortTest, TheGroupStepRefusesOptionsThatWouldDoNothing) {
   EXPECT_THAT(group().err, HasSubstr("participant level first"));
   ASSERT_EQ(run({"--participant-label", "01", "02"}).status, 0);
   EXPECT_THAT(group({"--max-motion", "fd:0.1"}).err, HasSubstr("not made with"));
-  EXPECT_EQ(group({"--confounds", "csf,trans_x"}).status, 0);
+  const std::string atlas = scans / "atlas.nii.gz";
+  EXPECT_THAT(group({"--atlas", atlas, "--nodes", "1-9"}).err, HasSubstr("these 9 nodes"));
+  EXPECT_THAT(group({"--nodes", "1-9"}).err, HasSubstr("needs --atlas"));
+  EXPECT_EQ(group({"--confounds", "csf,trans_x", "--atlas", atlas}).status, 0);
   EXPECT_EQ(column("reason").at(2), "not processed");
+}
+
+TEST_F(CohortTest, TheParticipantsTableMayCallItsIdsSubjects) {
+  simulate({"--subjects", "2"});
+  for (const std::string header : {"subject_id", "Subject"}) {
+    folder.write(scans / "participants.tsv", header + "\tage\n02\t31\n01\t45\n");
+    ASSERT_EQ(run().status, 0);
+    EXPECT_THAT(test::file_text(out / "participants.tsv"),
+                testing::StartsWith("participant_id\tage\tmean_fd"));
+    EXPECT_THAT(column("age"), ElementsAre("45", "31"));
+  }
 }
 
 TEST_F(CohortTest, RefusesFoldersThatAreNotItsOwn) {

@@ -107,5 +107,16 @@ TEST_F(FmriConnectome, WrongUsageIsStatusTwo) {
   expect_failure(run_with_files({}), 2, "no regressors are chosen");
 }
 
+TEST_F(FmriConnectome, ATissueMaskIsUsedOrRefused) {
+  const std::string mask = phantom.files.mask;
+  expect_failure(run_with_files({"--confounds", "rot_x", "--csf-mask", mask}), 2,
+                 "Add csf to --confounds");
+  expect_failure(run({"--confounds", "csf", "--csf-mask", mask, "--wm-mask", mask}), 2,
+                 "--wm-mask is given");
+  EXPECT_EQ(run({"--confounds", "csf_derivative1", "--csf-mask", mask}).status, 0);
+  EXPECT_EQ(
+      run_with_files({"--strategy", "aCompCor", "--csf-mask", mask, "--wm-mask", mask}).status, 0);
+}
+
 }  // namespace
 }  // namespace numerus::test

@@ -21,7 +21,7 @@ using Subjects = std::map<std::string, GroupSubject>;
 
 /// Gives each subject its row, and adds those that only the table has.
 void add_table_rows(const tables::Table& table, Subjects& subjects) {
-  const std::size_t column = table.column("participant_id");
+  const std::size_t column = participant_column(table);
   std::vector<std::string> ids;
   for (std::size_t row = 0; row < table.row_count(); ++row) {
     if (table.is_missing(row, column)) throw table.error(row, column, "the ID is missing");
@@ -97,6 +97,13 @@ void add_notes(Group& group, const std::set<std::string>& in_input) {
 }
 
 }  // namespace
+
+std::size_t participant_column(const tables::Table& table) {
+  for (const char* name : {"participant_id", "subject_id", "subject"}) {
+    if (const std::optional<std::size_t> column = table.find(name)) return *column;
+  }
+  return table.column("participant_id");  // Throws, and lists the columns.
+}
 
 bool GroupSubject::kept() const { return std::ranges::any_of(sets, &SetResult::kept); }
 

@@ -30,6 +30,9 @@ struct GroupSubject {
                                     double RunSummary::* measure);
 [[nodiscard]] std::vector<const RunSummary*> runs_of(const SetResult& set);
 
+/// The IDs of a participants table, under BIDS's name, OpenfMRI's older one, or HCP's.
+[[nodiscard]] std::size_t participant_column(const tables::Table& table);
+
 struct GroupNodes {
   std::vector<std::string> labels, names;
   arma::mat centroids;      ///< Nodes x 3; NaN on a surface.

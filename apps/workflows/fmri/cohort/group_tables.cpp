@@ -22,7 +22,7 @@ std::string participants_tsv(const Group& group) {
   std::vector<std::string> names{"participant_id"};
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; group.table && column < group.table->column_count(); ++column) {
-    if (column == group.table->column("participant_id")) continue;
+    if (column == participant_column(*group.table)) continue;
     const std::string& name = group.table->name(column);
     names.push_back(std::ranges::count(ours, tables::lower_case(name)) > 0 ? "input_" + name
                                                                            : name);

@@ -132,6 +132,9 @@ void print_some(const std::vector<std::string>& messages) {
              messages.size() - most_messages);
 }
 
+constexpr const char* group_remedy =
+    "The group step changes no connectome. Give the option to the participant level.";
+
 /// The group step takes results as they are, so an option that they were not made with would
 /// quietly do nothing.
 void check_options_were_used(const CohortOptions& options, const Group& group) {
@@ -147,13 +150,35 @@ void check_options_were_used(const CohortOptions& options, const Group& group) {
       return set->status.state == StageState::done && filter.covers(set->name);
     };
     if (std::ranges::any_of(sets, used) || std::ranges::none_of(sets, comparable)) continue;
-    throw InputError(
-        {.file = options.out_dir,
-         .cause =
-             fmt::format("its results were not made with {} = {}", option.first, option.second),
-         .remedy =
-             "The group step changes no connectome. Give the option to the participant level."});
+    throw InputError({.file = options.out_dir,
+                      .cause = fmt::format("its results were not made with {} = {}", option.first,
+                                           option.second),
+                      .remedy = group_remedy});
   }
+}
+
+/// The same for an atlas or a list of nodes.
+void check_atlas_was_used(const CohortOptions& options, const GroupNodes& used) {
+  const FmriOptions& fmri = options.fmri;
+  if (fmri.atlas.empty() && !fmri.atlas_options.nodes.empty()) {
+    throw UsageError(fmt::format("--nodes needs --atlas. {}", group_remedy));
+  }
+  if (fmri.atlas.empty() || used.labels.empty()) return;
+  const imaging::Atlas atlas = imaging::load_atlas(find_atlas(fmri.atlas), fmri.atlas_options);
+  bool same = atlas.nodes.size() == used.labels.size();
+  for (std::size_t i = 0; same && i < atlas.nodes.size(); ++i) {
+    const imaging::Node& node = atlas.nodes[i];
+    // NaN on a surface, where the labels alone decide.
+    const double shift_mm = arma::accu(arma::abs(
+        arma::rowvec(node.centroid.data(), node.centroid.size()) - used.centroids.row(i)));
+    same = std::to_string(node.label) == used.labels[i] && !(shift_mm > 1e-6);
+  }
+  if (same) return;
+  throw InputError({.file = options.out_dir,
+                    .cause = fmt::format("its results were not made with these {} of {}",
+                                         counted(atlas.nodes.size(), "node"),
+                                         atlas.header.file.filename().string()),
+                    .remedy = group_remedy});
 }
 
 /// Returns what summary.json holds.
@@ -164,6 +189,7 @@ Json run_group(const CohortOptions& options, const Invocation& invocation,
   Group group = read_group(cohort, folder, options.jobs.threads);
   if (options.level == AnalysisLevel::group) check_options_were_used(options, group);
   measure_edges(group, folder, options.jobs.threads);
+  if (options.level == AnalysisLevel::group) check_atlas_was_used(options, group.nodes);
 
   std::vector<fs::path> inputs;
   if (group.table) inputs.push_back(cohort.participants_table);
