@@ -44,7 +44,8 @@ th { position: sticky; top: 0; background: #fff; cursor: pointer; vertical-align
 th[aria-sort=ascending]::after { content: " ▲"; font-size: 9px }
 th[aria-sort=descending]::after { content: " ▼"; font-size: 9px }
 tbody tr:hover { background: #f2f6fa }
-.n { text-align: right; white-space: nowrap }
+.n { text-align: right }
+td.n, td a { white-space: nowrap }
 input { font: inherit; font-size: 13px; padding: 4px 8px; margin-bottom: 8px;
   border: 1px solid var(--rule); border-radius: 4px }
 footer { margin-top: 40px; padding-top: 10px; border-top: 1px solid var(--rule); font-size: 13px;
