@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import nibabel
 import numpy as np
@@ -45,8 +46,16 @@ def make_run(folder, rng, volumes):
     return nibabel.load(folder / "bold.nii.gz").get_fdata(), atlas, mask, zooms
 
 
+def denoise(*arguments):
+    """The oracle's result, and the factor between its cutoff and the nearest singular value."""
+    with mock.patch("numpy.linalg.svd", wraps=np.linalg.svd) as svd:
+        left = oracle.denoise(*arguments)
+    sizes = np.linalg.svd(svd.call_args.args[0], compute_uv=False)
+    return left, np.exp(abs(np.log(sizes[sizes > 0] / (1e-10 * sizes[0]))).min())
+
+
 def compare(folder, seed):
-    """The longest censored gap, the largest error in z, and the error in degrees of freedom."""
+    """The censored gap, the errors in z and in degrees of freedom, and the factor above."""
     rng = np.random.default_rng(seed)
     tr, volumes = [(2, 156), (2.5, 199), (0.72, 480), (1, 300)][seed % 4]
     bold, atlas, mask, zooms = make_run(folder, rng, volumes)
@@ -70,23 +79,29 @@ def compare(folder, seed):
     means = oracle.parcel_means(bold[..., drop:], atlas, mask, fwhm / 2.354820045 / zooms)
     # The trace of a projection is the dimension that it leaves.
     both = np.column_stack([means, np.eye(len(means))[:, keep[drop:]]])
-    left = oracle.denoise(both, tr, low, high, confounds[drop:], keep[drop:])
+    left, margin = denoise(both, tr, low, high, confounds[drop:], keep[drop:])
     expected = oracle.fisher_z(left[:, :means.shape[1]])
     assert (np.isnan(ours) == np.isnan(expected)).all(), f"run {seed}: other edges are undefined"
     freedom = round(np.nansum(np.diag(left[:, means.shape[1]:])))
-    return gap, np.nanmax(abs(ours - expected)), abs(summary["degrees_of_freedom"] - freedom)
+    error = np.nanmax(abs(ours - expected))
+    return gap, error, abs(summary["degrees_of_freedom"] - freedom), margin
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         results = np.array([compare(Path(folder), seed) for seed in range(int(sys.argv[1]))])
-    for gap in np.unique(results[:, 0]):
-        _, errors, freedom = results[results[:, 0] == gap].T
-        print(f"censored gap of {gap:2.0f}: {len(errors):3} runs, z within {errors.max():.1e}, "
-              f"other degrees of freedom in {np.count_nonzero(freedom)}")
-    # Past ten frames a singular value can lie at the cutoff, where rounding decides its side.
-    gaps, errors, freedom = results.T
-    if freedom.max() > 1 or freedom[gaps <= 10].any() or errors[gaps <= 10].max() > 1e-5:
+    gaps, errors, freedom, margins = results.T
+    same = freedom == 0
+    for gap in np.unique(gaps[same]):
+        chosen = errors[same & (gaps == gap)]
+        print(f"censored gap of {gap:2.0f}: {len(chosen):3} runs, z within {chosen.max():.1e}")
+    for gap, error, off, margin in results[~same]:
+        print(f"censored gap of {gap:2.0f}: degrees of freedom off by {off:.0f} and z by "
+              f"{error:.1e}, with a singular value within a factor of {margin:.2f} of the cutoff")
+    # Past ten frames a singular value can lie at the cutoff. Numerus fits in the pass band, where
+    # it has a slightly different size, and so may put it on the other side.
+    excused = (gaps > 10) & (freedom == 1) & (margins < 2)
+    if errors[same].max() > 1e-5 or (~same & ~excused).any():
         sys.exit("Numerus and the oracle disagree.")
 
 
