@@ -25,7 +25,7 @@ if(NUMERUS_TABLES)
   find_package(fmt 9 CONFIG REQUIRED)
   find_package(pugixml CONFIG REQUIRED)
   find_package(PkgConfig REQUIRED)
-  pkg_check_modules(NUMERUS_FORMATS REQUIRED IMPORTED_TARGET libisal libzip)
+  pkg_check_modules(NUMERUS_FORMATS REQUIRED IMPORTED_TARGET libisal libzip libutf8proc)
   # Only its headers are used here: the library is loaded, by its versioned name, on first use.
   find_path(NUMERUS_HDF5_INCLUDE hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
   find_library(NUMERUS_HDF5_LIBRARY NAMES hdf5_serial hdf5 REQUIRED)
@@ -41,6 +41,6 @@ if(NUMERUS_TABLES)
     COMPILE_DEFINITIONS NUMERUS_HDF5_LIBRARY="${hdf5_library}")
   target_link_libraries(numerus_tables
     PUBLIC numerus::stats
-    PRIVATE fmt::fmt pugixml::pugixml PkgConfig::NUMERUS_FORMATS ${CMAKE_DL_LIBS})
+    PRIVATE fmt::fmt hwy::hwy pugixml::pugixml PkgConfig::NUMERUS_FORMATS ${CMAKE_DL_LIBS})
   target_precompile_headers(numerus_tables PRIVATE <armadillo> <fmt/format.h>)
 endif()

@@ -9,6 +9,7 @@
 #include "numerus/core/threads.hpp"
 #include "numerus/tables/text.hpp"
 #include "numerus/tables/tsv.hpp"
+#include "tables/scan.hpp"
 #include "tables/sheet.hpp"
 #include "tables/source.hpp"
 
@@ -42,8 +43,7 @@ bool has_row_names(const Sheet& sheet) {
   if (name.empty() || equal_ignoring_case(name, "node") || name == "Unnamed: 0") return true;
   for (const Block& block : sheet.blocks) {
     for (std::size_t row = 0; row < block.rows; ++row) {
-      const std::uint32_t* const bounds = block.bounds + row * (dialect.columns + 1);
-      if (parse_cell(cell_between(block.text, bounds), dialect.marks[0])) return false;
+      if (parse_cell(block.cell(row, 0), dialect.marks[0])) return false;
     }
   }
   return true;
@@ -80,14 +80,19 @@ Array convert(const Sheet& sheet, unsigned threads) {
   for (const Block& block : sheet.blocks) starts.push_back(starts.back() + block.rows);
   parallel_for(sheet.blocks.size(), threads, [&](std::size_t b, unsigned) {
     const Block& block = sheet.blocks[b];
+    std::vector<RawCell> cells(array.values.n_cols);
+    std::vector<double> quick(cells.size());
     for (std::size_t row = 0; row < block.rows; ++row) {
-      const std::uint32_t* const bounds = block.bounds + row * (dialect.columns + 1);
-      if (first == 1) array.row_names[starts[b] + row] = cell_between(block.text, bounds);
-      for (std::size_t column = first; column < dialect.columns; ++column) {
-        const std::string_view cell = cell_between(block.text, bounds + column);
-        const std::optional<double> value = parse_cell(cell, dialect.marks[column]);
-        if (!value) refuse_cell(sheet, cell, column);
-        array.values.at(starts[b] + row, column - first) = *value;
+      if (first == 1) array.row_names[starts[b] + row] = block.cell(row, 0);
+      for (std::size_t j = 0; j < cells.size(); ++j) {
+        cells[j] = block.raw(row, first + j, dialect.marks[first + j]);
+      }
+      parse_short_numbers(cells, quick.data());
+      for (std::size_t j = 0; j < cells.size(); ++j) {
+        const std::optional<double> value =
+            std::isnan(quick[j]) ? parse_cell(cells[j].text(), cells[j].mark) : quick[j];
+        if (!value) refuse_cell(sheet, cells[j].text(), first + j);
+        array.values.at(starts[b] + row, j) = *value;
       }
     }
   });

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -14,26 +16,31 @@
 namespace numerus::tables {
 namespace {
 
-/// Numbers distinct texts in the order met. A flat table, since a million IDs must be quick.
+std::uint32_t hash_of(std::string_view text) {
+  return static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
+}
+
+/// Numbers distinct things in the order met. A flat table, since a million IDs must be quick.
 class Numbering {
  public:
-  explicit Numbering(std::size_t expected) : slots_(std::bit_ceil(2 * expected + 2)) {
-    texts_.reserve(expected);
-  }
+  explicit Numbering(std::size_t expected) : slots_(std::bit_ceil(2 * expected + 2)) {}
 
-  /// Equals the count before the call if the text is new.
-  std::uint32_t number(std::string_view text) {
-    const auto hash = static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
+  /// `is_it(number)` tells apart things with one hash. A new thing gets the count before the call.
+  template <typename IsIt>
+  std::uint32_t number(std::uint32_t hash, const IsIt& is_it) {
     const std::size_t mask = slots_.size() - 1;
     std::size_t index = hash & mask;
     for (; slots_[index].number != absent; index = (index + 1) & mask) {
       const Slot& slot = slots_[index];
-      if (slot.hash == hash && texts_[slot.number] == text) return slot.number;
+      if (slot.hash == hash && is_it(slot.number)) return slot.number;
     }
-    slots_[index] = {hash, static_cast<std::uint32_t>(texts_.size())};
-    texts_.push_back(text);
-    if (2 * texts_.size() > slots_.size()) grow();
-    return texts_.size() - 1;
+    slots_[index] = {hash, count_++};
+    if (2 * std::size_t{count_} > slots_.size()) grow();
+    return count_ - 1;
+  }
+
+  void prefetch(std::uint32_t hash) const {
+    __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
   }
 
  private:
@@ -55,18 +62,50 @@ class Numbering {
   }
 
   std::vector<Slot> slots_;
-  std::vector<std::string_view> texts_;
+  std::uint32_t count_ = 0;
+};
+
+/// The numbers of short cells that were met lately. Most columns of groups never get past it.
+class RecentCells {
+ public:
+  /// `absent` if the cell is not among them; the caller then sets it.
+  std::uint32_t& number(const RawCell& cell) {
+    if (cell.size > 16) return unkept_ = absent;
+    // The text is padded, so two whole words can be read and then cut to the cell.
+    static constexpr std::array<std::uint64_t, 4> ones_then_zeros = {UINT64_MAX, UINT64_MAX, 0, 0};
+    std::array<std::uint64_t, 2> words{};
+    std::array<std::uint64_t, 2> kept{};
+    std::memcpy(words.data(), cell.start, 16);
+    std::memcpy(kept.data(), reinterpret_cast<const char*>(&ones_then_zeros) + 16 - cell.size, 16);
+    const std::uint64_t head = words[0] & kept[0];
+    const std::uint64_t tail = words[1] & kept[1];
+    Entry& entry = entries_[(head + 31 * tail) * 0x9e3779b97f4a7c15 >> 54];
+    if (entry.head != head || entry.tail != tail || entry.size != cell.size) {
+      entry = {head, tail, cell.size, absent};
+    }
+    return entry.number;
+  }
+
+ private:
+  struct Entry {
+    std::uint64_t head = 0;
+    std::uint64_t tail = 0;
+    std::uint32_t size = 0;
+    std::uint32_t number = absent;
+  };
+
+  std::array<Entry, 1024> entries_;
+  std::uint32_t unkept_ = absent;
 };
 
 /// A spelling, as one range of rows first has it.
 struct Spelling {
-  std::size_t row;
-  Cell cell;
-};
-
-struct Level {
   std::string_view text;
-  double value;  ///< NaN for a word.
+  double value = NAN;  ///< NaN for a word.
+  std::uint32_t row = 0;
+  std::uint32_t key_hash = 0;
+  std::uint32_t level = 0;  ///< Or Categories::missing.
+  DecimalMark mark = DecimalMark::unknown;
 };
 
 /// A number without zeros at the end of its fraction, since pandas writes 1 as 1.0 in a column with
@@ -80,7 +119,43 @@ std::string_view without_zero_fraction(std::string_view text) {
   return whole.find_first_not_of("-0123456789") == whole.npos ? whole : text;
 }
 
-bool comes_before(const Level& a, const Level& b) {
+/// Does all that a spelling needs before it meets those of other ranges.
+void interpret(Spelling& spelling, const MissingCodes& missing) {
+  if (is_missing_cell({spelling.text, spelling.mark}, missing)) {
+    spelling.level = Categories::missing;
+    return;
+  }
+  spelling.text = without_zero_fraction(trim(spelling.text));
+  spelling.key_hash = hash_of(level_key(spelling.text));
+  const char mark = spelling.mark == DecimalMark::comma ? ',' : '.';
+  if (!parse_plain(spelling.text, mark, spelling.value)) spelling.value = NAN;
+}
+
+/// Writes the number of each row's spelling among those of its range, and returns them.
+template <typename Code>
+std::vector<Spelling> find_spellings(const ColumnView& cells, std::size_t begin, std::size_t end,
+                                     Code* codes) {
+  std::vector<Spelling> spellings;
+  Numbering numbering(16);
+  RecentCells recent;
+  cells.for_each(begin, end, [&](std::size_t row, const RawCell& cell) {
+    __builtin_prefetch(cell.start + 2048);
+    std::uint32_t& number = recent.number(cell);
+    if (number == absent) {
+      const std::string_view text = cell.text();
+      number = numbering.number(hash_of(text),
+                                [&](std::uint32_t known) { return spellings[known].text == text; });
+      if (number == spellings.size()) {
+        spellings.push_back(
+            {.text = text, .row = static_cast<std::uint32_t>(row), .mark = cell.mark});
+      }
+    }
+    codes[row] = number;
+  });
+  return spellings;
+}
+
+bool comes_before(const Spelling& a, const Spelling& b) {
   if (std::isnan(a.value) != std::isnan(b.value)) return std::isnan(b.value);
   if (!std::isnan(a.value) && a.value != b.value) return a.value < b.value;
   return natural_less(a.text, b.text);
@@ -89,34 +164,35 @@ bool comes_before(const Level& a, const Level& b) {
 /// Gives each spelling its level.
 class LevelFinder {
  public:
-  LevelFinder(const Table& table, std::size_t column, std::size_t spellings, std::size_t bytes)
+  LevelFinder(const Table& table, std::size_t column, std::size_t spellings)
       : table_(table), column_(column), numbering_(spellings) {
     levels.reserve(spellings);
-    keys_.reserve(bytes);  // The numbering keeps views of it.
   }
 
-  std::uint32_t level_of(const Spelling& spelling) {
-    const Cell& cell = spelling.cell;
-    if (is_missing_cell(cell, table_.data().missing)) return Categories::missing;
-    const std::string_view text = without_zero_fraction(trim(cell.text));
-    const std::size_t start = keys_.size();
-    keys_ += lower_case(text);
-    const std::uint32_t number = numbering_.number(std::string_view(keys_).substr(start));
-    if (number == levels.size()) {
-      double value = NAN;
-      const char mark = cell.mark == DecimalMark::comma ? ',' : '.';
-      levels.push_back({text, parse_plain(text, mark, value) ? value : NAN});
-    } else if (levels[number].text != text) {
-      merge(levels[number].text, text, spelling.row);
+  void assign(std::vector<Spelling>& spellings) {
+    for (std::size_t k = 0; k < spellings.size(); ++k) {
+      if (k + 8 < spellings.size()) numbering_.prefetch(spellings[k + 8].key_hash);
+      Spelling& spelling = spellings[k];
+      if (spelling.level == Categories::missing) continue;
+      spelling.level = numbering_.number(spelling.key_hash, [&](std::uint32_t level) {
+        const std::string_view known = levels[level]->text;
+        if (known == spelling.text) return true;
+        if (level_key(known) != level_key(spelling.text)) return false;
+        const bool plainer = spelling.text.size() < known.size();
+        if (plainer) levels[level] = &spelling;
+        merge(levels[level]->text, plainer ? known : spelling.text, spelling.row);
+        return true;
+      });
+      if (spelling.level == levels.size()) levels.push_back(&spelling);
     }
-    return number;
   }
 
-  std::vector<Level> levels;
+  std::vector<const Spelling*> levels;  ///< The shortest spelling of each, or the first.
 
  private:
   void merge(std::string_view known, std::string_view other, std::size_t row) {
-    if (other.size() <= 2) {
+    if (case_rule(other) == Case::keep &&
+        level_key(known, Case::keep) != level_key(other, Case::keep)) {
       throw table_.error(
           row, column_,
           fmt::format("{} and {} differ only in letter case", quote(known), quote(other)),
@@ -130,61 +206,63 @@ class LevelFinder {
   const Table& table_;
   std::size_t column_;
 
-  std::string keys_;
   Numbering numbering_;
   std::size_t merged_ = 0;
 };
 
-}  // namespace
-
-Categories Table::categories(std::size_t column) const {
-  const ColumnView cells(*data_, column);
-  Categories result;
-  result.codes.resize(row_count());
-
+/// Writes the position of each row's level, and returns the levels.
+template <typename Code>
+std::vector<std::string> write_codes(const Table& table, std::size_t column, Code* codes,
+                                     Code missing) {
+  const TableData& data = table.data();
+  const ColumnView cells(data, column);
   // Each range numbers its own spellings, and those few are then given their levels.
-  std::vector<std::vector<Spelling>> ranges(row_count() / range_size + 1);
-  data_->for_ranges([&](std::size_t begin, std::size_t end) {
+  std::vector<std::vector<Spelling>> ranges(data.rows() / range_size + 1);
+  data.for_ranges([&](std::size_t begin, std::size_t end) {
     std::vector<Spelling>& spellings = ranges[begin / range_size];
-    Numbering numbering(16);
-    for (std::size_t row = begin; row < end; ++row) {
-      const Cell cell = cells[row];
-      result.codes[row] = numbering.number(cell.text);
-      if (result.codes[row] == spellings.size()) spellings.push_back({row, cell});
-    }
+    spellings = find_spellings(cells, begin, end, codes);
+    for (Spelling& spelling : spellings) interpret(spelling, data.missing);
   });
 
   std::size_t count = 0;
-  std::size_t bytes = 0;
-  for (const auto& spellings : ranges) {
-    count += spellings.size();
-    for (const Spelling& spelling : spellings) bytes += spelling.cell.text.size();
-  }
-  LevelFinder finder(*this, column, count, bytes);
-  std::vector<std::vector<std::uint32_t>> levels_of(ranges.size());
-  for (std::size_t i = 0; i < ranges.size(); ++i) {
-    for (const Spelling& spelling : ranges[i]) levels_of[i].push_back(finder.level_of(spelling));
-  }
+  for (const auto& spellings : ranges) count += spellings.size();
+  LevelFinder finder(table, column, count);
+  for (auto& spellings : ranges) finder.assign(spellings);
 
-  std::vector<std::uint32_t> order(finder.levels.size());
-  std::iota(order.begin(), order.end(), 0);
-  const auto level = [&](std::uint32_t i) -> const Level& { return finder.levels[i]; };
-  if (!std::ranges::is_sorted(order, comes_before, level))
-    std::ranges::sort(order, comes_before, level);
+  std::vector<const Spelling*>& order = finder.levels;
+  const auto in_order = [](const Spelling* a, const Spelling* b) { return comes_before(*a, *b); };
+  if (!std::ranges::is_sorted(order, in_order)) std::ranges::sort(order, in_order);
   std::vector<std::uint32_t> rank(order.size());
-  result.levels.reserve(order.size());
-  for (const std::uint32_t i : order) {
-    rank[i] = result.levels.size();
-    result.levels.emplace_back(finder.levels[i].text);
-  }
-  data_->for_ranges([&](std::size_t begin, std::size_t end) {
-    const std::vector<std::uint32_t>& level_of = levels_of[begin / range_size];
+  for (std::uint32_t k = 0; k < order.size(); ++k) rank[order[k]->level] = k;
+  std::vector<std::string> levels;
+  levels.reserve(order.size());
+  prefer_huge_pages(levels.data(), order.size() * sizeof(std::string));
+  levels.resize(order.size());
+  data.for_ranges([&](std::size_t begin, std::size_t end) {
+    const std::vector<Spelling>& spellings = ranges[begin / range_size];
+    for (const Spelling& spelling : spellings) {
+      if (spelling.level == Categories::missing || order[rank[spelling.level]] != &spelling)
+        continue;
+      levels[rank[spelling.level]] = spelling.text;
+    }
     for (std::size_t row = begin; row < end; ++row) {
-      const std::uint32_t found = level_of[result.codes[row]];
-      result.codes[row] = found == Categories::missing ? found : rank[found];
+      const std::uint32_t level = spellings[static_cast<std::uint32_t>(codes[row])].level;
+      codes[row] = level == Categories::missing ? missing : rank[level];
     }
   });
+  return levels;
+}
+
+}  // namespace
+
+Categories Table::categories(std::size_t column) const {
+  Categories result{.codes = std::vector<std::uint32_t>(row_count())};
+  result.levels = write_codes(*this, column, result.codes.data(), Categories::missing);
   return result;
+}
+
+std::vector<std::string> Table::write_levels(const ColumnTarget& target) const {
+  return write_codes<double>(*this, target.column, target.values, NAN);
 }
 
 }  // namespace numerus::tables

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdlib>
+#include <memory>
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include "numerus/tables/text.hpp"
 
@@ -26,6 +29,15 @@ std::size_t leading_digits(std::string_view text) {
 bool remove_group_separator(std::string_view& text, char mark) {
   const std::array separators = {mark == '.' ? ","sv : "."sv, "\u00a0"sv, "\u202f"sv, "'"sv};
   return std::ranges::any_of(separators, [&](auto each) { return remove_prefix(text, each); });
+}
+
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; });
+}
+
+std::string_view without_period(std::string_view text) {
+  text = trim(text);
+  return text.size() > 1 && text.back() == '.' ? text.substr(0, text.size() - 1) : text;
 }
 
 }  // namespace
@@ -79,6 +91,33 @@ bool is_missing_text(std::string_view text) {
   static constexpr std::array codes = {""sv,    "n/a"sv, "N/A"sv,  "NA"sv,   "NaN"sv,
                                        "nan"sv, "NAN"sv, "None"sv, "#N/A"sv, "<NA>"sv};
   return text.size() <= 4 && std::ranges::find(codes, text) != codes.end();
+}
+
+std::string level_key(std::string_view text, Case letters) {
+  text = without_period(text);
+  if (!is_ascii(text)) {
+    const int options = UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_IGNORE |
+                        (letters == Case::fold ? UTF8PROC_CASEFOLD : 0);
+    utf8proc_uint8_t* mapped = nullptr;
+    const auto size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                   text.size(), &mapped, static_cast<utf8proc_option_t>(options));
+    const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(mapped, std::free);
+    if (size >= 0)
+      return std::string(
+          trim({reinterpret_cast<const char*>(mapped), static_cast<std::size_t>(size)}));
+  }
+  return letters == Case::fold ? lower_case(text) : std::string(text);
+}
+
+bool has_level_key(std::string_view text, std::string_view key, Case letters) {
+  if (!is_ascii(text)) return level_key(text, letters) == key;
+  text = without_period(text);
+  return letters == Case::fold ? equal_ignoring_case(text, key) : text == key;
+}
+
+Case case_rule(std::string_view level) {
+  const auto starts_letter = [](unsigned char c) { return (c & 0xc0) != 0x80; };
+  return std::ranges::count_if(level_key(level), starts_letter) > 2 ? Case::fold : Case::keep;
 }
 
 std::string quote(std::string_view text) {

@@ -2,7 +2,6 @@
 
 // What the text of one cell means.
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -39,31 +38,17 @@ inline std::string_view cell_text(std::string_view raw) {
   return text;
 }
 
-/// Up to 15 characters such as -12.5. The digits and the power of ten are both exact as doubles, so
-/// one division rounds correctly. The sign takes no branch, since it cannot be predicted.
-inline bool parse_short(std::string_view text, char mark, double& value) {
-  static constexpr std::array powers = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                        1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-  if (text.empty() || text.size() >= powers.size() || !is_digit(text.back())) return false;
-  const bool negative = text[0] == '-';
-  const char* next = text.data() + negative;
-  const char* const end = text.data() + text.size();
-  std::int64_t digits = 0;
-  const auto read_digits = [&] {
-    for (; next < end && is_digit(*next); ++next) digits = 10 * digits + (*next - '0');
-  };
-  read_digits();
-  next += next < end && *next == mark;
-  const double power = powers[end - next];
-  read_digits();
-  if (next != end) return false;
-  value = static_cast<double>(digits) / power * (1 - 2 * static_cast<int>(negative));
-  return true;
-}
+/// A cell as it stands in the text of a sheet, with any quotes and outer spaces.
+struct RawCell {
+  const char* start;
+  std::uint32_t size;
+  DecimalMark mark;
+
+  [[nodiscard]] std::string_view text() const { return cell_text({start, size}); }
+};
 
 /// The form that nearly every number has.
 inline bool parse_plain(std::string_view text, char mark, double& value) {
-  if (parse_short(text, mark, value)) return true;
   const char* start = text.data();
   const char* end = start + text.size();
   const fast_float::parse_options options(fast_float::general, mark);
@@ -87,6 +72,15 @@ inline std::optional<double> parse_cell(std::string_view text, DecimalMark mark)
 
 /// Whether the text is one of the spellings that always mean missing.
 [[nodiscard]] bool is_missing_text(std::string_view text);
+
+enum class Case { keep, fold };
+
+/// What all spellings of one name or level share: Unicode's NFKC form, without a final period.
+[[nodiscard]] std::string level_key(std::string_view text, Case letters = Case::fold);
+/// Whether level_key() would give `key`. It is quicker.
+[[nodiscard]] bool has_level_key(std::string_view text, std::string_view key, Case letters);
+/// Letter case tells apart levels of one or two letters, such as the genotypes Aa and aa.
+[[nodiscard]] Case case_rule(std::string_view level);
 
 /// The text in single quotes, shortened and on one line, for a message.
 [[nodiscard]] std::string quote(std::string_view text);

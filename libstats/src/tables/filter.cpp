@@ -38,15 +38,18 @@ std::vector<char> equal_rows(const Table& table, std::size_t column, std::string
   const ColumnView cells(data, column);
   const bool missing = is_missing_text(value);
   const double number = parse_cell(value, DecimalMark::point).value_or(NAN);
+  const Case letters = case_rule(value);
+  const std::string key = level_key(value, letters);
   const auto equals = [&](const Cell& cell) {
     if (missing) return is_missing_cell(cell, data.missing);
-    // The same rule for letter case as in Table::categories().
-    if (value.size() > 2 ? equal_ignoring_case(cell.text, value) : cell.text == value) return true;
+    if (has_level_key(cell.text, key, letters)) return true;
     return !std::isnan(number) && parse_cell(cell.text, cell.mark) == number;
   };
   std::vector<char> equal(table.row_count());
   data.for_ranges([&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) equal[row] = equals(cells[row]);
+    cells.for_each(begin, end, [&](std::size_t row, const RawCell& cell) {
+      equal[row] = equals({cell.text(), cell.mark});
+    });
   });
   return equal;
 }

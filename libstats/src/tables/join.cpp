@@ -45,7 +45,7 @@ std::vector<RowAddress> partner_rows(const Table& table, const Categories& ids, 
                         quote(other.text(row, other_id)) + " is on an earlier row too",
                         "A table for --join needs one row per ID.");
     }
-    partner = (*other.data().layers[0].rows)[row];
+    partner = other.data().layers[0].address(row);
   }
   return partners;
 }
@@ -65,7 +65,7 @@ Table join_tables(const Table& table, const Table& other, const std::string& id)
     return code == Categories::missing ? RowAddress{absent, 0} : partners[code];
   });
   data->layers.push_back(other.data().layers[0]);
-  data->layers.back().rows = std::move(rows);
+  data->layers.back().select(std::move(rows));
   data->files.push_back(other.files()[0]);
   for (const std::string& note : other.notes()) data->notes->add(note);
 

@@ -19,15 +19,13 @@ bool sums_up(const Sheet& sheet, std::size_t column) {
   double sum = 0;
   double count = 0;
   double last = NAN;
-  const std::size_t stride = sheet.dialect.columns + 1;
   for (const Block& block : sheet.blocks) {
     for (std::size_t row = 0; row < block.rows; ++row) {
       if (!std::isnan(last)) {
         sum += last;
         ++count;
       }
-      const std::string_view cell = cell_between(block.text, block.bounds + row * stride + column);
-      last = parse_cell(cell, sheet.dialect.marks[column]).value_or(NAN);
+      last = parse_cell(block.cell(row, column), sheet.dialect.marks[column]).value_or(NAN);
     }
   }
   const auto near = [&](double value) { return std::abs(value - last) <= 0.005 * std::abs(last); };
@@ -40,16 +38,14 @@ std::optional<std::string_view> totals_label(const Sheet& sheet) {
   const std::size_t columns = sheet.dialect.columns;
   if (sheet.rows < 3) return std::nullopt;
   const Block& block = sheet.blocks.back();
-  const std::uint32_t* const last = block.bounds + (block.rows - 1) * (columns + 1);
   for (std::size_t column = 0; column < columns; ++column) {
-    const std::string_view label = cell_between(block.text, last + column);
+    const std::string_view label = block.cell(block.rows - 1, column);
     if (std::ranges::none_of(labels, [&](auto each) { return equal_ignoring_case(label, each); })) {
       continue;
     }
     for (const Block& above : sheet.blocks) {
       for (std::size_t row = 0; row + (&above == &block) < above.rows; ++row) {
-        const std::uint32_t* const bounds = above.bounds + row * (columns + 1) + column;
-        if (cell_between(above.text, bounds) == label) return std::nullopt;
+        if (above.cell(row, column) == label) return std::nullopt;
       }
     }
     for (std::size_t other = 0; other < columns; ++other) {
@@ -112,22 +108,13 @@ void add_columns(TableData& data) {
   }
 }
 
-void add_rows(Layer& layer, unsigned threads) {
-  std::size_t count = 0;
+void add_rows(Layer& layer) {
   for (std::size_t s = 0; s < layer.sheets.size(); ++s) {
     for (const Block& block : layer.sheets[s]->blocks) {
-      const Dialect& dialect = layer.sheets[s]->dialect;
-      layer.parts.push_back({block, dialect.marks.data(), s, dialect.columns + 1, count});
-      count += block.rows;
+      layer.parts.push_back({block, layer.sheets[s]->dialect.marks.data(), s, layer.row_count});
+      layer.row_count += block.rows;
     }
   }
-  auto rows = std::make_shared<Buffer<RowAddress>>(count);
-  parallel_for(layer.parts.size(), threads, [&](std::size_t part, unsigned) {
-    for (std::uint32_t row = 0; row < layer.parts[part].block.rows; ++row) {
-      (*rows)[layer.parts[part].first_row + row] = {static_cast<std::uint32_t>(part), row};
-    }
-  });
-  layer.rows = std::move(rows);
 }
 
 void refuse_repeats(const std::vector<std::string>& sources) {
@@ -165,7 +152,7 @@ Table stack(const std::vector<std::string>& sources, const std::string& sheet_na
     data->files.push_back(source_file(sources[i]).string());
   }
   add_columns(*data);
-  add_rows(layer, options.threads);
+  add_rows(layer);
   Table table(std::move(data));
   if (table.row_count() == 0) {
     throw InputError({.file = table_name(table), .cause = "the table has a header but no rows"});

@@ -2,14 +2,8 @@
 
 // Splits text into rows and cells. The text must be followed by a line end.
 
-#include <bit>
-#include <cstdint>
 #include <cstring>
 #include <string_view>
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include "tables/sheet.hpp"
 
@@ -59,39 +53,6 @@ const char* split_row(const char* position, const char* end, char separator, con
   }
   bound(position + 1);
   return next_line(position);
-}
-
-/// As split_row(), 64 bytes at a time. Returns null, perhaps after some calls of `bound`, for a row
-/// that needs split_row(): one with a quote, at the end of the text, or on a processor without
-/// SSE2.
-template <typename Bound>
-const char* split_plain_row([[maybe_unused]] const char* position, [[maybe_unused]] const char* end,
-                            [[maybe_unused]] char separator, [[maybe_unused]] const Bound& bound) {
-#ifdef __SSE2__
-  if (separator == any_space) return nullptr;
-  for (bound(position); end - position >= 64; position += 64) {
-    std::uint64_t separators = 0;
-    std::uint64_t stops = 0;
-    for (int at = 0; at < 64; at += 16) {
-      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(position + at));
-      const auto equal = [&](char c) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)); };
-      const auto bits = [&](__m128i found) {
-        return std::uint64_t(_mm_movemask_epi8(found)) << at;
-      };
-      separators |= bits(equal(separator));
-      stops |= bits(equal('\n') | equal('\r') | equal('"'));
-    }
-    for (separators &= (stops - 1) & ~stops; separators != 0; separators &= separators - 1) {
-      bound(position + std::countr_zero(separators) + 1);
-    }
-    if (stops == 0) continue;
-    position += std::countr_zero(stops);
-    if (*position == '"') break;
-    bound(position + 1);
-    return next_line(position);
-  }
-#endif
-  return nullptr;
 }
 
 /// Makes each pair of quotes inside a quoted cell one, padding the cell with spaces.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include <fmt/format.h>
@@ -13,24 +14,23 @@
 #include "numerus/core/threads.hpp"
 #include "numerus/tables/files.hpp"
 #include "tables/rows.hpp"
+#include "tables/scan.hpp"
 #include "tables/source.hpp"
 
 namespace numerus::tables {
 namespace {
 
-/// Room for the line ends that stop every scan.
-constexpr std::size_t padding = 2;
 constexpr std::size_t block_size = 512 << 10;
 
 void set_text(Sheet& sheet, std::shared_ptr<char> storage, std::size_t size) {
   sheet.storage = std::move(storage);
-  std::fill_n(sheet.storage.get() + size, padding, '\n');
+  std::fill_n(sheet.storage.get() + size, text_padding, '\n');
   sheet.text = {sheet.storage.get(), size};
 }
 
 void own_text(Sheet& sheet, std::string text) {
   const std::size_t size = text.size();
-  const auto owner = std::make_shared<std::string>(std::move(text.append(padding, '\n')));
+  const auto owner = std::make_shared<std::string>(std::move(text.append(text_padding, '\n')));
   set_text(sheet, {owner, owner->data()}, size);
 }
 
@@ -38,10 +38,11 @@ void own_text(Sheet& sheet, std::string text) {
 /// splitting it. False where the file cannot be mapped.
 bool map_text(Sheet& sheet, const std::string& file, std::size_t size) {
   constexpr int access = PROT_READ | PROT_WRITE;
-  void* const start = ::mmap(nullptr, size + padding, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* const start =
+      ::mmap(nullptr, size + text_padding, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) return false;
   std::shared_ptr<char> storage(static_cast<char*>(start),
-                                [size](char* text) { ::munmap(text, size + padding); });
+                                [size](char* text) { ::munmap(text, size + text_padding); });
   const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return false;
   const bool mapped = ::mmap(start, size, access, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == start;
@@ -53,11 +54,11 @@ bool map_text(Sheet& sheet, const std::string& file, std::size_t size) {
 void read_text(Sheet& sheet, ByteReader& reader) {
   const std::size_t stored = reader.file_size().value_or(1 << 20);
   const auto owner =
-      std::make_shared<Buffer<char>>((reader.compressed() ? 4 : 1) * stored + padding + 1);
+      std::make_shared<Buffer<char>>((reader.compressed() ? 4 : 1) * stored + text_padding + 1);
   Buffer<char>& text = *owner;
   std::size_t size = 0;
-  while ((size += reader.read(text.data() + size, text.size() - padding - size)) ==
-         text.size() - padding) {
+  while ((size += reader.read(text.data() + size, text.size() - text_padding - size)) ==
+         text.size() - text_padding) {
     text.resize(2 * text.size());
   }
   set_text(sheet, {owner, text.data()}, size);
@@ -80,38 +81,27 @@ void load_text(Sheet& sheet, const std::string& file) {
 /// Splits the rows that start between two positions.
 class BlockSplitter {
  public:
-  BlockSplitter(const Sheet& sheet, const char* begin, const char* limit)
-      : sheet_(&sheet), begin_(begin), limit_(limit), next_(begin) {}
-
   /// Starts with the memory given, and takes its own if that is too little.
-  void run(std::uint32_t* memory, std::size_t capacity) {
-    const std::size_t stride = sheet_->dialect.columns + 1;
-    const char* const end = sheet_->text.data() + sheet_->text.size();
-    bounds_ = memory;
-    while (next_ < limit_ && !failed_) {
-      if ((rows_ + 1) * stride > capacity) grow(capacity = 2 * (rows_ + 1) * stride, stride);
-      std::uint32_t* const row = bounds_ + rows_ * stride;
-      const char* const start = next_;
-      std::size_t count = 0;
-      const auto add = [&](const char* bound) {
-        if (count < stride) row[count] = bound - begin_;
-        ++count;
-      };
-      next_ = split_plain_row(start, end, sheet_->dialect.separator, add);
-      if (next_ == nullptr) {
-        count = 0;
-        next_ = split_row(start, end, sheet_->dialect.separator, add);
-      }
-      const bool usual = count == stride && next_ != nullptr && *start > '#' && row[1] > row[0] + 1;
-      if (usual || keep_unusual(start, row, count - 1)) ++rows_;
+  BlockSplitter(const Sheet& sheet, const char* begin, const char* limit, std::span<char> memory)
+      : sheet_(&sheet),
+        limit_(limit),
+        next_(begin),
+        block_{.text = begin, .records = memory.data(), .columns = sheet.dialect.columns},
+        capacity_(memory.size()) {}
+
+  void run() {
+    while (failed_ == nullptr && next_ < limit_) {
+      if (room() <= block_.rows) grow();
+      next_ = split_plain_rows(block_, room(), next_, limit_, sheet_->dialect.separator);
+      if (next_ < limit_ && block_.rows < room()) split_odd_row();
     }
   }
 
-  [[nodiscard]] const char* begin() const { return begin_; }
   [[nodiscard]] const char* limit() const { return limit_; }
   [[nodiscard]] const char* next() const { return next_; }
-  [[nodiscard]] Block block() const { return {begin_, bounds_, rows_}; }
-  Buffer<std::uint32_t> take_memory() { return std::move(own_); }
+  [[nodiscard]] const Block& block() const { return block_; }
+  [[nodiscard]] bool has_doubled_quotes() const { return doubled_quotes_; }
+  Buffer<char> take_memory() { return std::move(own_); }
 
   /// A splitter that started inside a quoted cell fails for no fault of the file, so errors wait
   /// until its start is confirmed.
@@ -119,17 +109,47 @@ class BlockSplitter {
     if (failed_ != nullptr) {
       throw InputError({sheet_->file, sheet_->place(failed_), cause_, remedy_});
     }
-    if (next_ - begin_ > UINT32_MAX) {
+    if (next_ - block_.text > UINT32_MAX) {
       throw InputError({.file = sheet_->file, .cause = "a row is past the limit of 4 GB"});
     }
   }
 
  private:
-  void grow(std::size_t capacity, std::size_t stride) {
-    Buffer<std::uint32_t> larger(capacity);
-    std::copy_n(bounds_, rows_ * stride, larger.data());
+  [[nodiscard]] std::size_t room() const { return capacity_ / block_.record_size(); }
+
+  void grow() {
+    capacity_ = 2 * (block_.rows + 1) * block_.record_size();
+    Buffer<char> larger(capacity_);
+    std::copy_n(block_.records, block_.rows * block_.record_size(), larger.data());
     own_ = std::move(larger);
-    bounds_ = own_.data();
+    block_.records = own_.data();
+  }
+
+  void split_odd_row() {
+    const char* const start = next_;
+    const char separator = sheet_->dialect.separator;
+    bounds_.clear();
+    next_ = split_row(start, sheet_->text.data() + sheet_->text.size(), separator,
+                      [&](const char* bound) { bounds_.push_back(bound - start); });
+    if (!keeps_row(start, bounds_.size() - 1)) return;
+    if (!block_.long_rows && bounds_[block_.columns] > UINT8_MAX) {
+      block_.long_rows = true;
+      block_.rows = 0;
+      next_ = block_.text;
+      return;
+    }
+    doubled_quotes_ |= std::string_view(start, next_).find(R"("")") != std::string_view::npos;
+    char* const record = block_.record(block_.rows++);
+    const auto offset = static_cast<std::uint32_t>(start - block_.text);
+    std::memcpy(record, &offset, sizeof offset);
+    for (std::size_t k = 0; k <= block_.columns; ++k) {
+      char* const bound = record + Block::start_size + k * block_.bound_size();
+      if (block_.long_rows) {
+        std::memcpy(bound, &bounds_[k], sizeof bounds_[k]);
+      } else {
+        *bound = static_cast<char>(bounds_[k]);
+      }
+    }
   }
 
   bool fail(const char* row, std::string cause, std::string remedy) {
@@ -145,7 +165,7 @@ class BlockSplitter {
                        [&](char c) { return is_space(c) || c == separator || c == '"'; });
   }
 
-  bool keep_unusual(const char* start, const std::uint32_t* row, std::size_t cells) {
+  bool keeps_row(const char* start, std::size_t cells) {
     const std::size_t columns = sheet_->dialect.columns;
     if (start[0] == '#' && (is_space(start[1]) || start[1] == '#')) {
       const char separator = sheet_->dialect.separator;
@@ -157,7 +177,7 @@ class BlockSplitter {
     if (next_ == nullptr) return fail(start, "a quote is never closed", "Close or remove it.");
     // pandas writes a missing cell of a single column as two quotes.
     if (holds_nothing(start, next_)) return columns == 1 && *start == '"';
-    if (cells == columns || (cells > columns && holds_nothing(begin_ + row[columns], next_))) {
+    if (cells == columns || (cells > columns && holds_nothing(start + bounds_[columns], next_))) {
       return true;
     }
     const bool last = next_ >= sheet_->text.data() + sheet_->text.size();
@@ -170,65 +190,68 @@ class BlockSplitter {
   }
 
   const Sheet* sheet_;
-  const char* begin_;
   const char* limit_;
   const char* next_;
-  std::uint32_t* bounds_ = nullptr;
-  Buffer<std::uint32_t> own_;
-  std::size_t rows_ = 0;
+  Block block_;
+  std::size_t capacity_;
+  Buffer<char> own_;
+  std::vector<std::uint32_t> bounds_;
+  bool doubled_quotes_ = false;
   const char* failed_ = nullptr;
   std::string cause_;
   std::string remedy_;
 };
 
 void undouble_block(Sheet& sheet, const Block& block) {
-  const std::size_t stride = sheet.dialect.columns + 1;
-  const std::string_view text(block.text, block.bounds[block.rows * stride - 1]);
-  if (text.find('"') == text.npos || text.find("\"\"") == text.npos) return;
-  char* const start = sheet.storage.get() + (block.text - sheet.storage.get());
-  for (const auto* row = block.bounds; row < block.bounds + block.rows * stride; row += stride) {
-    for (std::size_t i = 1; i < stride; ++i)
-      undouble_quotes(start + row[i - 1], start + row[i] - 1);
+  for (std::size_t row = 0; row < block.rows; ++row) {
+    for (std::size_t column = 0; column < block.columns; ++column) {
+      const RawCell cell = block.raw(row, column);
+      char* const start = sheet.storage.get() + (cell.start - sheet.storage.get());
+      undouble_quotes(start, start + cell.size);
+    }
   }
 }
 
-/// How many bounds a block will need, going by the first lines.
-std::size_t expected_bounds(const Sheet& sheet) {
+/// How many bytes of records a block will need, going by the first lines.
+std::size_t expected_records(const Sheet& sheet) {
   const std::string_view body = sheet.text.substr(sheet.dialect.body);
   const std::string_view start = body.substr(0, 64 << 10);
   const std::size_t lines = std::ranges::count(start, '\n') + 1;
   const std::size_t rows = lines * std::min(body.size(), block_size) / (start.size() + 1);
-  return (rows + rows / 8 + 2) * (sheet.dialect.columns + 1);
+  const Block layout{.columns = sheet.dialect.columns, .long_rows = start.size() > 200 * lines};
+  return std::min((rows + rows / 16 + 2) * layout.record_size(), 4 * block_size);
 }
 
 void split_body(Sheet& sheet, unsigned threads) {
   const char* const end = sheet.text.data() + sheet.text.size();
+  const std::size_t share = expected_records(sheet);
+  const std::size_t most_blocks = (sheet.text.size() - sheet.dialect.body) / block_size + 1;
+  char* const memory = sheet.records.emplace_back(share * most_blocks).data();
+  const auto memory_of = [&](std::size_t i) { return std::span(memory + i * share, share); };
   std::vector<BlockSplitter> splitters;
   for (const char* begin = sheet.text.data() + sheet.dialect.body; begin < end;) {
     const bool last = static_cast<std::size_t>(end - begin) <= block_size;
     const char* const limit = last ? end : std::min(end, next_line(begin + block_size));
-    splitters.emplace_back(sheet, std::exchange(begin, limit), limit);
+    splitters.emplace_back(sheet, std::exchange(begin, limit), limit, memory_of(splitters.size()));
   }
-  const std::size_t share = std::min(expected_bounds(sheet), block_size);
-  std::uint32_t* const memory = sheet.bounds.emplace_back(share * splitters.size()).data();
-  parallel_for(splitters.size(), threads,
-               [&](std::size_t i, unsigned) { splitters[i].run(memory + i * share, share); });
+  parallel_for(splitters.size(), threads, [&](std::size_t i, unsigned) { splitters[i].run(); });
 
   for (std::size_t i = 0; i < splitters.size(); ++i) {
     BlockSplitter& splitter = splitters[i];
-    if (i > 0 && splitter.begin() != splitters[i - 1].next()) {
+    if (i > 0 && splitter.block().text != splitters[i - 1].next()) {
       // A quoted cell with a line break ran over into this block.
-      splitter = BlockSplitter(sheet, splitters[i - 1].next(), splitter.limit());
-      splitter.run(memory + i * share, share);
+      splitter = BlockSplitter(sheet, splitters[i - 1].next(), splitter.limit(), memory_of(i));
+      splitter.run();
     }
     splitter.throw_if_failed();
     if (splitter.block().rows == 0) continue;
     sheet.blocks.push_back(splitter.block());
-    sheet.bounds.push_back(splitter.take_memory());
+    sheet.records.push_back(splitter.take_memory());
     sheet.rows += splitter.block().rows;
   }
-  parallel_for(sheet.blocks.size(), threads,
-               [&](std::size_t i, unsigned) { undouble_block(sheet, sheet.blocks[i]); });
+  parallel_for(splitters.size(), threads, [&](std::size_t i, unsigned) {
+    if (splitters[i].has_doubled_quotes()) undouble_block(sheet, splitters[i].block());
+  });
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 // the same rules for titles, headers and empty rows.
 
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,16 +15,45 @@
 
 namespace numerus::tables {
 
-/// The text of a cell is `cell_text` of what lies between its bound and the next, less one byte.
-inline std::string_view cell_between(const char* text, const std::uint32_t* bounds) {
-  return cell_text({text + bounds[0], bounds[1] - bounds[0] - 1});
-}
+/// The line ends that follow the text of a sheet. They stop every scan.
+inline constexpr std::size_t text_padding = 128;
 
-/// Rows that one thread split.
+/// Rows that one thread split. A row's record holds where it starts in `text`, then where each cell
+/// starts in the row, and one past the end of the last. Those bounds take a byte each unless rows
+/// are long, since touching fresh memory takes longer than splitting.
 struct Block {
+  static constexpr std::size_t start_size = sizeof(std::uint32_t);
+
   const char* text = nullptr;
-  const std::uint32_t* bounds = nullptr;  ///< For each row, one per column and one for its end.
+  char* records = nullptr;
   std::size_t rows = 0;
+  std::size_t columns = 0;
+  bool long_rows = false;
+
+  [[nodiscard]] std::size_t bound_size() const { return long_rows ? sizeof(std::uint32_t) : 1; }
+  [[nodiscard]] std::size_t record_size() const {
+    return start_size + (columns + 1) * bound_size();
+  }
+  [[nodiscard]] char* record(std::size_t row) const { return records + row * record_size(); }
+
+  [[nodiscard]] const char* start(std::size_t row) const { return text + word(record(row)); }
+
+  [[nodiscard]] RawCell raw(std::size_t row, std::size_t column, DecimalMark mark = {}) const {
+    const char* const bounds = record(row) + start_size + column * bound_size();
+    const auto bound = [&](std::size_t k) -> std::uint32_t {
+      return long_rows ? word(bounds + k * bound_size()) : static_cast<unsigned char>(bounds[k]);
+    };
+    return {start(row) + bound(0), bound(1) - bound(0) - 1, mark};
+  }
+  [[nodiscard]] std::string_view cell(std::size_t row, std::size_t column) const {
+    return raw(row, column).text();
+  }
+
+  static std::uint32_t word(const char* bytes) {
+    std::uint32_t value = 0;
+    std::memcpy(&value, bytes, sizeof value);
+    return value;
+  }
 };
 
 /// Runs of spaces and tabs separate the cells.
@@ -50,8 +80,8 @@ struct Sheet {
   std::vector<Block> blocks;
   std::size_t rows = 0;
   std::shared_ptr<char> storage;
-  std::string_view text;  ///< Within `storage`, and followed there by a line end.
-  std::vector<Buffer<std::uint32_t>> bounds;
+  std::string_view text;  ///< Within `storage`, and followed there by `text_padding`.
+  std::vector<Buffer<char>> records;
 
   /// Counted from 1: the line of a text file, or else the row.
   [[nodiscard]] std::size_t line(const char* position) const;

@@ -1,8 +1,6 @@
 #include "numerus/tables/table.hpp"
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -16,7 +14,7 @@ namespace {
 
 /// "Participant ID" and participant_id give the same.
 std::string letters_and_digits(std::string_view name) {
-  std::string key = lower_case(name);
+  std::string key = level_key(name);
   std::erase_if(key, [](char c) { return c == ' ' || c == '_'; });
   return key;
 }
@@ -37,63 +35,16 @@ struct RowStart {
 
 RowStart row_start(const TableData& data, std::size_t row, std::size_t layer_index = 0) {
   if (row >= data.rows()) throw std::out_of_range("no such row");
-  const bool joined = (*data.layers[layer_index].rows)[row].part != absent;
+  const bool joined = data.layers[layer_index].address(row).part != absent;
   const Layer& layer = data.layers[joined ? layer_index : 0];
-  const RowAddress address = (*layer.rows)[row];
+  const RowAddress address = layer.address(row);
   const Part& part = layer.parts[address.part];
-  return {layer.sheets[part.sheet].get(),
-          part.block.text + part.block.bounds[address.row * part.stride]};
+  return {layer.sheets[part.sheet].get(), part.block.start(address.row)};
 }
 
 Cell cell_at(const TableData& data, std::size_t row, std::size_t column) {
   if (row >= data.rows()) throw std::out_of_range("no such row");
   return ColumnView(data, column)[row];
-}
-
-/// Whether the value is 99, 999, 9999 and so on, of either sign, or one of their usual companions.
-bool looks_like_a_code(double value) {
-  const double size = std::abs(value);
-  if (!(size >= 99 && size < 1e7)) return value == -9;
-  if (static_cast<int>(size) != size) return false;
-  static constexpr std::array codes = {99,        999, 9'999, 99'999, 999'999,
-                                       9'999'999, 777, 888,   7'777,  8'888};
-  return std::ranges::find(codes, static_cast<int>(size)) != codes.end();
-}
-
-/// The first row with a code that is over twice the others' range away from them all.
-std::optional<std::size_t> find_stray_code(const arma::vec& values) {
-  if (std::ranges::none_of(values, looks_like_a_code)) return std::nullopt;
-  double low = INFINITY;
-  double high = -INFINITY;
-  for (const double value : values) {
-    if (looks_like_a_code(value) || std::isnan(value)) continue;
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
-  if (low > high) return std::nullopt;
-  for (std::size_t row = 0; row < values.n_elem; ++row) {
-    const double value = values[row];
-    if (!looks_like_a_code(value)) continue;
-    const double gap = std::max(low - value, value - high);
-    // The second test spares an IQ of 99 beside 110 and 112.
-    const bool far = gap > 2 * (high - low) && 2 * gap > std::abs(value);
-    if (far || (value <= -99 && low >= 0)) return row;
-  }
-  return std::nullopt;
-}
-
-InputError bad_number(const Table& table, std::size_t row, std::size_t column) {
-  const std::string_view cell = table.text(row, column);
-  const bool infinite = std::isinf(parse_number(cell).value_or(0));
-  if (!infinite && parse_grouped(cell, ',')) {
-    return table.error(row, column, not_a_number(cell),
-                       "Save the numbers with decimal points, and no thousands separators.");
-  }
-  const bool under_header = table.original_row(row) == 0;
-  return table.error(
-      row, column, infinite ? quote(cell) + " is not finite" : not_a_number(cell),
-      fmt::format("If it marks a missing value, pass --missing-value {}.{}", quote(cell),
-                  under_header ? " If the row holds units or a second header, delete it." : ""));
 }
 
 }  // namespace
@@ -201,62 +152,22 @@ bool Table::is_missing(std::size_t row, std::size_t column) const {
   return is_missing_cell(cell_at(*data_, row, column), data_->missing);
 }
 
-bool Table::is_numeric(std::size_t column) const {
-  const ColumnView cells(*data_, column);
-  std::atomic<bool> numeric = true;
-  data_->for_ranges([&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end && numeric; ++row) {
-      if (!cell_number(cells[row], data_->missing)) numeric = false;
-    }
-  });
-  return numeric;
-}
-
-arma::vec Table::numbers(std::size_t column) const {
-  const ColumnView cells(*data_, column);
-  arma::vec values(row_count(), arma::fill::none);
-  prefer_huge_pages(values.memptr(), values.n_elem * sizeof(double));
-  data_->for_ranges([&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) {
-      const std::optional<double> value = cell_number(cells[row], data_->missing);
-      if (!value || std::isinf(*value)) throw bad_number(*this, row, column);
-      values[row] = *value;
-    }
-  });
-  return values;
-}
-
-arma::vec Table::scores(std::size_t column) const {
-  arma::vec values = numbers(column);
-  if (data_->missing.vouched) return values;
-  if (const std::optional<std::size_t> row = find_stray_code(values)) {
-    throw error(*row, column,
-                fmt::format("{} lies far outside the other values, and looks like a code for a "
-                            "missing one",
-                            values[*row]),
-                fmt::format("Pass --missing-value {} if it is, or --missing-value none if it is a "
-                            "real value.",
-                            values[*row]));
-  }
-  return values;
-}
-
 Table Table::select_rows(const std::vector<std::size_t>& rows) const {
   auto selected = std::make_shared<TableData>(*data_);
   for (Layer& layer : selected->layers) {
     auto addresses = std::make_shared<Buffer<RowAddress>>(rows.size());
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (rows[i] >= layer.rows->size()) throw std::out_of_range("no such row");
-      (*addresses)[i] = (*layer.rows)[rows[i]];
+      if (rows[i] >= layer.row_count) throw std::out_of_range("no such row");
+      (*addresses)[i] = layer.address(rows[i]);
     }
-    layer.rows = std::move(addresses);
+    layer.select(std::move(addresses));
   }
   return Table(std::move(selected));
 }
 
 std::size_t Table::original_row(std::size_t row) const {
   if (row >= row_count()) throw std::out_of_range("no such row");
-  const RowAddress address = (*data_->layers[0].rows)[row];
+  const RowAddress address = data_->layers[0].address(row);
   return data_->layers[0].parts[address.part].first_row + address.row;
 }
 

@@ -2,12 +2,15 @@
 
 // A table is a view of sheets: stacking, filtering and joining copy no cell.
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "numerus/tables/table.hpp"
@@ -30,7 +33,6 @@ struct Part {
   Block block;
   const DecimalMark* marks = nullptr;
   std::size_t sheet = 0;
-  std::size_t stride = 0;
   std::size_t first_row = 0;  ///< Among all rows of the layer.
 };
 
@@ -38,7 +40,20 @@ struct Part {
 struct Layer {
   std::vector<std::shared_ptr<const Sheet>> sheets;
   std::vector<Part> parts;
-  std::shared_ptr<const Buffer<RowAddress>> rows;
+  std::size_t row_count = 0;
+  std::shared_ptr<const Buffer<RowAddress>> selected;  ///< Null for all rows, in their order.
+
+  void select(std::shared_ptr<const Buffer<RowAddress>> rows) {
+    row_count = rows->size();
+    selected = std::move(rows);
+  }
+
+  [[nodiscard]] RowAddress address(std::size_t row) const {
+    if (selected) return (*selected)[row];
+    const auto part = std::ranges::upper_bound(parts, row, {}, &Part::first_row) - 1;
+    return {static_cast<std::uint32_t>(part - parts.begin()),
+            static_cast<std::uint32_t>(row - part->first_row)};
+  }
 };
 
 struct Column {
@@ -83,7 +98,7 @@ struct TableData {
   std::shared_ptr<Notes> notes = std::make_shared<Notes>();
   unsigned threads = 0;
 
-  [[nodiscard]] std::size_t rows() const { return layers[0].rows->size(); }
+  [[nodiscard]] std::size_t rows() const { return layers[0].row_count; }
 
   /// Calls `task(begin, end)` for ranges that cover the rows, in parallel.
   void for_ranges(const std::function<void(std::size_t begin, std::size_t end)>& task) const;
@@ -94,32 +109,48 @@ class ColumnView {
  public:
   ColumnView(const TableData& data, std::size_t column)
       : positions_(data.columns.at(column).positions.data()),
-        layer_(&data.layers[data.columns[column].layer]),
-        rows_(layer_->rows->data()) {}
+        layer_(&data.layers[data.columns[column].layer]) {}
 
   Cell operator[](std::size_t row) const {
-    const RowAddress address = rows_[row];
-    if (address.part == absent) return {};
-    const Part& part = layer_->parts[address.part];
+    const RawCell cell = raw(layer_->address(row));
+    return {cell.text(), cell.mark};
+  }
 
-    const std::uint32_t position = positions_[part.sheet];
-    if (position == absent) return {};
-    const std::uint32_t* const bounds = part.block.bounds + address.row * part.stride + position;
-    return {cell_between(part.block.text, bounds), part.marks[position]};
+  /// Calls `visit(row, raw_cell)` for each row of a range.
+  template <typename Visit>
+  void for_each(std::size_t begin, std::size_t end, const Visit& visit) const {
+    for (std::size_t row = begin; row < end;) {
+      const RowAddress address = layer_->address(row);
+      if (layer_->selected || position_in(address) == absent) {
+        visit(row++, raw(address));
+        continue;
+      }
+      const Part part = layer_->parts[address.part];
+      const std::uint32_t position = positions_[part.sheet];
+      const DecimalMark mark = part.marks[position];
+      for (const std::size_t stop = std::min(end, part.first_row + part.block.rows); row < stop;
+           ++row) {
+        visit(row, part.block.raw(row - part.first_row, position, mark));
+      }
+    }
   }
 
  private:
+  [[nodiscard]] std::uint32_t position_in(RowAddress address) const {
+    return address.part == absent ? absent : positions_[layer_->parts[address.part].sheet];
+  }
+
+  [[nodiscard]] RawCell raw(RowAddress address) const {
+    static constexpr std::array<char, text_padding> nothing{};
+    const std::uint32_t position = position_in(address);
+    if (position == absent) return {nothing.data(), 0, DecimalMark::unknown};
+    const Part& part = layer_->parts[address.part];
+    return part.block.raw(address.row, position, part.marks[position]);
+  }
+
   const std::uint32_t* positions_;
   const Layer* layer_;
-  const RowAddress* rows_;
 };
-
-/// NaN if the cell is missing; nothing if it is no number.
-inline std::optional<double> cell_number(const Cell& cell, const MissingCodes& missing) {
-  const std::optional<double> value = parse_cell(cell.text, cell.mark);
-  if (missing.texts.empty()) return value;
-  return (value ? missing.has_number(*value) : missing.has_text(cell.text)) ? NAN : value;
-}
 
 [[nodiscard]] bool is_missing_cell(const Cell& cell, const MissingCodes& missing);
 

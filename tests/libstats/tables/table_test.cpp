@@ -147,6 +147,22 @@ TEST_F(Tables, OrdersLevelsNaturallyAndJoinsSpellings) {
   EXPECT_REFUSED(table.categories(3), "'Aa' and 'aa' differ only in letter case");
 }
 
+TEST_F(Tables, UnicodeSpellingsAndAFinalPeriodMakeNoNewLevel) {
+  const std::string text =
+      "Gro\u0308sse,group,sign\n1,Zo\u00e9e,\u03b4\n2,Zoe\u0301e,\u0394\n3,ZO\u00c9E,\u03b4\n"
+      "4,ctl.,\u03b4\n5,ctl,\u03b4\n6,\uff43\uff54\uff4c,\u03b4\n7,ctl\u00a0,\u03b4\n";
+  const Table table = read(text);
+  EXPECT_THAT(table.categories(1).levels, ElementsAre("ctl", "Zo\u00e9e"));
+  EXPECT_THAT(table.notes(), Contains(HasSubstr("was read as")));
+  EXPECT_REFUSED(table.categories(2), "differ only in letter case");
+  const auto kept = [&](const std::string& condition) {
+    return scores(read(text, {.where = {condition}}), "gr\u00f6sse");
+  };
+  EXPECT_THAT(kept("group = ctl"), ElementsAre(4, 5, 6, 7));
+  EXPECT_THAT(kept("group = zo\u00e9e"), ElementsAre(1, 2, 3));
+  EXPECT_THAT(kept("sign = \u0394"), ElementsAre(2));
+}
+
 TEST_F(Tables, StacksByNameAndNamesTheFileThatLacksAColumn) {
   const std::string a = folder.write("a.csv", "id,rt,extra\np1,1,x\np1,2,y\n");
   const std::string b = folder.write("b.tsv", "RT\tid\n3,5\tp2\n");

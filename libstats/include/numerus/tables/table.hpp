@@ -22,6 +22,12 @@ struct Categories {
   std::vector<std::uint32_t> codes;  ///< One per row: an index into `levels`, or `missing`.
 };
 
+/// A column, and room for a value from each of its rows.
+struct ColumnTarget {
+  std::size_t column;
+  double* values;
+};
+
 struct TableData;
 
 /// Named columns of cells, from read_table(). Cells stay text until a column is asked for, so keep
@@ -57,9 +63,13 @@ class Table {
   /// As numbers(), for anything measured on people: also throws if a code such as -9999 or 999 lies
   /// far outside all other values, unless the missing values include "none".
   [[nodiscard]] arma::vec scores(std::size_t column) const;
-  /// Male and male are one level, as are 1 and 1.0. Throws InputError for short levels that differ
-  /// only in case, since Aa and aa may be different things.
+  /// As scores(), for several columns in one pass over the text.
+  void write_scores(const std::vector<ColumnTarget>& targets) const;
+  /// Male and male are one level, as are 1 and 1.0, and two Unicode spellings of one word. Throws
+  /// InputError for short levels that differ only in case, since Aa and aa may be different things.
   [[nodiscard]] Categories categories(std::size_t column) const;
+  /// As categories(), with the codes as a model takes them: NaN where missing. Returns the levels.
+  [[nodiscard]] std::vector<std::string> write_levels(const ColumnTarget& target) const;
 
   /// These rows, in this order.
   [[nodiscard]] Table select_rows(const std::vector<std::size_t>& rows) const;
