@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <sstream>
 
 #include "stats/checks.hpp"
 
@@ -61,8 +62,10 @@ CorrelationDifference compare_overlapping(double r12, double r13, double r23, ar
   const double determinant = 1 - r12 * r12 - r13 * r13 - r23 * r23 + 2 * r12 * r13 * r23;
   if (determinant < -1e-12) {
     const Interval range = around(r12 * r13, std::sqrt((1 - r12 * r12) * (1 - r13 * r13)));
-    refuse_impossible("given r12 and r13, r23 must lie between " + std::to_string(range.low) +
-                      " and " + std::to_string(range.high));
+    std::ostringstream text;
+    text.precision(4);
+    text << "given r12 and r13, r23 must lie between " << range.low << " and " << range.high;
+    refuse_impossible(text.str());
   }
   const auto covariance = [&](double a, double b) {
     const double rest = 1 - a * a - b * b;

@@ -10,12 +10,16 @@
 #include "numerus/stats/views.hpp"
 #include "stats/checks.hpp"
 #include "stats/linear/hypothesis.hpp"
+#include "stats/linear/triangle.hpp"
 
 namespace numerus::stats {
 namespace {
 
 /// Up to this many of Pearson's r are quickest one by one, with no copy of the columns.
 constexpr std::size_t few_pairs = 10;
+
+/// Past this many columns, a matrix product is quicker than a factorization.
+constexpr std::size_t few_columns = 16;
 
 /// Columns and confounds with no missing value.
 struct Sample {
@@ -144,6 +148,59 @@ std::optional<CorrelationTest> test_present(const double* x, const double* y, ar
   return test_r(xy / std::sqrt(xx * yy), n, 0, options);
 }
 
+/// The R of a QR factorization of a column of ones and the others, each less its first value.
+arma::mat shifted_triangle(const std::vector<const double*>& columns, std::size_t rows,
+                           unsigned threads) {
+  constexpr std::size_t stripe_size = 1 << 15;
+  const std::size_t width = columns.size() + 1;
+  std::vector<std::vector<double>> stripes(rows / stripe_size + 1);
+  parallel_for(stripes.size(), threads, [&](std::size_t stripe, unsigned) {
+    Triangle triangle(width);
+    const std::size_t end = std::min(rows, (stripe + 1) * stripe_size);
+    for (std::size_t first = stripe * stripe_size; first < end; first += Triangle::block_rows) {
+      const std::size_t count = std::min(Triangle::block_rows, end - first);
+      std::fill_n(triangle.block_column(0), count, 1.0);
+      for (std::size_t j = 0; j < columns.size(); ++j) {
+        std::transform(columns[j] + first, columns[j] + first + count, triangle.block_column(j + 1),
+                       [origin = columns[j][0]](double value) { return value - origin; });
+      }
+      triangle.fold(count);
+    }
+    stripes[stripe] = std::move(triangle).finish();
+  });
+  Triangle all(width);
+  for (const std::vector<double>& stripe : stripes) {
+    for (std::size_t i = 0; i < width; ++i)
+      all.add_row(std::span(stripe).subspan(i * width, width));
+  }
+  return arma::mat(std::move(all).finish().data(), width, width).t();
+}
+
+/// Pearson's r of every two columns, given numeric confounds, in one pass and with no copy.
+/// Whatever is unusual, such as a gap, a constant or an overflow, is left to the general path.
+std::optional<arma::mat> streamed_correlations(const arma::mat& data, const arma::mat& confounds,
+                                               unsigned threads) {
+  std::vector<const double*> columns;
+  for (const arma::mat* matrix : {&confounds, &data}) {
+    for (arma::uword j = 0; j < matrix->n_cols; ++j) columns.push_back(matrix->colptr(j));
+  }
+  if (data.is_empty() || columns.size() > few_columns || data.n_rows < confounds.n_cols + 3) {
+    return std::nullopt;
+  }
+  const arma::mat r = shifted_triangle(columns, data.n_rows, threads);
+  if (!r.is_finite()) return std::nullopt;
+  const arma::uword first = confounds.n_cols + 1;
+  for (arma::uword j = 1; j < r.n_cols; ++j) {
+    const double left = squared_norm(r(arma::span(std::min(j, first), j), j));
+    const double size =
+        squared_norm(r.col(j)) + 1e-12 * data.n_rows * std::pow(columns[j - 1][0], 2);
+    if (!(left > 1e-12 * size && left > 1e-150 && size < 1e150)) return std::nullopt;
+  }
+  arma::mat residuals = r(first, first, arma::size(data.n_cols, data.n_cols));
+  residuals.each_col([](arma::vec& column) { column /= std::sqrt(squared_norm(column)); });
+  return cross_products(residuals, residuals.n_cols, 1);
+}
+
 /// The permutation p of a standardized pair: that of x in the regression of y on confounds and x.
 double permute_pair(const Sample& sample, const PermutationOptions& options, unsigned threads) {
   const arma::mat predictors = arma::join_rows(sample.confounds, sample.columns.col(0));
@@ -170,7 +227,11 @@ class PairTests {
       variables_.push_back({"confound " + std::to_string(j + 1)});
     }
     if (variables_.size() != confounds.n_cols) refuse("each confound needs one column");
-    const bool together = !(is_plain() && pairs <= few_pairs) && !confounds.has_nan();
+    if (options.method == Correlation::pearson &&
+        std::ranges::none_of(variables_, &Variable::is_factor)) {
+      streamed_ = streamed_correlations(data, confounds, options.threads);
+    }
+    const bool together = !streamed_ && !(is_plain() && pairs <= few_pairs) && !confounds.has_nan();
     for (arma::uword j = 0; j < data.n_cols; ++j)
       joint_.push_back(together && !data.col(j).has_nan());
   }
@@ -217,6 +278,7 @@ class PairTests {
   }
 
   [[nodiscard]] CorrelationTest test_alone(arma::uword x, arma::uword y) const {
+    if (streamed_) return test_r((*streamed_)(x, y), data_.n_rows, confounds_.n_cols, options_);
     if (is_plain()) {
       const auto test = test_present(data_.colptr(x), data_.colptr(y), data_.n_rows, options_);
       if (test) return *test;
@@ -256,6 +318,7 @@ class PairTests {
   const arma::mat& confounds_;
   const CorrelateOptions& options_;
   std::vector<Variable> variables_;
+  std::optional<arma::mat> streamed_;
   std::vector<bool> joint_;
 };
 

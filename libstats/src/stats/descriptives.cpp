@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <span>
 #include <vector>
 
 #include "stats/checks.hpp"
@@ -11,19 +12,39 @@
 namespace numerus::stats {
 namespace {
 
+/// Results for every fourth value, which the compiler keeps in vectors.
+using Lanes = std::array<double, 4>;
+
+/// Calls `step(lane, value)` for each value.
+template <class Step>
+void in_lanes(std::span<const double> values, const Step& step) {
+  constexpr std::size_t lanes = std::tuple_size_v<Lanes>;
+  std::size_t i = 0;
+  for (; i + lanes <= values.size(); i += lanes) {
+    for (std::size_t lane = 0; lane < lanes; ++lane) step(lane, values[i + lane]);
+  }
+  for (; i < values.size(); ++i) step(0, values[i]);
+}
+
+double total(const Lanes& sums) { return (sums[0] + sums[1]) + (sums[2] + sums[3]); }
+
 /// The sums of the first four powers of (value - center) * scale. Short runs are summed apart,
 /// which keeps rounding from growing with the count.
-std::array<double, 4> power_sums(const arma::vec& values, double center, double scale) {
-  constexpr arma::uword run = 512;
+std::array<double, 4> power_sums(std::span<const double> values, double center, double scale) {
+  constexpr std::size_t run = 2048;
   std::array<double, 4> sums{};
-  for (arma::uword first = 0; first < values.n_elem; first += run) {
-    std::array<double, 4> part{};
-    for (arma::uword i = first; i < std::min(first + run, values.n_elem); ++i) {
-      const double d = (values[i] - center) * scale;
-      const double square = d * d;
-      part = {part[0] + d, part[1] + square, part[2] + square * d, part[3] + square * square};
-    }
-    for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += part[k];
+  for (std::size_t first = 0; first < values.size(); first += run) {
+    std::array<Lanes, 4> part{};
+    in_lanes(values.subspan(first, std::min(run, values.size() - first)),
+             [&](std::size_t lane, double value) {
+               const double d = (value - center) * scale;
+               const double square = d * d;
+               part[0][lane] += d;
+               part[1][lane] += square;
+               part[2][lane] += square * d;
+               part[3][lane] += square * square;
+             });
+    for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += total(part[k]);
   }
   return sums;
 }
@@ -33,11 +54,20 @@ std::array<double, 4> power_sums(const arma::vec& values, double center, double 
 Moments moments(const arma::vec& values) {
   Moments result{.n = values.n_elem};
   if (values.is_empty()) return result;
-  const double center = arma::mean(values);
-  if (!std::isfinite(center)) check_finite(values, "the sample");
-  result.min = values.min();
-  result.max = values.max();
+  const std::span all(values.memptr(), values.n_elem);
   const auto n = static_cast<double>(values.n_elem);
+  Lanes shares{};
+  Lanes low = {all[0], all[0], all[0], all[0]};
+  Lanes high = low;
+  in_lanes(all, [&, share = 1 / n](std::size_t lane, double value) {
+    shares[lane] += value * share;
+    low[lane] = value < low[lane] ? value : low[lane];
+    high[lane] = value > high[lane] ? value : high[lane];
+  });
+  const double center = total(shares);
+  if (!std::isfinite(center)) check_finite(values, "the sample");
+  result.min = std::ranges::min(low);
+  result.max = std::ranges::max(high);
   if (result.min == result.max) {
     result.mean = result.min;
     if (n > 1) result.sd = 0;
@@ -45,7 +75,7 @@ Moments moments(const arma::vec& values) {
   }
   // A power of two near the range scales exactly, and keeps fourth powers from overflowing.
   const double unit = std::ldexp(1.0, std::clamp(std::ilogb(result.max - result.min), -1000, 1000));
-  const std::array<double, 4> sums = power_sums(values, center, 1 / unit);
+  const std::array<double, 4> sums = power_sums(all, center, 1 / unit);
   const double off = sums[0] / n;  // What rounding left between the center and the mean.
   const double m2 = sums[1] / n - off * off;
   const double m3 = sums[2] / n - off * (3 * m2 + off * off);

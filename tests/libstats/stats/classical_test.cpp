@@ -130,6 +130,24 @@ TEST(CorrelateColumns, MatchPairByPairWithGapsAndManyRows) {
   }
 }
 
+TEST(CorrelateColumns, OnePassOverManyRowsMatchesCorrelatedResiduals) {
+  RandomStream random(1, "one pass");
+  const arma::mat confounds = test::normal_values(random, 70'001, 2);
+  const arma::mat data = test::normal_values(random, 70'001, 3) + confounds * arma::ones(2, 3);
+  const arma::mat design = arma::join_rows(arma::ones(70'001), confounds);
+  const arma::mat residuals = data - design * arma::solve(design, data);
+  const ColumnPairs pairs = all_pairs(3);
+  // The offset rounds each value by 1e-10, and would ruin sums of raw products.
+  const auto tests = correlate_columns(data + 1e6, pairs, confounds + 1e6, {.threads = 2});
+  const auto alone = correlate_columns(data + 1e6, pairs, confounds + 1e6, {.threads = 1});
+  for (std::size_t k = 0; k < pairs.size(); ++k) {
+    const auto [x, y] = pairs[k];
+    EXPECT_NEAR(tests[k].r, pearson(residuals.col(x), residuals.col(y)), 1e-10);
+    EXPECT_EQ(tests[k].r, alone[k].r);
+    EXPECT_EQ(tests[k].df, 70'001 - 4);
+  }
+}
+
 TEST(Correlate, APartialRFollowsTheRecursiveFormula) {
   RandomStream random(1, "partial");
   const arma::vec c = test::normal_values(random, 30);

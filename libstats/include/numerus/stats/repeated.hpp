@@ -14,6 +14,8 @@ struct RepeatedLayout {
   std::vector<Variable> between;
   /// Leaves out a subject who lacks a measure, which is otherwise an error.
   bool drop_incomplete = false;
+  /// Zero uses every core.
+  unsigned threads = 0;
 };
 
 /// The input of repeated_anova().

@@ -13,6 +13,9 @@
 namespace numerus::stats {
 namespace {
 
+constexpr const char* repeated_remedy =
+    "For a repeated design, name the ID and the within-subject factors (anova --id and --within).";
+
 using Kind = FormulaVariable::Kind;
 using Transform = FormulaVariable::Transform;
 using Terms = std::vector<Term>;
@@ -106,6 +109,9 @@ class Parser {
   }
 
   void expect(char symbol) {
+    if (peek() == '|') {
+      fail("random effects are not fitted", repeated_remedy);
+    }
     if (!take(symbol)) fail(std::string("a ") + symbol + " is missing " + here());
   }
 
@@ -147,7 +153,7 @@ class Parser {
     const std::string word = name();
     if (!take('(')) return {word, word};
     const auto* function = std::ranges::find(functions, word, &Function::name);
-    if (word == "Error") fail("Error() is not used", "Name the within-subject factors and the ID.");
+    if (word == "Error") fail("Error() is not used", repeated_remedy);
     if (function == functions.end()) {
       fail(in_quotes(word) + " is not a known function",
            "Use factor, num, log, log2, log10, sqrt, abs, exp, center, scale or I(x^2). Put "

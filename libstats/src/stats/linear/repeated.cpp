@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "numerus/core/threads.hpp"
 #include "numerus/stats/anova.hpp"
 #include "numerus/stats/views.hpp"
 #include "stats/checks.hpp"
@@ -80,22 +81,21 @@ std::vector<arma::uword> first_rows(const arma::mat& columns, const RepeatedLayo
   return first;
 }
 
-/// Sums and counts, as measures x subjects.
 struct Totals {
-  arma::mat sums;
-  arma::Mat<std::uint32_t> counts;
+  arma::mat sums;                   ///< Subjects x measures.
+  arma::Mat<std::uint32_t> counts;  ///< Measures x subjects.
 };
 
 Totals add_up(const arma::mat& responses, const arma::mat& columns, const RepeatedLayout& layout) {
   const Crossing cells(layout.within);
   const arma::SizeMat size(cells.count(), layout.subject.levels.size());
-  Totals totals{{size, arma::fill::zeros}, {size, arma::fill::zeros}};
+  Totals totals{{size.n_cols, size.n_rows, arma::fill::zeros}, {size, arma::fill::zeros}};
   for (arma::uword row = 0; row < responses.n_rows; ++row) {
     const arma::uword subject = level_of(columns.at(row, 0));
     for (arma::uword j = 0; j < responses.n_cols; ++j) {
       if (std::isnan(responses.at(row, j))) continue;
       const arma::uword cell = responses.n_cols > 1 ? j : cells.of_row(columns, row, 1);
-      totals.sums.at(cell, subject) += responses.at(row, j);
+      totals.sums.at(subject, cell) += responses.at(row, j);
       ++totals.counts.at(cell, subject);
     }
   }
@@ -121,10 +121,15 @@ Totals add_up(const arma::mat& responses, const arma::mat& columns, const Repeat
 RepeatedData gather_measures(const arma::mat& responses, const arma::mat& columns,
                              const RepeatedLayout& layout) {
   check_layout(responses, columns, layout);
-  const std::vector<arma::uword> first = first_rows(columns, layout);
-  const Totals totals = add_up(responses, columns, layout);
+  std::vector<arma::uword> first;
+  Totals totals;
+  parallel_for(2, layout.threads, [&](std::size_t task, unsigned) {
+    if (task == 0) first = first_rows(columns, layout);
+    if (task == 1) totals = add_up(responses, columns, layout);
+  });
   const arma::uword cells = totals.counts.n_rows;
   std::vector<arma::uword> complete;
+  complete.reserve(first.size());
   std::vector<arma::uword> incomplete;
   for (arma::uword subject = 0; subject < first.size(); ++subject) {
     if (first[subject] == unseen) continue;
@@ -136,13 +141,14 @@ RepeatedData gather_measures(const arma::mat& responses, const arma::mat& column
   }
 
   RepeatedData data{.between = layout.between, .subjects = complete, .incomplete = incomplete};
-  data.measures.set_size(complete.size(), cells);
+  data.measures = std::move(totals.sums);
+  if (complete.size() < first.size()) data.measures = data.measures.rows(data.subjects);
   data.predictors.set_size(complete.size(), layout.between.size());
   const arma::uword offset = columns.n_cols - layout.between.size();
   for (arma::uword i = 0; i < complete.size(); ++i) {
     for (arma::uword cell = 0; cell < cells; ++cell) {
       const arma::uword count = totals.counts.at(cell, complete[i]);
-      data.measures.at(i, cell) = totals.sums.at(cell, complete[i]) / count;
+      if (count > 1) data.measures.at(i, cell) /= count;
       data.averaged_cells += count > 1 ? 1 : 0;
       data.most_rows_per_cell = std::max(data.most_rows_per_cell, count);
     }
@@ -150,9 +156,11 @@ RepeatedData gather_measures(const arma::mat& responses, const arma::mat& column
       data.predictors.at(i, j) = columns.at(first[complete[i]], offset + j);
     }
   }
-  data.rows_left_out = std::ranges::count_if(column_of(columns, 0), [&](double subject) {
-    return std::ranges::binary_search(incomplete, level_of(subject));
-  });
+  if (!incomplete.empty()) {
+    data.rows_left_out = std::ranges::count_if(column_of(columns, 0), [&](double subject) {
+      return std::ranges::binary_search(incomplete, level_of(subject));
+    });
+  }
   drop_unused_levels(data.predictors, data.between);
   return data;
 }
