@@ -143,7 +143,8 @@ Scale make_scale(const Axis& axis, Extent data, double length) {
 
 Frame::Frame(Scale x_scale, Scale y_scale, Size size, double above, double beside, bool square)
     : x(std::move(x_scale)), y(std::move(y_scale)), top(above) {
-  left = y.label_width() + (y.label.empty() ? 14 : 34);
+  // Without an axis label to stand in, long tick labels need slack for a wider font.
+  left = y.label.empty() ? 1.15 * y.label_width() + 14 : y.label_width() + 34;
   right = size.width - beside;
   x.from = left;
   x.to = right;

@@ -184,6 +184,20 @@ void keep_complete_rows(const std::vector<std::uint32_t>& group_of, GroupedTrial
   trials.groups = stats::TrialGroups(members.begin(), members.end());
 }
 
+[[noreturn]] void refuse_no_trials(const Table& table, const TrialSource& source,
+                                   std::vector<std::string> names) {
+  names.push_back(source.correct);
+  names.insert(names.end(), source.by.begin(), source.by.end());
+  const auto empty = std::ranges::find_if(names, [&](const std::string& name) {
+    return table.categories(table.column(name)).levels.empty();
+  });
+  throw InputError({.file = tables::list_some(source.files),
+                    .cause = empty == names.end()
+                                 ? "no row has a stimulus, a response, a subject and a condition"
+                                 : fmt::format("the column '{}' is empty in every row", *empty),
+                    .remedy = "Check the names of the columns, and any --where."});
+}
+
 }  // namespace
 
 GroupedTrials read_trials(const TrialSource& source,
@@ -196,11 +210,7 @@ GroupedTrials read_trials(const TrialSource& source,
   }
   trials.correct = read_responses(table, table.column(source.correct));
   keep_complete_rows(read_groups(table, source, trials), trials);
-  if (trials.correct.empty()) {
-    throw InputError({.file = tables::list_some(source.files),
-                      .cause = "no row has a stimulus, a response, a subject and a condition",
-                      .remedy = "Check the names of the columns, and any --where."});
-  }
+  if (trials.correct.empty()) refuse_no_trials(table, source, stimulus_columns);
 
   const std::vector<std::string> table_notes = table.notes();
   trials.notes.insert(trials.notes.begin(), table_notes.begin(), table_notes.end());

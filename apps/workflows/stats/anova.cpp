@@ -164,6 +164,7 @@ std::vector<std::string> named_factors(const std::string& text, const Analysis& 
     std::string wanted = text.substr(at, end - at);
     wanted.erase(0, wanted.find_first_not_of(" `"));
     wanted.erase(wanted.find_last_not_of(" `") + 1);
+    if (wanted.starts_with("factor(")) wanted = wanted.substr(7, wanted.size() - 8);
     const auto found = std::ranges::find_if(
         known, [&](auto& name) { return tables::equal_ignoring_case(name, wanted); });
     if (found == known.end()) {

@@ -59,6 +59,7 @@ Counts chi_square_from_table(const ChiSquareCommand& options, StatsInput& input,
   if (!options.weights.empty()) requests.push_back({options.weights});
   const Columns columns = read_columns(input.table(), requests);
   columns.report_rows(findings);
+  input.check_one_row_each(findings, "Keep one row each with --where.");
   Counts found{{}, columns.variables[0], crossed ? columns.variables[1] : stats::Variable()};
   const std::size_t width = std::max<std::size_t>(found.columns.levels.size(), 1);
   if (found.rows.levels.size() * width > most_cells) {
@@ -68,14 +69,17 @@ Counts chi_square_from_table(const ChiSquareCommand& options, StatsInput& input,
   }
   found.counts.zeros(found.rows.levels.size(), width);
   const arma::mat& values = columns.values;
+  const double* const x = values.colptr(0);
+  const double* const y = crossed ? values.colptr(1) : nullptr;
+  const double* const weights =
+      options.weights.empty() ? nullptr : values.colptr(values.n_cols - 1);
   for (std::size_t row = 0; row < values.n_rows; ++row) {
-    const double weight = options.weights.empty() ? 1 : values.at(row, values.n_cols - 1);
-    if (weight < 0 || weight != std::floor(weight)) {
+    if (weights != nullptr && (weights[row] < 0 || weights[row] != std::floor(weights[row]))) {
       throw input.table().error(columns.table_row(row), input.table().column(options.weights),
                                 "a count must be a whole number, 0 or more");
     }
-    found.counts.at(static_cast<arma::uword>(values.at(row, 0)),
-                    crossed ? static_cast<arma::uword>(values.at(row, 1)) : 0) += weight;
+    found.counts.at(static_cast<int>(x[row]), crossed ? static_cast<int>(y[row]) : 0) +=
+        weights != nullptr ? weights[row] : 1;
   }
   return found;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include <fmt/core.h>
@@ -9,6 +10,7 @@
 #include "common/text.hpp"
 #include "numerus/stats/formula.hpp"
 #include "numerus/stats/views.hpp"
+#include "numerus/tables/memory.hpp"
 #include "numerus/tables/text.hpp"
 
 namespace numerus::app {
@@ -34,47 +36,51 @@ void refuse_stray_text(const tables::Table& table, std::size_t column) {
   }
 }
 
-/// The column's numbers, unless it holds text. A column of numbers is parsed only once.
-std::optional<arma::vec> scores_unless_text(const tables::Table& table, std::size_t column) {
-  if (!table.select_rows({0}).is_numeric(column)) return std::nullopt;
+/// Fills the columns of `out` that hold numbers, with NaN where a cell is missing, and says which.
+std::vector<bool> read_numbers(const tables::Table& table,
+                               const std::vector<ColumnRequest>& requests, arma::mat& out) {
+  const tables::Table first_row = table.select_rows({0});
+  std::vector<bool> numeric(requests.size());
+  const auto write = [&](const auto& is_numeric) {
+    std::vector<tables::ColumnTarget> targets;
+    for (std::size_t j = 0; j < requests.size(); ++j) {
+      const std::size_t column = table.column(requests[j].name);
+      const Use use = requests[j].use;
+      numeric[j] = use == Use::number || (use != Use::factor && is_numeric(column));
+      if (numeric[j]) targets.push_back({column, out.colptr(j)});
+    }
+    table.write_scores(targets);
+  };
+  // The first row nearly always tells, and then each column is parsed only once.
   try {
-    return table.scores(column);
+    write([&](std::size_t column) { return first_row.is_numeric(column); });
   } catch (const InputError&) {
-    if (table.is_numeric(column)) throw;
-    return std::nullopt;
+    write([&](std::size_t column) { return table.is_numeric(column); });
   }
+  return numeric;
 }
 
-/// Fills column `j` of `out`, with NaN where a cell is missing.
-stats::Variable read_column(const tables::Table& table, const ColumnRequest& request,
-                            arma::mat& out, std::size_t j) {
+/// Turns `values` into the positions of levels, unless they are numbers to be kept as such.
+stats::Variable read_variable(const tables::Table& table, const ColumnRequest& request,
+                              bool numeric, arma::vec& values) {
   const std::size_t column = table.column(request.name);
-  const bool decide = request.use == Use::by_content || request.use == Use::anova_rule;
-  std::optional<arma::vec> values;
-  if (request.use != Use::factor)
-    values = decide ? scores_unless_text(table, column) : table.scores(column);
-  if (values && (request.use != Use::anova_rule || !stats::looks_like_factor(*values))) {
-    if (out.n_cols == 1) {
-      out = std::move(*values);
-    } else {
-      out.col(j) = *values;
-    }
+  if (numeric && (request.use != Use::anova_rule || !stats::looks_like_factor(values))) {
     return {table.name(column)};
   }
-  tables::Categories categories = table.categories(column);
-  if (decide && !values && is_mostly_numbers(categories.levels)) refuse_stray_text(table, column);
-  std::ranges::transform(categories.codes, out.colptr(j), [](std::uint32_t code) {
-    return code == tables::Categories::missing ? stats::undefined : code;
-  });
-  return {table.name(column), std::move(categories.levels)};
+  std::vector<std::string> levels = table.write_levels({column, values.memptr()});
+  if (request.use != Use::factor && !numeric && is_mostly_numbers(levels)) {
+    refuse_stray_text(table, column);
+  }
+  return {table.name(column), std::move(levels)};
 }
 
 /// Drops the rows that lack a required value, and the levels that only they had.
 void leave_out_incomplete(Columns& columns, const std::vector<ColumnRequest>& requests) {
   arma::mat& values = columns.values;
-  std::vector<char> lacking(values.n_rows);
+  std::vector<char> lacking;
   for (std::size_t j = 0; j < requests.size(); ++j) {
     if (requests[j].may_be_missing || !values.col(j).has_nan()) continue;
+    lacking.resize(values.n_rows);
     std::size_t count = 0;
     for (std::size_t row = 0; row < values.n_rows; ++row) {
       if (!std::isnan(values.at(row, j))) continue;
@@ -139,8 +145,11 @@ void Columns::report_rows(Findings& findings, std::size_t more_left_out) const {
 
 Columns read_columns(const tables::Table& table, const std::vector<ColumnRequest>& requests) {
   Columns columns{.values = arma::mat(table.row_count(), requests.size(), arma::fill::none)};
+  tables::prefer_huge_pages(columns.values.memptr(), columns.values.n_elem * sizeof(double));
+  const std::vector<bool> numeric = read_numbers(table, requests, columns.values);
   for (std::size_t j = 0; j < requests.size(); ++j) {
-    columns.variables.push_back(read_column(table, requests[j], columns.values, j));
+    arma::vec values = columns.values.unsafe_col(j);
+    columns.variables.push_back(read_variable(table, requests[j], numeric[j], values));
   }
   leave_out_incomplete(columns, requests);
   return columns;
@@ -180,17 +189,20 @@ std::vector<std::string> numeric_columns(const tables::Table& table, std::option
 std::vector<arma::vec> split_by(const arma::vec& values, const arma::vec& groups,
                                 std::size_t count) {
   std::vector<std::size_t> sizes(count);
-  for (std::size_t i = 0; i < values.n_elem; ++i) {
-    sizes[static_cast<std::size_t>(groups[i])] += std::isnan(values[i]) ? 0 : 1;
+  const std::span all(values.memptr(), values.n_elem);
+  const double* const group = groups.memptr();
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    sizes[static_cast<std::int64_t>(group[i])] += std::isnan(all[i]) ? 0 : 1;
   }
   std::vector<arma::vec> parts(count);
   std::vector<double*> next(count);
   for (std::size_t g = 0; g < count; ++g) {
     parts[g].set_size(sizes[g]);
+    tables::prefer_huge_pages(parts[g].memptr(), sizes[g] * sizeof(double));
     next[g] = parts[g].memptr();
   }
-  for (std::size_t i = 0; i < values.n_elem; ++i) {
-    if (!std::isnan(values[i])) *next[static_cast<std::size_t>(groups[i])]++ = values[i];
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (!std::isnan(all[i])) *next[static_cast<std::int64_t>(group[i])]++ = all[i];
   }
   return parts;
 }

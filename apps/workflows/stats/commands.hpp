@@ -47,6 +47,7 @@ class StatsInput {
   /// UsageError instead if --id was given for no other purpose.
   void check_one_row_each(Findings& findings, const std::string& remedy);
   [[nodiscard]] std::vector<std::string> notes() const;
+  [[nodiscard]] unsigned threads() const { return options_.table.threads; }
 
  private:
   const StatsOptions& options_;

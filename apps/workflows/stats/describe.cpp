@@ -242,19 +242,12 @@ class Description {
 
   void set_plot(const std::shared_ptr<const std::vector<arma::vec>>& samples) {
     if (options_.output.plot.empty()) return;
-    std::vector<std::string> names;
-    for (const Measure& measure : measures_) {
-      for (std::vector<std::string> parts : groups_.levels) {
-        if (measures_.size() > 1) parts.insert(parts.begin(), measure.name);
-        names.push_back(joined(parts, ", "));
-      }
-    }
-    const std::string label = measures_.size() == 1 ? measures_[0].name : "Value";
-    findings_.draw = [samples, names, label, by = by_name()] {
-      if (samples->size() > 1) return boxes_svg(*samples, names, by, label, "");
-      return Plot({.label = label}, {.label = "Count", .whole_numbers = true})
-          .histogram(samples->front())
-          .svg();
+    std::vector<std::string> columns;
+    std::vector<std::string> groups;
+    for (const Measure& measure : measures_) columns.push_back(measure.name);
+    for (const auto& levels : groups_.levels) groups.push_back(joined(levels, ", "));
+    findings_.draw = [=, by = by_name()] {
+      return distributions_svg(*samples, columns, groups, by);
     };
   }
 
@@ -407,7 +400,7 @@ void add_describe(Command& parent) {
       "numerus stats describe scores.csv --rt rt --accuracy accuracy --outliers 3 --drop-outliers "
       "--save kept.tsv");
   command.example("numerus stats describe trials.csv --rt rt --correct correct --by subject");
-  finish_stats_command(command, options, "a histogram, or a box for each column and group",
+  finish_stats_command(command, options, "a histogram of each column, or a box for each group",
                        [&options](StatsInput& input) { return analyze_columns(options, input); });
 }
 

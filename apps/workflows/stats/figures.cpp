@@ -4,38 +4,60 @@
 
 #include <fmt/core.h>
 
-#include "common/plot.hpp"
+#include "common/axes.hpp"
 #include "numerus/core/error.hpp"
-#include "numerus/stats/descriptives.hpp"
 #include "numerus/stats/regression.hpp"
 #include "workflows/stats/columns.hpp"
 
 namespace numerus::app {
+namespace {
 
-std::string boxes_svg(const std::vector<arma::vec>& samples, const std::vector<std::string>& names,
+/// Figures of one size, in rows.
+std::string panels_svg(const std::vector<std::string>& panels, Size each) {
+  const auto across = std::clamp<std::size_t>(960 / each.width, 1, panels.size());
+  std::string content;
+  for (std::size_t k = 0; k < panels.size(); ++k) {
+    const std::size_t row = k / across;
+    content += fmt::format("<g transform='translate({:.0f} {:.0f})'>\n{}</g>\n",
+                           k % across * each.width, row * each.height, panels[k]);
+  }
+  const std::size_t rows = (panels.size() + across - 1) / across;
+  return svg_document({across * each.width, rows * each.height}, "A panel for each column",
+                      content);
+}
+
+}  // namespace
+
+std::string boxes_svg(std::span<const arma::vec> samples, const std::vector<std::string>& names,
                       const std::string& x_label, const std::string& y_label,
-                      const std::string& note) {
+                      const std::string& note, Size size) {
   constexpr std::size_t most_boxes = 60;
   if (samples.size() > most_boxes) {
     throw InputError(
         {.cause = fmt::format("a plot holds at most {} boxes, not {}", most_boxes, samples.size()),
-         .remedy = "Plot fewer columns or groups."});
+         .remedy = "Plot fewer groups."});
   }
-  Plot plot({.label = x_label, .categories = names}, {.label = y_label},
-            {.width = std::clamp(90.0 * samples.size(), 470.0, 960.0)});
+  Plot plot({.label = x_label, .categories = names}, {.label = y_label}, size);
   for (std::size_t k = 0; k < samples.size(); ++k) {
-    if (samples[k].is_empty()) continue;
     plot.box(k, samples[k]);
-    if (samples[k].n_elem > 300) continue;
-    // The box has drawn the points past its whiskers.
-    const arma::vec quartiles = stats::quantiles(samples[k], {0.25, 0.75});
-    const double reach = 1.5 * (quartiles[1] - quartiles[0]);
-    std::vector<double> inside(samples[k].begin(), samples[k].end());
-    std::erase_if(inside,
-                  [&](double y) { return y < quartiles[0] - reach || y > quartiles[1] + reach; });
-    plot.strip(k, inside, {.size = 0.7});
+    if (samples[k].n_elem <= 300) plot.strip(k, samples[k], {.size = 0.7});
   }
   return plot.note(note).svg();
+}
+
+std::string distributions_svg(std::span<const arma::vec> samples,
+                              const std::vector<std::string>& columns,
+                              const std::vector<std::string>& groups, const std::string& by) {
+  Size size = columns.size() > 2 ? Size{310, 250} : Size{};
+  size.width = std::clamp(90.0 * groups.size(), size.width, 960.0);
+  std::vector<std::string> panels;
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    const auto own = samples.subspan(j * groups.size(), groups.size());
+    panels.push_back(
+        by.empty() ? Plot({.label = columns[j]}, {.label = "Count"}, size).histogram(own[0]).svg()
+                   : boxes_svg(own, groups, by, columns[j], "", size));
+  }
+  return panels.size() == 1 ? panels[0] : panels_svg(panels, size);
 }
 
 std::string fit_svg(const arma::vec& response, const arma::mat& predictors,

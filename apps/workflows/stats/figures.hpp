@@ -1,10 +1,12 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include <armadillo>
 
+#include "common/plot.hpp"
 #include "numerus/stats/inference.hpp"
 #include "numerus/stats/model.hpp"
 
@@ -12,10 +14,17 @@
 namespace numerus::app {
 
 /// A box for each sample, over its points if they are few.
-[[nodiscard]] std::string boxes_svg(const std::vector<arma::vec>& samples,
+[[nodiscard]] std::string boxes_svg(std::span<const arma::vec> samples,
                                     const std::vector<std::string>& names,
                                     const std::string& x_label, const std::string& y_label,
-                                    const std::string& note);
+                                    const std::string& note, Size size = {});
+
+/// A panel for each column, on its own scale: a histogram, or with `by` a box for each group.
+/// `samples` holds the groups of the first column, then those of the next.
+[[nodiscard]] std::string distributions_svg(std::span<const arma::vec> samples,
+                                            const std::vector<std::string>& columns,
+                                            const std::vector<std::string>& groups,
+                                            const std::string& by);
 
 /// The data with the fitted line of each group, where the model has one covariate and at most one
 /// factor. Otherwise, the response against its fitted value.

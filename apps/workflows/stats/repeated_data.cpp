@@ -124,12 +124,12 @@ RepeatedModel read_repeated(StatsInput& input, stats::Formula formula,
       transform_column(formula.variables[j], table, columns, first + j);
   }
 
-  stats::RepeatedData data =
-      gather_subjects(columns.columns(0, responses),
-                      columns.columns(responses, columns.variables.size() - responses),
-                      {std::move(columns.variables[responses]), within,
-                       columns.variables_at(first, count), options.drop_incomplete},
-                      findings);
+  stats::RepeatedData data = gather_subjects(
+      columns.columns(0, responses),
+      columns.columns(responses, columns.variables.size() - responses),
+      {std::move(columns.variables[responses]), within, columns.variables_at(first, count),
+       options.drop_incomplete, input.threads()},
+      findings);
   columns.report_rows(findings, data.rows_left_out);
   // A covariate is centered over subjects, however many rows each has.
   for (std::size_t j = 0; j < count; ++j) {

@@ -96,16 +96,25 @@ Comparison steiger_from_table(const SteigerOptions& options, StatsInput& input,
   if (!options.by.empty()) requests.push_back({options.by, Use::factor});
   const Columns columns = read_columns(input.table(), requests);
   columns.report_rows(findings);
+  input.check_one_row_each(findings, "Keep one row each with --where.");
   stats::CorrelateOptions settings{.threads = options.table.threads};
   for (const stats::Variable& variable : columns.variables) settings.names.push_back(variable.name);
   const auto name = [&](std::size_t i, std::size_t j) {
     return fmt::format("r({}, {})", settings.names[i], settings.names[j]);
   };
   std::vector<double> r;
+  const auto add = [&](const stats::CorrelationTest& test, std::size_t i, std::size_t j) {
+    if (1 - std::abs(test.r) < 1e-12) {
+      throw InputError({.cause = fmt::format("'{}' is collinear with '{}'", settings.names[j],
+                                             settings.names[i]),
+                        .remedy = "Name columns that measure different things."});
+    }
+    r.push_back(test.r);
+  };
   if (options.by.empty()) {
-    for (const auto& test :
-         stats::correlate_columns(columns.values, stats::all_pairs(count), {}, settings))
-      r.push_back(test.r);
+    const stats::ColumnPairs pairs = stats::all_pairs(count);
+    const auto tests = stats::correlate_columns(columns.values, pairs, {}, settings);
+    for (std::size_t k = 0; k < pairs.size(); ++k) add(tests[k], pairs[k].first, pairs[k].second);
     return count == 3
                ? overlapping(r, columns.values.n_rows, {name(0, 1), name(0, 2)}, options.confidence)
                : nonoverlapping(r, columns.values.n_rows, {name(0, 1), name(2, 3)},
@@ -117,7 +126,7 @@ Comparison steiger_from_table(const SteigerOptions& options, StatsInput& input,
   const std::vector<arma::vec> y = split_by(columns.column(1), columns.column(2), 2);
   std::array<std::string, 2> names;
   for (std::size_t g = 0; g < 2; ++g) {
-    r.push_back(stats::correlate(x[g], y[g], {}, settings).r);
+    add(stats::correlate(x[g], y[g], {}, settings), 0, 1);
     names[g] = fmt::format("{} for {} {}", name(0, 1), factor.name, factor.levels[g]);
   }
   return independent(r, {x[0].n_elem, x[1].n_elem}, names, options.confidence);

@@ -67,9 +67,13 @@ Samples from_groups(const TTestCommand& options, StatsInput& input, Findings& fi
     columns.report_rows(findings);
     return samples;
   }
-  const stats::RepeatedData data = gather_subjects(
-      columns.columns(0, 1), columns.columns(1, 2),
-      {std::move(columns.variables[1]), {factor}, {}, options.drop_incomplete}, findings);
+  const stats::RepeatedData data = gather_subjects(columns.columns(0, 1), columns.columns(1, 2),
+                                                   {std::move(columns.variables[1]),
+                                                    {factor},
+                                                    {},
+                                                    options.drop_incomplete,
+                                                    options.table.threads},
+                                                   findings);
   samples.values = {data.measures.col(0), data.measures.col(1)};
   columns.report_rows(findings, data.rows_left_out);
   return samples;

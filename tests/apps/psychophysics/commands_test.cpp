@@ -126,7 +126,8 @@ TEST(WeberCommand, NamesWhatIsWrong) {
                  "line 3, column 'b': a number of items cannot be negative");
   expect_failure(run("a,b,hits\n8,6,1\n"), 1, "hits");
   expect_failure(run("a,b,hit\n8,8,1\n"), 1, "equal on every trial");
-  expect_failure(run("a,b,hit\n8,,1\n"), 1, "no row has");
+  expect_failure(run("a,b,hit\n8,,1\n"), 1, "the column 'b' is empty in every row");
+  expect_failure(run("a,b,hit\n8,,1\n,6,1\n"), 1, "no row has");
   expect_failure(run("a,b,hit\n8,6,1\n", {"--beta", "2"}), 2, "--beta needs --method quest");
 }
 

@@ -97,6 +97,9 @@ TEST(StatsCommands, NameWhatIsWrong) {
                "--r12 --r13 --r23 --n", 2);
   expect_error({"t-test", people, "--column", "y", "--by", "group"}, "",
                "'group' has 3 levels (a, b");
+  expect_error({"steiger", "-", "--columns", "y,x,twice"}, table, "'twice' is collinear with 'x'");
+  expect_error({"describe", "-", "--columns", "a"}, table, "Name a column that holds numbers");
+  expect_error(anova("y ~ x + (1 | a)"), table, "random effects are not fitted");
   expect_error({"describe"}, "", "Name a table", 2);
 }
 
@@ -215,6 +218,36 @@ TEST(StatsDescribe, ATrialWithNoResponseLowersTheAccuracy) {
   EXPECT_EQ(found["efficiency"][0]["ies"], 1200);
   EXPECT_EQ(found["efficiency"][1]["ies"], 300);
   expect_error({"describe", "-", "--rt", "rt", "--accuracy", "correct"}, trials, "--correct", 2);
+}
+
+std::size_t count_in_plot(const Arguments& arguments, const std::string& input,
+                          const std::string& part) {
+  const ScratchFolder folder;
+  const Outcome outcome = run_stats(with(arguments, {"--plot", folder / "p.svg"}), input);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  const std::string svg = file_text(folder / "p.svg");
+  std::size_t count = 0;
+  for (std::size_t at = 0; (at = svg.find(part, at)) != std::string::npos; ++at) ++count;
+  return count;
+}
+
+TEST(StatsCommands, BoxesShowEveryValueAndEachColumnHasItsOwnScale) {
+  const std::string table = "y,z,g\n1,1,a\n2,2,a\n3,3,a\n4,4,a\n50,5,a\n2,6,b\n3,7,b\n";
+  EXPECT_EQ(count_in_plot({"t-test", "-", "--column", "y", "--by", "g"}, table, "<circle"), 7U);
+  EXPECT_EQ(count_in_plot({"describe", "-", "--by", "g"}, table, "<circle"), 14U);
+  EXPECT_EQ(count_in_plot({"describe", "-"}, table, "aria-label='Count against"), 2U);
+}
+
+TEST(StatsCommands, SayWhenRowsOfOneSubjectCountAsSeveral) {
+  expect_error({"chi-square", long_table, "--x", "group", "--id", "id"}, "", "several rows", 2);
+  expect_error({"steiger", "-", "--columns", "a,b,c", "--id", "id"},
+               "id,a,b,c\n1,1,2,4\n1,2,1,3\n2,5,3,1\n3,3,7,2\n4,4,4,9\n", "several rows", 2);
+}
+
+TEST(StatsAnova, ContrastsNameAFactorAsTheFormulaDoes) {
+  const json found =
+      stats_json({"anova", people, "--formula", "y ~ factor(dose)", "--contrasts", "factor(dose)"});
+  EXPECT_EQ(found["contrasts"].size(), 3U);
 }
 
 TEST(StatsCommands, NamesStayTextInAPlot) {
