@@ -242,10 +242,11 @@ class Description {
 
   void set_plot(const std::shared_ptr<const std::vector<arma::vec>>& samples) {
     if (options_.output.plot.empty()) return;
-    std::vector<std::string> columns;
-    std::vector<std::string> groups;
-    for (const Measure& measure : measures_) columns.push_back(measure.name);
-    for (const auto& levels : groups_.levels) groups.push_back(joined(levels, ", "));
+    std::vector<std::string> columns(measures_.size());
+    std::ranges::transform(measures_, columns.begin(), &Measure::name);
+    std::vector<std::string> groups(groups_.levels.size());
+    std::ranges::transform(groups_.levels, groups.begin(),
+                           [](const auto& levels) { return joined(levels, ", "); });
     findings_.draw = [=, by = by_name()] {
       return distributions_svg(*samples, columns, groups, by);
     };
