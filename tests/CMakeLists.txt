@@ -38,20 +38,28 @@ numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::
 target_include_directories(libstats_tests PRIVATE ${PROJECT_SOURCE_DIR}/libstats/src)
 
 if(NUMERUS_APPS)
-  numerus_add_tests(apps_tests FOLDERS apps EXCEPT "/tests/apps/fmri/" LIBRARIES app_common workflow_cpm)
+  numerus_add_tests(apps_tests FOLDERS apps EXCEPT "/tests/apps/(fmri|preprocess)/" LIBRARIES app_common workflow_cpm)
   get_property(programs GLOBAL PROPERTY NUMERUS_PROGRAMS)
   add_dependencies(apps_tests ${programs})
 endif()
 
 if(NUMERUS_FMRI)
   find_package(HDF5 REQUIRED COMPONENTS C)
-  numerus_add_tests(libimaging_tests FOLDERS libimaging LIBRARIES numerus::imaging hwy::hwy HDF5::HDF5)
+  numerus_add_tests(libimaging_tests FOLDERS libimaging EXCEPT "/tests/libimaging/preprocess/"
+    LIBRARIES numerus::imaging hwy::hwy HDF5::HDF5)
 endif()
 if(NUMERUS_FMRI AND NUMERUS_APPS)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
   numerus_add_tests(fmri_tests FOLDERS apps/fmri LIBRARIES workflow_fmri PkgConfig::httplib)
   add_dependencies(fmri_tests numerus numerus-fmri)
+endif()
+if(NUMERUS_FMRI AND NUMERUS_PREPROCESS AND NUMERUS_APPS)
+  numerus_add_tests(preprocess_tests FOLDERS libimaging/preprocess apps/preprocess
+    LIBRARIES numerus::preprocess hwy::hwy app_common)
+  # The single steps have no public door of their own.
+  target_include_directories(preprocess_tests PRIVATE ${PROJECT_SOURCE_DIR}/libimaging/src)
+  add_dependencies(preprocess_tests numerus numerus-fmri)
 endif()
 
 add_test(NAME Layers.IncludesRunOneWay

@@ -8,6 +8,7 @@ set(tables numerus/core numerus/stats armadillo fmt hwy fast_float isa-l xxhash 
   utf8proc.h stats/vector_targets.hpp dlfcn.h fcntl.h unistd.h sys/)
 set(imaging numerus/core numerus/stats numerus/tables armadillo fmt hwy nlohmann nifti hdf5.h pugixml
   fcntl.h unistd.h sys/)
+set(preprocess numerus/core numerus/stats numerus/imaging imaging/ armadillo fmt hwy itk)
 
 # Reports each include of `files` that matches `subject` and starts with none of the rest.
 function(check_includes files subject)
@@ -28,7 +29,7 @@ function(check_includes files subject)
 endfunction()
 
 set(not_standard "[./]|^armadillo$")
-foreach(place libstats/core libstats/stats libstats/tables libimaging/imaging)
+foreach(place libstats/core libstats/stats libstats/tables libimaging/imaging libimaging/preprocess)
   cmake_path(GET place PARENT_PATH library)
   cmake_path(GET place FILENAME part)
   check_includes("${ROOT}/${library}/include/numerus/${part}/*;${ROOT}/${library}/src/${part}/*"
@@ -36,13 +37,15 @@ foreach(place libstats/core libstats/stats libstats/tables libimaging/imaging)
 endforeach()
 
 # Shared app code and the front door see only libstats, and no workflow includes a program.
-set(ours "^(numerus|workflows|fmri|stats|tables|imaging|\\.\\.)/")
+set(ours "^(numerus|workflows|fmri|stats|tables|imaging|preprocess|\\.\\.)/")
 set(libstats numerus/core/ numerus/stats/ numerus/tables/)
 set(light_workflows workflows/cpm/ workflows/stats/ workflows/psychophysics/)
 check_includes(${ROOT}/apps/common/* ${ours} ${libstats})
 foreach(folder IN LISTS light_workflows ITEMS numerus/)
   check_includes(${ROOT}/apps/${folder}* ${ours} ${libstats} ${light_workflows})
 endforeach()
-foreach(folder workflows/fmri/ fmri/)
-  check_includes(${ROOT}/apps/${folder}* ${ours} ${libstats} numerus/imaging/ workflows/)
-endforeach()
+# Only workflows/preprocess sees numerus::preprocess, so that `numerus fmri` also builds without ITK.
+set(fmri ${libstats} numerus/imaging/ workflows/fmri/ ${light_workflows})
+check_includes(${ROOT}/apps/workflows/fmri/* ${ours} ${fmri})
+check_includes(${ROOT}/apps/fmri/* ${ours} ${fmri} workflows/preprocess/)
+check_includes(${ROOT}/apps/workflows/preprocess/* ${ours} ${fmri} workflows/preprocess/ numerus/preprocess/)

@@ -6,17 +6,13 @@
 #include <utility>
 
 #include <fmt/core.h>
-#include <png.h>
-#include <boost/archive/iterators/base64_from_binary.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
 
 #include "common/axes.hpp"
+#include "common/picture.hpp"
 #include "common/plot.hpp"
 
 namespace numerus::app {
 namespace {
-
-using Rgb = std::array<std::uint8_t, 3>;
 
 /// Larger maps are embedded as an image.
 constexpr size_t most_vector_cells = 1024;
@@ -51,13 +47,6 @@ std::string hex(const Rgb& rgb) {
   return fmt::format("#{:02x}{:02x}{:02x}", rgb[0], rgb[1], rgb[2]);
 }
 
-/// Palette indexes, row by row.
-struct Picture {
-  size_t rows;
-  size_t columns;
-  std::vector<std::uint8_t> shades;
-};
-
 Picture paint(const HeatMap& map, const Scale& scale) {
   // Two cells a pixel is as much as a fine screen or a printer shows.
   Picture picture{std::min(map.rows, static_cast<size_t>(2 * map.size.height)),
@@ -81,24 +70,6 @@ Picture paint(const HeatMap& map, const Scale& scale) {
     picture.shades[cell] = std::lround(std::clamp(share, 0.0, 1.0) * (undefined_shade - 1));
   }
   return picture;
-}
-
-std::string png_base64(const Picture& picture, const std::vector<Rgb>& colors) {
-  png_image image{.version = PNG_IMAGE_VERSION,
-                  .width = static_cast<png_uint_32>(picture.columns),
-                  .height = static_cast<png_uint_32>(picture.rows),
-                  .format = PNG_FORMAT_RGB_COLORMAP,
-                  .flags = PNG_IMAGE_FLAG_FAST,
-                  .colormap_entries = static_cast<png_uint_32>(colors.size())};
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string png(size, '\0');
-  if (png_image_write_to_memory(&image, png.data(), &size, 0, picture.shades.data(), 0,
-                                colors.data()) == 0) {
-    throw std::runtime_error(std::string("cannot encode a figure: ") + image.message);
-  }
-  namespace coding = boost::archive::iterators;
-  using Base64 = coding::base64_from_binary<coding::transform_width<const char*, 6, 8>>;
-  return std::string(Base64(png.data()), Base64(png.data() + size)).append((3 - size % 3) % 3, '=');
 }
 
 std::string cells_svg(const Picture& picture, const Frame& frame, const std::vector<Rgb>& colors) {

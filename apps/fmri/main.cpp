@@ -4,8 +4,9 @@
 
 int main(int argc, char** argv) {
   using namespace numerus::app;
-  Command root("numerus fmri", "Turn preprocessed scans into connectomes");
+  Command root("numerus fmri", "Turn scans into connectomes");
   add_fmri_connectome(root);
+  add_fmri_preprocess(root);
   add_fmri_run(root);
   add_fmri_fetch(root);
   add_fmri_simulate(root);

@@ -7,9 +7,12 @@
 namespace numerus::app {
 
 void add_fmri_run(Command& root) {
-  Command& command = root.subcommand("run", "Make the connectomes of an fMRIPrep or HCP cohort");
+  Command& command =
+      root.subcommand("run", "Make the connectomes of a raw BIDS, fMRIPrep or HCP cohort");
   auto& options = command.make<CohortOptions>();
-  command.option("BIDS_DIR", options.bids_dir, "fMRIPrep's output, or the folder of HCP's subjects")
+  command
+      .option("BIDS_DIR", options.bids_dir,
+              "Raw BIDS, fMRIPrep's output, or the folder of HCP's subjects")
       .required();
   command.option("OUT_DIR", options.out_dir, "Folder for the results; a second run resumes in it")
       .required();
@@ -40,6 +43,12 @@ void add_fmri_run(Command& root) {
       .commas()
       .value_name("KEY=VALUE");
 
+  command.heading("Raw scans (any of these passes over fMRIPrep's output in BIDS_DIR)");
+  command.flag("--raw", options.raw,
+               "Preprocess the raw scans even if there are preprocessed ones");
+  add_preprocess_options(command, options.preprocess);
+  options.open_raw = raw_scans_opener();
+
   add_fmri_options(command, options.fmri);
   add_job_options(command, options.jobs);
 
@@ -47,9 +56,12 @@ void add_fmri_run(Command& root) {
       "numerus fmri run fmriprep connectomes participant --atlas shen268 --strategy 36P");
   command.example(
       "numerus fmri run hcp out participant --atlas shen268 --strategy hcp --task rest --slurm");
+  command.example(
+      "numerus fmri run bids connectomes participant --atlas shen268 --strategy neuromarker");
   command.example("numerus fmri run fmriprep connectomes group");
   command.on_run([&](const Invocation& invocation) {
     if (!spelled_as_in_bids.empty()) options.participants = spelled_as_in_bids;
+    options.raw = options.raw || options.preprocess != PreprocessOptions{};
     run_cohort(options, invocation);
   });
 }

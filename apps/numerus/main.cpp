@@ -21,7 +21,7 @@ struct Part {
 };
 
 constexpr std::array parts = {
-    Part{"fmri", "Turn preprocessed scans into connectomes", "fmri"},
+    Part{"fmri", "Turn scans into connectomes", "fmri"},
 };
 
 /// Becomes the program numerus-<part> that lies beside this one. Returns only if that fails.

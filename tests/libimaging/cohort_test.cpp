@@ -129,11 +129,34 @@ TEST_F(LayoutTest, TheAtlasPicksVolumesOrCifti) {
 TEST_F(LayoutTest, FindsDerivativesInsideARawDataset) {
   add("sub-1/func", {"sub-1_task-rest_bold.nii.gz"});
   add(".", {"participants.tsv"});
-  EXPECT_REFUSED(find(), "no preprocessed scans");
+  EXPECT_EQ(find().layout, CohortLayout::raw);
   add("derivatives/fmriprep/sub-1/func", {"sub-1_task-rest_space-A_desc-preproc_bold.nii.gz"});
   EXPECT_THAT(first_run().names_tried,
               testing::Contains("sub-1_task-rest_desc-confounds_timeseries.tsv"));
   EXPECT_TRUE(std::filesystem::equivalent(find().participants_table, root / "participants.tsv"));
+  EXPECT_EQ(find({.raw = true}).layout, CohortLayout::raw);
+}
+
+TEST_F(LayoutTest, GivesAllRawRunsOfASubjectItsFirstT1) {
+  add("sub-1/ses-2/func",
+      {"sub-1_ses-2_task-rest_run-1_bold.nii.gz", "sub-1_ses-2_task-rest_run-2_bold.nii",
+       "sub-1_ses-2_task-rest_run-1_sbref.nii.gz", "sub-1_ses-2_task-rest_run-1_bold.json"});
+  add("sub-1/ses-10/anat", {"sub-1_ses-10_T1w.nii.gz"});
+  add("sub-1/ses-3/anat",
+      {"sub-1_ses-3_T2w.nii.gz", "sub-1_ses-3_T1w.json", "sub-1_ses-3_acq-a_part-phase_T1w.nii.gz",
+       "sub-1_ses-3_run-1_T1w.nii.gz"});
+  add("sub-2/func", {"sub-2_task-rest_bold.nii.gz"});
+
+  EXPECT_THAT(sets(), ElementsAre("sub-1_ses-2_task-rest: 2", HasSubstr("the subject has no")));
+  EXPECT_EQ(first_run({.sessions = {"2"}}).t1.filename(), "sub-1_ses-3_run-1_T1w.nii.gz");
+}
+
+TEST_F(LayoutTest, AsksWhichEchoOfARawRunToTake) {
+  add("sub-1/anat", {"sub-1_T1w.nii.gz"});
+  EXPECT_REFUSED(find(), "no scans were found");
+  add("sub-1/func", {"sub-1_task-rest_echo-1_bold.nii.gz", "sub-1_task-rest_echo-2_bold.nii.gz"});
+  EXPECT_REFUSED(find(), "--filter echo=LABEL");
+  EXPECT_EQ(first_run({.entities = {{"echo", {"2"}}}}).name.value("echo"), "2");
 }
 
 TEST_F(LayoutTest, AScanInAnotherSubjectsFolderFailsThatSubject) {

@@ -101,7 +101,7 @@ std::optional<fs::path> locate(const Resource& resource) {
   return std::nullopt;
 }
 
-fs::path find_atlas(const fs::path& name_or_path) {
+fs::path find_named(const fs::path& name_or_path, std::string_view kind) {
   const Resource* resource = find_resource(name_or_path.native());
   // A folder of that name is no atlas, and may well be the output.
   if (fs::exists(name_or_path) && (resource == nullptr || !fs::is_directory(name_or_path))) {
@@ -111,8 +111,8 @@ fs::path find_atlas(const fs::path& name_or_path) {
     std::vector<std::string> names;
     for (const Resource& known : resources()) names.push_back(known.name);
     throw InputError({.file = name_or_path,
-                      .cause = "no such file, and no atlas has this name",
-                      .remedy = fmt::format("Pass a label image, or one of: {}.",
+                      .cause = fmt::format("no such file, and no {} has this name", kind),
+                      .remedy = fmt::format("Pass an image, or one of: {}.",
                                             tables::list_some(names, names.size()))});
   }
   if (const std::optional<fs::path> file = locate(*resource)) return *file;

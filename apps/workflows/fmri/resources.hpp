@@ -31,7 +31,11 @@ struct Resource {
 [[nodiscard]] std::optional<std::filesystem::path> locate(const Resource& resource);
 
 /// A file of that name if there is one, and else the resource. Throws an InputError that says how
-/// to get a known atlas that is not here, or lists the names.
-[[nodiscard]] std::filesystem::path find_atlas(const std::filesystem::path& name_or_path);
+/// to get a known one that is not here, or lists the names. `kind` is what messages call it.
+[[nodiscard]] std::filesystem::path find_named(const std::filesystem::path& name_or_path,
+                                               std::string_view kind);
+[[nodiscard]] inline std::filesystem::path find_atlas(const std::filesystem::path& name_or_path) {
+  return find_named(name_or_path, "atlas");
+}
 
 }  // namespace numerus::app

@@ -57,9 +57,10 @@ RunFigure displacement_figure(const imaging::RunResult& result,
   return {"displacement", plot.svg(), "Head movement since the previous volume."};
 }
 
-/// `series` has a row for each of `frames`; the other volumes are drawn as missing.
+}  // namespace
+
 std::string carpet_svg(arma::mat series, const arma::uvec& frames,
-                       const imaging::RunSettings& settings) {
+                       const imaging::RunSettings& settings, const std::string& label) {
   series.each_row() -= arma::mean(series);
   series.each_col([](arma::vec& node) { node /= node.is_finite() ? arma::stddev(node) : 1; });
   arma::mat carpet(series.n_cols, settings.volumes, arma::fill::value(arma::datum::nan));
@@ -68,16 +69,14 @@ std::string carpet_svg(arma::mat series, const arma::uvec& frames,
                        .columns = carpet.n_cols,
                        .values = {carpet.memptr(), carpet.n_elem},
                        .x = {.label = "Volume"},
-                       .y = {.label = "Node"},
+                       .y = {.label = label},
                        .scale = {.label = "z", .low = -3, .high = 3},
                        .colors = ColorMap::diverging,
                        .size = {960, 300}});
 }
 
-}  // namespace
-
-std::vector<RunFigure> run_figures(const imaging::RunResult& result,
-                                   const imaging::ConnectomeOptions& options) {
+std::vector<RunFigure> trace_figures(const imaging::RunResult& result,
+                                     const imaging::ConnectomeOptions& options) {
   const imaging::RunQuality& quality = result.quality;
   const arma::vec volumes = volume_numbers(result.settings);
   std::vector<RunFigure> figures;
@@ -98,14 +97,22 @@ std::vector<RunFigure> run_figures(const imaging::RunResult& result,
                          .line(volumes, quality.dvars, {.color = color::black, .size = 0.7})
                          .svg(),
                      "The RMS change of the signal since the previous volume, before denoising."});
-  figures.push_back({"carpet",
-                     carpet_svg(result.raw_series,
-                                arma::regspace<arma::uvec>(0, volumes.n_elem - 1), result.settings),
-                     "Each node's standardized series before denoising. Vertical bands are changes "
-                     "of the whole brain, as from motion or breathing."});
+  return figures;
+}
+
+std::vector<RunFigure> run_figures(const imaging::RunResult& result,
+                                   const imaging::ConnectomeOptions& options) {
+  const imaging::RunQuality& quality = result.quality;
+  std::vector<RunFigure> figures = trace_figures(result, options);
+  figures.push_back(
+      {"carpet",
+       carpet_svg(result.raw_series, arma::regspace<arma::uvec>(0, result.raw_series.n_rows - 1),
+                  result.settings, "Node"),
+       "Each node's standardized series before denoising. Vertical bands are changes "
+       "of the whole brain, as from motion or breathing."});
   if (!result.series.empty()) {
     figures.push_back({"carpet_denoised",
-                       carpet_svg(result.series, quality.kept_frames, result.settings),
+                       carpet_svg(result.series, quality.kept_frames, result.settings, "Node"),
                        "The same after denoising. Gray marks dropped and censored volumes, and "
                        "undefined nodes."});
   }

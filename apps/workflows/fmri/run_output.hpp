@@ -26,7 +26,15 @@ struct RunFigure {
   std::string caption;
 };
 
-/// Motion traces, DVARS and carpet plots, as far as the run has them.
+/// Motion traces and DVARS, as far as the run has them.
+[[nodiscard]] std::vector<RunFigure> trace_figures(const imaging::RunResult& result,
+                                                   const imaging::ConnectomeOptions& options);
+/// `series` has a row for each of `frames`, and a column for each `label`. The other volumes are
+/// drawn as missing.
+[[nodiscard]] std::string carpet_svg(arma::mat series, const arma::uvec& frames,
+                                     const imaging::RunSettings& settings,
+                                     const std::string& label);
+/// The traces, and carpet plots of the nodes.
 [[nodiscard]] std::vector<RunFigure> run_figures(const imaging::RunResult& result,
                                                  const imaging::ConnectomeOptions& options);
 [[nodiscard]] std::vector<KeyFigure> run_key_figures(const imaging::RunResult& result);

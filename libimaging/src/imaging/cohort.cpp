@@ -89,10 +89,11 @@ fs::path find_participants_table(const fs::path& root) {
 }
 
 /// Fills in all but the subjects' runs, and returns their folders.
-std::map<std::string, fs::path> locate(const fs::path& folder, Cohort& cohort) {
+std::map<std::string, fs::path> locate(const fs::path& folder, bool raw, Cohort& cohort) {
   if (!fs::is_directory(folder)) throw InputError({.file = folder, .cause = "no such folder"});
   const fs::path top = fs::canonical(folder);
   for (const fs::path& root : {top / "derivatives/fmriprep", top / "fmriprep", top}) {
+    if (raw && root != top) continue;
     for (const CohortLayout layout : {CohortLayout::hcp, CohortLayout::fmriprep}) {
       std::map<std::string, fs::path> folders = subject_folders(layout, root);
       if (folders.empty()) continue;
@@ -105,8 +106,8 @@ std::map<std::string, fs::path> locate(const fs::path& folder, Cohort& cohort) {
   }
   throw InputError({.file = folder,
                     .cause = "it holds no sub-* folders, and none with MNINonLinear inside",
-                    .remedy = "Pass the folder of fMRIPrep's output, or the one that holds HCP's "
-                              "subject folders."});
+                    .remedy = "Pass a BIDS dataset, fMRIPrep's output, or the folder that holds "
+                              "HCP's subject folders."});
 }
 
 void keep_participants(Cohort& cohort, const std::vector<std::string>& wanted) {
@@ -130,11 +131,13 @@ void keep_participants(Cohort& cohort, const std::vector<std::string>& wanted) {
 Runs list_scans(CohortLayout layout, const fs::path& subject_folder, CohortSubject& subject) {
   Runs scans;
   try {
+    const fs::path t1 = layout == CohortLayout::raw ? find_t1(subject_folder) : "";
     for (const fs::path& folder : scan_folders(layout, subject_folder)) {
       for (const fs::path& file : fs::directory_iterator(folder)) {
-        const auto name =
-            layout == CohortLayout::hcp ? hcp_scan_name(file) : fmriprep_scan_name(file);
-        if (name) scans.push_back({.name = *name, .bold = file});
+        const auto name = layout == CohortLayout::hcp   ? hcp_scan_name(file)
+                          : layout == CohortLayout::raw ? raw_scan_name(file)
+                                                        : fmriprep_scan_name(file);
+        if (name) scans.push_back({.name = *name, .bold = file, .t1 = t1});
       }
     }
   } catch (const fs::filesystem_error& error) {
@@ -175,9 +178,10 @@ void apply_filter(Runs& scans, const Cohort& cohort, const CohortFilter& filter)
   }
   if (scans.empty()) {
     throw InputError({.file = cohort.root,
-                      .cause = "no preprocessed scans were found",
-                      .remedy = "Expected are sub-*/[ses-*/]func/*_desc-preproc_bold.nii.gz from "
-                                "fMRIPrep, or HCP's */MNINonLinear/Results/RUN/RUN.nii.gz."});
+                      .cause = filter.raw ? "no raw scans were found" : "no scans were found",
+                      .remedy = "Expected are sub-*/[ses-*/]func/*_task-*_bold.nii.gz in raw BIDS, "
+                                "*_desc-preproc_bold.nii.gz there from fMRIPrep, or HCP's "
+                                "*/MNINonLinear/Results/RUN/RUN.nii.gz."});
   }
   const auto keep_covered = [&](Runs& runs, std::string_view key, const CohortFilter& part) {
     narrow(runs, cohort.root, key, [&](const CohortRun& scan) { return part.covers(scan.name); });
@@ -226,7 +230,8 @@ BidsName choose_version(Runs& scans, const fs::path& root, const CohortFilter& f
     }
     const std::vector<std::string> values = values_of(scans, key);
     // Scans that are already denoised are taken only on request.
-    if (values.size() > 1 || (key == "desc" && !asked && values[0] != preferred)) {
+    const bool is_denoised = key == "desc" && !values[0].empty() && values[0] != preferred;
+    if (values.size() > 1 || (is_denoised && !asked)) {
       throw several_versions(root, scans, key);
     }
   }
@@ -255,7 +260,12 @@ void add_run(RunSet& set, const std::string& acquisition, Runs versions, const C
                               versions[1].bold.filename().string());
     return;
   }
-  (cohort.layout == CohortLayout::hcp ? add_hcp_files : add_fmriprep_files)(versions[0]);
+  if (cohort.layout != CohortLayout::raw) {
+    (cohort.layout == CohortLayout::hcp ? add_hcp_files : add_fmriprep_files)(versions[0]);
+  } else if (versions[0].t1.empty()) {
+    set.problem = "the subject has no [ses-*/]anat/*_T1w.nii.gz to register its runs to";
+    return;
+  }
   set.runs.push_back(std::move(versions[0]));
 }
 
@@ -277,23 +287,30 @@ bool CohortFilter::covers(const BidsName& name) const {
          (tasks.empty() || hcp_rest || is_listed(tasks, "task", name.value("task")));
 }
 
-Cohort find_subjects(const fs::path& folder) {
+Cohort find_subjects(const fs::path& folder, bool raw) {
   Cohort cohort;
-  locate(folder, cohort);
+  locate(folder, raw, cohort);
   return cohort;
 }
 
 Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
   Cohort cohort;
-  const std::map<std::string, fs::path> folders = locate(folder, cohort);
+  const std::map<std::string, fs::path> folders = locate(folder, filter.raw, cohort);
   keep_participants(cohort, filter.participants);
   Runs scans;
   std::map<std::string, CohortSubject*> subjects;
-  for (CohortSubject& subject : cohort.subjects) {
-    subjects[subject.label] = &subject;
-    for (CohortRun& scan : list_scans(cohort.layout, folders.at(subject.label), subject)) {
-      scans.push_back(std::move(scan));
+  const auto list_all = [&] {
+    for (CohortSubject& subject : cohort.subjects) {
+      subjects[subject.label] = &subject;
+      for (CohortRun& scan : list_scans(cohort.layout, folders.at(subject.label), subject)) {
+        scans.push_back(std::move(scan));
+      }
     }
+  };
+  if (!filter.raw) list_all();
+  if (scans.empty() && cohort.layout == CohortLayout::fmriprep) {
+    cohort.layout = CohortLayout::raw;
+    list_all();
   }
   if (scans.empty() && !cohort.subjects[0].problem.empty()) {
     throw InputError({.cause = cohort.subjects[0].problem});

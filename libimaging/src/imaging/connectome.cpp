@@ -167,7 +167,11 @@ void denoise_run(const RunFiles& files, const arma::mat& regressors,
 }
 
 RunResult run_steps(const RunFiles& files, const Atlas& atlas, const ConnectomeOptions& options) {
-  const Scan scan = open_scan(files.scan);
+  Scan scan = open_scan(files.scan);
+  if (files.resampled) {
+    scan.header.grid = files.resampled->grid;
+    scan.header.encoding = files.resampled->encoding;
+  }
   RunResult result;
   result.settings = {.volumes = scan.header.volumes,
                      .band = options.band.value_or(strategy_of(options).band),

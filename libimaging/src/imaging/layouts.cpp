@@ -1,4 +1,4 @@
-// The file names of fMRIPrep and of the HCP pipelines.
+// The file names of fMRIPrep, of the HCP pipelines and of raw BIDS.
 
 #include "imaging/layouts.hpp"
 
@@ -8,6 +8,8 @@
 #include <system_error>
 
 #include <fmt/format.h>
+
+#include "numerus/tables/text.hpp"
 
 namespace numerus::imaging {
 
@@ -65,6 +67,16 @@ std::optional<BidsName> early_fmriprep_scan_name(std::string text) {
   return name;
 }
 
+std::optional<BidsName> raw_image_name(const fs::path& file, std::string_view suffix) {
+  std::optional<BidsName> name = parse_bids_name(file);
+  if (!name || name->suffix != suffix ||
+      (name->extension != ".nii.gz" && name->extension != ".nii") || name->value("sub").empty() ||
+      !name->value("desc").empty() || !name->value("space").empty()) {
+    return std::nullopt;
+  }
+  return name;
+}
+
 /// Adds ses, task and dir for a run such as rfMRI_REST1_LR, tfMRI_WM_RL or rfMRI_REST2_7T_AP.
 bool add_hcp_run_entities(std::string_view run, BidsName& name) {
   const bool rest = strip_prefix(run, "rfMRI_");
@@ -94,6 +106,30 @@ std::optional<BidsName> fmriprep_scan_name(const fs::path& file) {
     name->set("desc", "preproc");
   }
   return name;
+}
+
+std::optional<BidsName> raw_scan_name(const fs::path& file) {
+  std::optional<BidsName> name = raw_image_name(file, "bold");
+  if (name && name->value("task").empty()) return std::nullopt;
+  return name;
+}
+
+fs::path find_t1(const fs::path& subject_folder) {
+  std::vector<fs::path> folders{subject_folder / "anat"};
+  for (const fs::path& entry : fs::directory_iterator(subject_folder)) {
+    if (entry.filename().string().starts_with("ses-")) folders.push_back(entry / "anat");
+  }
+  fs::path first;
+  for (const fs::path& folder : folders) {
+    if (!fs::is_directory(folder)) continue;
+    for (const fs::path& file : fs::directory_iterator(folder)) {
+      const std::optional<BidsName> name = raw_image_name(file, "T1w");
+      if (!name || "sub-" + name->value("sub") != subject_folder.filename()) continue;
+      if (!name->value("part").empty() && name->value("part") != "mag") continue;
+      if (first.empty() || tables::natural_less(file.string(), first.string())) first = file;
+    }
+  }
+  return first;
 }
 
 std::optional<BidsName> hcp_scan_name(const fs::path& file) {
@@ -188,8 +224,8 @@ std::vector<fs::path> scan_folders(CohortLayout layout, const fs::path& subject_
 }
 
 std::vector<fs::path> CohortRun::files() const {
-  std::vector<fs::path> all{bold,         mask,         confounds, motion,
-                            relative_rms, white_matter, csf,       tissue_labels};
+  std::vector<fs::path> all{bold,         mask, confounds,     motion, relative_rms,
+                            white_matter, csf,  tissue_labels, t1};
   std::erase(all, fs::path());
   return all;
 }

@@ -12,6 +12,11 @@ namespace numerus::imaging {
 /// The entities of a preprocessed scan, told by its path; nothing for any other file.
 std::optional<BidsName> fmriprep_scan_name(const std::filesystem::path& file);
 std::optional<BidsName> hcp_scan_name(const std::filesystem::path& file);
+/// The same for a BOLD scan of raw BIDS.
+std::optional<BidsName> raw_scan_name(const std::filesystem::path& file);
+
+/// The first by name of a subject's raw T1-weighted scans, of any session; empty if there is none.
+std::filesystem::path find_t1(const std::filesystem::path& subject_folder);
 
 /// Fills in the files beside a run that has its `name` and `bold`.
 void add_fmriprep_files(CohortRun& run);

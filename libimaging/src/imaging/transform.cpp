@@ -8,9 +8,7 @@
 namespace numerus::imaging {
 
 DisplacementField::DisplacementField(const Grid& grid, std::vector<float> shifts)
-    : shape_(grid.shape),
-      voxel_from_world_(arma::inv(grid.world_from_voxel)),
-      shifts_(std::move(shifts)) {
+    : grid_(grid), voxel_from_world_(arma::inv(grid.world_from_voxel)), shifts_(std::move(shifts)) {
   if (shifts_.size() != 3 * grid.voxels()) {
     throw std::invalid_argument("a displacement field needs three shifts for each voxel");
   }
@@ -23,14 +21,14 @@ Point DisplacementField::operator()(const Point& point) const {
   std::size_t stride = 3;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     // As in ITK, the field reaches half a voxel past its outer centers, at their values.
-    const auto last = static_cast<double>(shape_[axis] - 1);
+    const auto last = static_cast<double>(grid_.shape[axis] - 1);
     if (!(index[axis] >= -0.5 && index[axis] < last + 0.5)) return point;
     const double inside = std::clamp(index[axis], 0.0, last);
     const auto below = static_cast<std::size_t>(inside);
     const double past = inside - static_cast<double>(below);
-    offsets[axis] = {below * stride, std::min(below + 1, shape_[axis] - 1) * stride};
+    offsets[axis] = {below * stride, std::min(below + 1, grid_.shape[axis] - 1) * stride};
     weights[axis] = {1 - past, past};
-    stride *= shape_[axis];
+    stride *= grid_.shape[axis];
   }
   Point moved = point;
   for (std::size_t corner = 0; corner < 8; ++corner) {

@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 #include <hdf5.h>
 
+#include "imaging/itk_format.hpp"
 #include "imaging/mat4.hpp"
 #include "imaging/refuse.hpp"
 #include "numerus/imaging/nifti.hpp"
@@ -28,8 +29,6 @@ constexpr std::string_view convert_remedy =
     "Turn it into a displacement field with 'antsApplyTransforms -o [field.nii.gz,1]'.";
 constexpr std::array<std::string_view, 2> affine_types = {"AffineTransform",
                                                           "MatrixOffsetTransformBase"};
-
-const arma::mat44 ras_from_lps = arma::diagmat(arma::vec4{-1, -1, 1, 1});
 
 /// A transform as ITK stores it.
 struct Stored {
@@ -132,21 +131,6 @@ Step read_nifti_field(const fs::path& file) {
   return field_step(header.grid, std::move(shifts));
 }
 
-/// An HDF5 identifier that is closed with the object. Negative if it could not be opened.
-class Handle {
- public:
-  explicit Handle(hid_t id) : id_(id) {}
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
-  ~Handle() {
-    if (id_ >= 0) H5Idec_ref(id_);
-  }
-  [[nodiscard]] hid_t id() const { return id_; }
-
- private:
-  hid_t id_;
-};
-
 /// One transform of an HDF5 file.
 class Hdf5Transform {
  public:
@@ -211,9 +195,7 @@ class Hdf5Transform {
 };
 
 std::vector<Step> read_hdf5(const fs::path& file) {
-  // Not every build of HDF5 is safe to call from two threads.
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(hdf5_mutex);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   const Handle opened(H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
   if (opened.id() < 0) refuse(file, "it cannot be opened as HDF5");

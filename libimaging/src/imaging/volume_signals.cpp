@@ -174,10 +174,13 @@ ParcelSignals volume_signals(const Scan& scan, const RunFiles& files, const Atla
   const std::size_t dropped = result.settings.dropped_volumes;
   const auto stream = [&](const std::function<void(const std::byte*)>& visit) {
     std::size_t volume = 0;
-    stream_blocks(header, header.grid.voxels(), options.threads, [&](auto block) {
-      if (volume++ >= dropped) visit(block.data());
+    const auto take = [&](const std::byte* frame) {
+      if (volume++ >= dropped) visit(frame);
       if (options.progress && !options.progress(volume, header.volumes)) throw Canceled();
-    });
+    };
+    if (files.resampled) return files.resampled->stream(take);
+    stream_blocks(header, header.grid.voxels(), options.threads,
+                  [&](auto block) { take(block.data()); });
   };
   ParcelSignals signals = extract_parcels(
       {header.grid, header.encoding, header.volumes - dropped, stream}, placed, parcel_options);

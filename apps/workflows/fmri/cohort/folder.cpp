@@ -47,10 +47,18 @@ void fields(RunSummary& run, const auto& field) {
   field("mean_dvars", run.mean_dvars);
   field("mean_coverage", run.mean_coverage);
   field("undefined_nodes", run.undefined_nodes);
+  field("scores", run.scores);
   field("methods", run.methods);
   field("notes", run.notes);
   field("key_figures", run.key_figures);
   field("figures", run.figures);
+}
+
+void fields(AnatomySummary& anatomy, const auto& field) {
+  field("scores", anatomy.scores);
+  field("notes", anatomy.notes);
+  field("key_figures", anatomy.key_figures);
+  field("figures", anatomy.figures);
 }
 
 void fields(SetSummary& set, const auto& field) {
@@ -92,10 +100,11 @@ void decode(const Json& json, T& value) {
   }
 }
 
-SetSummary read_summary(const std::vector<fs::path>& files) {
+template <class Summary>
+Summary read_summary(const std::vector<fs::path>& files) {
   const auto file = std::ranges::find_if(
       files, [](const fs::path& name) { return name.native().ends_with("_summary.json"); });
-  SetSummary summary;
+  Summary summary;
   if (file == files.end()) return summary;
   try {
     decode(Json::parse(tables::read_file(*file)), summary);
@@ -111,6 +120,11 @@ SetSummary read_summary(const std::vector<fs::path>& files) {
 
 std::string summary_text(const SetSummary& summary) {
   SetSummary copy = summary;
+  return json_text(encoded(copy));
+}
+
+std::string summary_text(const AnatomySummary& summary) {
+  AnatomySummary copy = summary;
   return json_text(encoded(copy));
 }
 
@@ -166,6 +180,14 @@ Stage CohortFolder::page_stage(const std::string& subject) const {
   return {path_, "page-" + subject};
 }
 
+Stage CohortFolder::anatomy_stage(const std::string& subject) const {
+  return {path_, "anatomy-" + subject};
+}
+
+AnatomySummary CohortFolder::read_anatomy(const std::string& subject) const {
+  return read_summary<AnatomySummary>(anatomy_stage(subject).status().files);
+}
+
 OutputFolder CohortFolder::group_output() const {
   return {path_,
           {.command = "numerus fmri run",
@@ -187,7 +209,7 @@ std::map<std::string, std::vector<imaging::BidsName>> CohortFolder::sets() const
 
 SetResult CohortFolder::read(const imaging::BidsName& set) const {
   SetResult result{.name = set, .status = set_stage(set).status()};
-  result.summary = read_summary(result.status.files);
+  result.summary = read_summary<SetSummary>(result.status.files);
   return result;
 }
 

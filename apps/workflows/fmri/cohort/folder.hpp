@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <filesystem>
 #include <map>
@@ -12,13 +13,36 @@
 #include "common/stage.hpp"
 #include "numerus/imaging/bids.hpp"
 
-// The output folder of `numerus fmri run`. Each run set is a stage, and so is each subject's page.
+// The output folder of `numerus fmri run`. Each run set is a stage, as are a subject's page
+// and the fit of its T1.
 namespace numerus::app {
 
 /// A figure of a stage. Its path is inside the output folder.
 struct SavedFigure {
   std::string file;
   std::string caption;
+};
+
+/// How well each step of preprocessing fitted, by the names of `fit_columns`.
+using FitScores = std::map<std::string, double>;
+
+struct FitColumn {
+  const char* name;
+  const char* heading;
+};
+inline constexpr std::array<FitColumn, 6> fit_columns = {{{"fit_affine", "Affine"},
+                                                          {"fit_warp", "Warp"},
+                                                          {"fit_tissues", "Tissues"},
+                                                          {"fit_motion", "Motion"},
+                                                          {"fit_coregistration", "Run to T1"},
+                                                          {"brain_coverage", "Brain covered"}}};
+
+/// What the subject's page shows of a T1's fit, and what its runs take over.
+struct AnatomySummary {
+  FitScores scores;
+  std::vector<std::string> notes;
+  std::vector<KeyFigure> key_figures;
+  std::vector<SavedFigure> figures;
 };
 
 /// A measure that the run lacks is NaN.
@@ -36,6 +60,7 @@ struct RunSummary {
   double mean_dvars = 0;
   double mean_coverage = 0;
   std::size_t undefined_nodes = 0;
+  FitScores scores;  ///< Empty unless the run came raw.
   std::string methods;
   std::vector<std::string> notes;
   std::vector<KeyFigure> key_figures;
@@ -53,6 +78,7 @@ struct SetSummary {
 };
 
 [[nodiscard]] std::string summary_text(const SetSummary& summary);
+[[nodiscard]] std::string summary_text(const AnatomySummary& summary);
 [[nodiscard]] std::map<std::string, std::string> option_texts(const Json& options);
 
 /// A run set as the folder has it now.
@@ -78,6 +104,10 @@ class CohortFolder {
 
   [[nodiscard]] Stage set_stage(const imaging::BidsName& set) const { return {path_, set.stem()}; }
   [[nodiscard]] Stage page_stage(const std::string& subject) const;
+  /// Only a subject with raw scans has this one.
+  [[nodiscard]] Stage anatomy_stage(const std::string& subject) const;
+  /// Empty unless that stage is done.
+  [[nodiscard]] AnatomySummary read_anatomy(const std::string& subject) const;
   /// Where the group step's files go. Waits for any other process that is writing them.
   [[nodiscard]] OutputFolder group_output() const;
 

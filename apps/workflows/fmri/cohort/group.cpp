@@ -69,10 +69,11 @@ void check_one_setting_a_task(const Group& group, const CohortFolder& folder) {
     }
     throw InputError(
         {.file = folder.path(),
-         .cause = fmt::format("{} and {} were made with different settings ({})",
-                              first->name.stem(), set->name.stem(),
-                              differing.empty() ? "the atlas or the version of the scans"
-                                                : tables::list_some(differing)),
+         .cause =
+             fmt::format("{} and {} were made with different settings ({})", first->name.stem(),
+                         set->name.stem(),
+                         differing.empty() ? "the atlas, the template or the version of the scans"
+                                           : tables::list_some(differing)),
          .remedy = "Run the participant level on the whole cohort with one set of options."});
   }
 }
@@ -103,6 +104,21 @@ std::size_t participant_column(const tables::Table& table) {
     if (const std::optional<std::size_t> column = table.find(name)) return *column;
   }
   return table.column("participant_id");  // Throws, and lists the columns.
+}
+
+double least_score(const std::vector<const RunSummary*>& runs, const char* name) {
+  double least = arma::datum::nan;
+  for (const RunSummary* run : runs) {
+    if (run->scores.contains(name)) least = std::fmin(least, run->scores.at(name));
+  }
+  return least;
+}
+
+std::span<const FitColumn> Group::scores() const {
+  for (const SetResult* set : sets()) {
+    if (!set->summary.runs.empty() && !set->summary.runs[0].scores.empty()) return fit_columns;
+  }
+  return {};
 }
 
 bool GroupSubject::kept() const { return std::ranges::any_of(sets, &SetResult::kept); }

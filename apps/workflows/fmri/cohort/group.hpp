@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct GroupSubject {
 /// A measure's mean over the runs that were used, or over all runs if none was. NaN if unknown.
 [[nodiscard]] double mean_over_runs(const std::vector<const RunSummary*>& runs,
                                     double RunSummary::* measure);
+/// The lowest of a fit score over some runs. NaN if none has it.
+[[nodiscard]] double least_score(const std::vector<const RunSummary*>& runs, const char* name);
 [[nodiscard]] std::vector<const RunSummary*> runs_of(const SetResult& set);
 
 /// The IDs of a participants table, under BIDS's name, OpenfMRI's older one, or HCP's.
@@ -60,6 +63,8 @@ struct Group {
   std::vector<std::string> notes;
 
   [[nodiscard]] std::size_t kept_subjects() const;
+  /// `fit_columns` if any run came raw, and else none.
+  [[nodiscard]] std::span<const FitColumn> scores() const;
   [[nodiscard]] std::vector<const SetResult*> sets() const;
 };
 

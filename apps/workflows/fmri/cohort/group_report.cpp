@@ -185,6 +185,26 @@ void add_edges(Report& report, const TaskEdges& edges, const std::string& figure
                 fmt::format("The mean connectome of {}.", counted(edges.subjects, "subject")));
 }
 
+void add_fit_scores(Report& report, const Group& group) {
+  const std::span<const FitColumn> scores = group.scores();
+  if (scores.empty()) return;
+  TextTable table{.header = {"Subject"}};
+  for (const FitColumn& score : scores) table.header.emplace_back(score.heading);
+  std::vector<std::string> links;
+  for (const GroupSubject& subject : group.subjects) {
+    if (subject.runs().empty()) continue;
+    std::vector<std::string>& row = table.rows.emplace_back(1, "sub-" + subject.label);
+    for (const FitColumn& score : scores)
+      row.push_back(fixed(least_score(subject.runs(), score.name), 3));
+    links.push_back(link_to(subject));
+  }
+  report.section("Registration")
+      .table(table,
+             "How well each step fitted, in the subject's worst run. Higher is better. Sort by a "
+             "column, and look at the outlines of the subjects that stand out.",
+             links);
+}
+
 void add_subjects(Report& report, const Group& group) {
   TextTable table{.header = {"Subject", "Connectomes", "Runs", "Mean FD (mm)", "Relative RMS (mm)",
                              "DVARS", "Coverage (%)"}};
@@ -228,6 +248,7 @@ Report group_report(const Group& group) {
                             counted(group.nodes.labels.size(), "node")));
   add_overview(report, group, runs);
   if (runs.empty()) return report;
+  add_fit_scores(report, group);
   add_motion(report, runs);
   if (!group.tasks.empty()) add_coverage(report, group.nodes, runs);
   for (const TaskEdges& edges : group.tasks) {

@@ -23,6 +23,7 @@ struct SubjectPlan {
   std::vector<const RunSet*> due;
   std::vector<BidsName> gone;   ///< Sets in the folder whose scans the input no longer has.
   std::vector<BidsName> shown;  ///< All the sets that the subject's page shows.
+  bool anatomy_due = false;
   std::atomic<std::size_t> jobs_left = 0;
 
   [[nodiscard]] bool changes_results() const { return !due.empty() || !gone.empty(); }
@@ -38,7 +39,12 @@ class ParticipantLevel {
     plan.subject = &subject;
     for (const RunSet& set : subject.run_sets) {
       plan.shown.push_back(set.name);
-      if (!folder_.set_stage(set.name).is_current(maker_.recipe(set))) plan.due.push_back(&set);
+      const bool needs_anatomy =
+          is_raw(set) && !folder_.anatomy_stage(subject.label).is_current(anatomy_recipe(set));
+      plan.anatomy_due = plan.anatomy_due || needs_anatomy;
+      if (needs_anatomy || !folder_.set_stage(set.name).is_current(maker_.recipe(set))) {
+        plan.due.push_back(&set);
+      }
     }
     for (const BidsName& name : stored_[subject.label]) {
       if (std::ranges::count(plan.shown, name.entities, &BidsName::entities) > 0) continue;
@@ -52,7 +58,11 @@ class ParticipantLevel {
     for (const SubjectPlan& plan : plans_) {
       for (const RunSet* set : plan.due) folder_.set_stage(set->name).set_aside();
       for (const BidsName& name : plan.gone) folder_.set_stage(name).retire();
-      if (plan.changes_results()) folder_.page_stage(plan.subject->label).set_aside();
+      if (!plan.changes_results()) continue;
+      folder_.page_stage(plan.subject->label).set_aside();
+      const Stage anatomy = folder_.anatomy_stage(plan.subject->label);
+      const bool is_stale = plan.anatomy_due || plan.shown.empty() || maker_.raw() == nullptr;
+      if (is_stale && anatomy.status().state != StageState::unfinished) anatomy.set_aside();
     }
     // Last, since this needs room on the disk and the moves above do not.
     folder_.group_output().commit();
@@ -74,6 +84,27 @@ class ParticipantLevel {
   }
 
  private:
+  [[nodiscard]] bool is_raw(const RunSet& set) const {
+    return maker_.raw() != nullptr && set.problem.empty();
+  }
+  [[nodiscard]] Recipe anatomy_recipe(const RunSet& set) const {
+    return {.inputs = {set.runs[0].t1}, .options = maker_.raw()->anatomy_settings()};
+  }
+
+  /// The first of a subject's sets to come here fits the T1, and any others wait for it.
+  void make_anatomy(const RunSet& set, unsigned threads) const {
+    try {
+      folder_.anatomy_stage(set.name.value("sub"))
+          .run(anatomy_recipe(set), [&](StageOutput& output) {
+            maker_.raw()->make_anatomy(set.runs[0], threads, output);
+          });
+    } catch (const InputError& error) {
+      // The set's own stage keeps the failure for the group step.
+      folder_.set_stage(set.name).run({.options = error.what()},
+                                      [&](StageOutput&) { throw InputError(error.problem()); });
+    }
+  }
+
   void add_jobs(SubjectPlan& plan) {
     plan.jobs_left = plan.due.size();
     for (const RunSet* set : plan.due) {
@@ -89,6 +120,7 @@ class ParticipantLevel {
   void make(SubjectPlan& plan, const RunSet& set, unsigned threads) {
     std::exception_ptr failure;
     try {
+      if (is_raw(set)) make_anatomy(set, threads);
       const auto work = [&](StageOutput& output) { maker_.make(set, threads, output); };
       if (folder_.set_stage(set.name).run(maker_.recipe(set), work)) ++processed_;
     } catch (...) {

@@ -27,8 +27,10 @@ namespace {
 constexpr std::size_t most_messages = 20;
 
 imaging::CohortFilter cohort_filter(const CohortOptions& options) {
-  imaging::CohortFilter filter{
-      .participants = options.participants, .sessions = options.sessions, .tasks = options.tasks};
+  imaging::CohortFilter filter{.participants = options.participants,
+                               .sessions = options.sessions,
+                               .tasks = options.tasks,
+                               .raw = options.raw};
   if (!options.space.empty()) filter.entities["space"] = {options.space};
   for (const std::string& text : options.filters) {
     const std::size_t sign = text.find('=');
@@ -70,13 +72,16 @@ std::string cohort_line(const imaging::Cohort& cohort) {
   }
   return fmt::format("{} and {} in the {} layout ({})\n",
                      counted(cohort.subjects.size(), "subject"), counted(runs, "run"),
-                     cohort.layout == imaging::CohortLayout::hcp ? "HCP" : "fMRIPrep",
+                     cohort.layout == imaging::CohortLayout::hcp
+                         ? "HCP"
+                         : (cohort.layout == imaging::CohortLayout::raw ? "raw BIDS" : "fMRIPrep"),
                      cohort.variant.stem());
 }
 
 TextTable cohort_table(const imaging::Cohort& cohort, const ConnectomeMaker& maker,
                        const CohortFolder& folder) {
   TextTable table{.header = {"connectome", "runs", "with mask", "with confounds", "state"}};
+  const bool raw = maker.raw() != nullptr;
   for (const imaging::CohortSubject& subject : cohort.subjects) {
     if (subject.run_sets.empty()) {
       const std::string state = subject.problem.empty() ? "no scans that match" : subject.problem;
@@ -89,7 +94,7 @@ TextTable cohort_table(const imaging::Cohort& cohort, const ConnectomeMaker& mak
       const bool current = folder.set_stage(set.name).is_current(maker.recipe(set));
       table.rows.push_back(
           {set.name.stem(), std::to_string(set.runs.size()),
-           count([](const auto& run) { return !run.mask.empty(); }),
+           count([&](const auto& run) { return raw || !run.mask.empty(); }),
            count([](const auto& run) { return run.names_tried.empty(); }),
            !set.problem.empty() ? set.problem : (current ? "up to date" : "to do")});
     }
@@ -184,7 +189,7 @@ void check_atlas_was_used(const CohortOptions& options, const GroupNodes& used) 
 /// Returns what summary.json holds.
 Json run_group(const CohortOptions& options, const Invocation& invocation,
                const CohortFolder& folder) {
-  const imaging::Cohort cohort = imaging::find_subjects(options.bids_dir);
+  const imaging::Cohort cohort = imaging::find_subjects(options.bids_dir, options.raw);
   OutputFolder out = folder.group_output();
   Group group = read_group(cohort, folder, options.jobs.threads);
   if (options.level == AnalysisLevel::group) check_options_were_used(options, group);
@@ -268,6 +273,22 @@ void submit_to_slurm(const SlurmPlan& plan, const CohortFolder& folder, bool jso
              jobs.array_id, counted(plan.shards, "task"), jobs.final_id, plan.folder.string());
 }
 
+/// Null for preprocessed scans. Raw ones take the template's space as theirs.
+std::unique_ptr<RawScans> open_if_raw(const CohortOptions& options,
+                                      const imaging::ConnectomeOptions& connectome,
+                                      const CohortFolder& folder, imaging::Cohort& cohort) {
+  if (cohort.layout != imaging::CohortLayout::raw) return nullptr;
+  if (options.open_raw == nullptr) refuse_without_preprocessing();
+  std::unique_ptr<RawScans> raw = options.open_raw(options.preprocess, connectome, folder);
+  cohort.variant.set("space", raw->space_label());
+  for (imaging::CohortSubject& subject : cohort.subjects) {
+    for (imaging::RunSet& set : subject.run_sets) {
+      for (imaging::CohortRun& run : set.runs) run.name.set("space", raw->space_label());
+    }
+  }
+  return raw;
+}
+
 void participant_level(const CohortOptions& options, const Invocation& invocation,
                        const CohortFolder& folder) {
   if (options.fmri.atlas.empty()) throw UsageError("the participant level needs --atlas.");
@@ -285,13 +306,18 @@ void participant_level(const CohortOptions& options, const Invocation& invocatio
   filter.cifti = atlas.kind != imaging::AtlasKind::volume;
   filter.preferred_space = atlas.atlas_from_scan.steps.empty() ? atlas.space : atlas.carried_to;
   imaging::Cohort cohort = imaging::find_cohort(options.bids_dir, filter);
-  if (!filter.cifti) imaging::check_spaces(atlas, cohort.variant.value("space"), options.bids_dir);
+  const std::unique_ptr<RawScans> raw = open_if_raw(options, connectome, folder, cohort);
+  if (raw) {
+    raw->check_atlas(atlas);
+  } else if (!filter.cifti) {
+    imaging::check_spaces(atlas, cohort.variant.value("space"), options.bids_dir);
+  }
   std::vector<imaging::CohortSubject> everyone = std::exchange(cohort.subjects, {});
   for (std::size_t i = 0; i < everyone.size(); ++i) {
     if (shard.takes(i)) cohort.subjects.push_back(std::move(everyone[i]));
   }
   const ConnectomeMaker maker(cohort, atlas, atlas_label(atlas_file),
-                              atlas_hash(atlas, options.fmri.atlas_options), connectome);
+                              atlas_hash(atlas, options.fmri.atlas_options), connectome, raw.get());
 
   if (!options.json) fmt::print("{}", cohort_line(cohort));
   if (options.jobs.dry_run) {

@@ -6,6 +6,7 @@
 
 #include "common/command.hpp"
 #include "common/job_options.hpp"
+#include "workflows/fmri/cohort/raw_scans.hpp"
 #include "workflows/fmri/options.hpp"
 
 namespace numerus::app {
@@ -21,6 +22,9 @@ struct CohortOptions {
   std::string space;
   std::vector<std::string> filters;  ///< KEY=VALUE.
   FmriOptions fmri;
+  bool raw = false;  ///< Takes raw scans even if there are preprocessed ones.
+  PreprocessOptions preprocess;
+  OpenRawScans open_raw = nullptr;  ///< Null in a build without preprocessing.
   JobOptions jobs;
   bool json = false;
 };

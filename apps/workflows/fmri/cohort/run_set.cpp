@@ -77,18 +77,21 @@ RunSummary summarize(const imaging::CohortRun& run, const imaging::RunResult& re
 
 ConnectomeMaker::ConnectomeMaker(const imaging::Cohort& cohort, const imaging::Atlas& atlas,
                                  std::string atlas_label, const std::string& atlas_hash,
-                                 imaging::ConnectomeOptions options)
+                                 imaging::ConnectomeOptions options, const RawScans* raw)
     : cohort_(cohort),
       atlas_(atlas),
       atlas_label_(std::move(atlas_label)),
-      options_(std::move(options)) {
+      options_(std::move(options)),
+      raw_(raw) {
   // The TR is a fact of each scan, so sites that were run with their own still go together.
   imaging::ConnectomeOptions shared = options_;
   shared.tr_seconds.reset();
   shared.force_tr = false;
   settings_hash_ =
-      tables::hash_bytes(atlas_hash + cohort.variant.stem() + json_text(options_json(shared)));
+      tables::hash_bytes(atlas_hash + cohort.variant.stem() + json_text(options_json(shared)) +
+                         (raw != nullptr ? raw->settings() : ""));
   recipe_options_ = settings_hash_ + atlas_label_ + json_text(options_json(options_));
+  if (raw != nullptr && raw->saves_bold()) recipe_options_ += "save bold";
 }
 
 Recipe ConnectomeMaker::recipe(const imaging::RunSet& set) const {
@@ -106,22 +109,29 @@ Recipe ConnectomeMaker::recipe(const imaging::RunSet& set) const {
 std::size_t ConnectomeMaker::memory(const imaging::RunSet& set) const {
   std::size_t largest = 0;
   for (const imaging::CohortRun& run : set.runs) {
-    largest = std::max(largest, imaging::estimate_memory(run_files(run), atlas_, options_));
+    largest = std::max(largest, imaging::estimate_memory(run_files(run), atlas_, options_) +
+                                    (raw_ != nullptr ? raw_->memory(run) : 0));
   }
   const std::size_t matrix = atlas_.nodes.size() * atlas_.nodes.size() * sizeof(double);
   // Each run's matrix is kept, and their mean takes about three times its size as text.
   return largest + (set.runs.size() + 4) * matrix;
 }
 
-imaging::RunResult ConnectomeMaker::process(const imaging::CohortRun& run, unsigned threads) const {
+imaging::RunResult ConnectomeMaker::process(const imaging::CohortRun& run,
+                                            const PreparedRun& prepared, unsigned threads) const {
   imaging::ConnectomeOptions options = options_;
   options.threads = threads;
   options.progress = [](std::size_t, std::size_t) { return !interrupted(); };
   try {
-    return imaging::run_connectome(run_files(run), atlas_, options);
+    return imaging::run_connectome(prepared.files, atlas_, options);
   } catch (const InputError& error) {
     Problem problem = error.problem();
     if (problem.file.empty()) problem.file = run.bold;
+    if (raw_ != nullptr && problem.file == prepared.files.confounds) {
+      // The table is gone with the failed stage.
+      problem.file = run.bold;
+      problem.remedy = fmt::format("Choose other regressors. {}", fmt::join(prepared.notes, " "));
+    }
     if (!run.names_tried.empty()) {
       problem.remedy +=
           fmt::format("{}Beside the scan there is no {}.", problem.remedy.empty() ? "" : " ",
@@ -140,10 +150,18 @@ void ConnectomeMaker::make(const imaging::RunSet& set, unsigned threads,
   std::vector<std::string> sources;
   arma::vec least_coverage;
   for (const imaging::CohortRun& run : set.runs) {
-    const imaging::RunResult result = process(run, threads);
+    const PreparedRun prepared =
+        raw_ != nullptr ? raw_->prepare(run, threads, output) : PreparedRun{run_files(run)};
+    imaging::RunResult result = process(run, prepared, threads);
+    for (const std::string& note : prepared.notes) {
+      if (std::ranges::count(result.notes, note) == 0) result.notes.push_back(note);
+    }
     const NamedOutput files(output, run.name, atlas_label_);
     RunSummary& entry = summary.runs.emplace_back(summarize(run, result));
-    entry.methods = run_methods(result.settings, atlas_, options_);
+    entry.scores = prepared.scores;
+    entry.methods = prepared.methods + run_methods(result.settings, atlas_, options_);
+    std::ranges::copy(prepared.key_figures, std::back_inserter(entry.key_figures));
+    for (const RunFigure& figure : prepared.figures) entry.figures.push_back(files.save(figure));
     for (const RunFigure& figure : run_figures(result, options_)) {
       entry.figures.push_back(files.save(figure));
     }

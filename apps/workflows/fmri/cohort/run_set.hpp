@@ -7,16 +7,20 @@
 #include "common/stage.hpp"
 #include "numerus/imaging/cohort.hpp"
 #include "numerus/imaging/connectome.hpp"
+#include "workflows/fmri/cohort/raw_scans.hpp"
 
 namespace numerus::app {
 
 /// Makes the connectome of any run set of a cohort. Threads may share one.
 class ConnectomeMaker {
  public:
-  /// `atlas_label` goes into the files' names, and `atlas_hash` tells atlases apart.
+  /// `atlas_label` goes into the files' names, and `atlas_hash` tells atlases apart. `raw` is null
+  /// unless the scans need preprocessing.
   ConnectomeMaker(const imaging::Cohort& cohort, const imaging::Atlas& atlas,
                   std::string atlas_label, const std::string& atlas_hash,
-                  imaging::ConnectomeOptions options);
+                  imaging::ConnectomeOptions options, const RawScans* raw);
+
+  [[nodiscard]] const RawScans* raw() const { return raw_; }
 
   [[nodiscard]] Recipe recipe(const imaging::RunSet& set) const;
   [[nodiscard]] std::size_t memory(const imaging::RunSet& set) const;
@@ -24,12 +28,14 @@ class ConnectomeMaker {
   void make(const imaging::RunSet& set, unsigned threads, StageOutput& output) const;
 
  private:
-  [[nodiscard]] imaging::RunResult process(const imaging::CohortRun& run, unsigned threads) const;
+  [[nodiscard]] imaging::RunResult process(const imaging::CohortRun& run,
+                                           const PreparedRun& prepared, unsigned threads) const;
 
   const imaging::Cohort& cohort_;
   const imaging::Atlas& atlas_;
   std::string atlas_label_;
   imaging::ConnectomeOptions options_;
+  const RawScans* raw_;
   std::string settings_hash_;  ///< Equal for connectomes that may be analyzed together.
   std::string recipe_options_;
 };

@@ -34,10 +34,17 @@ void add_set(Report& page, const CohortFolder& folder, const SetResult& set) {
   }
 }
 
+void add_anatomy(Report& page, const CohortFolder& folder, const AnatomySummary& anatomy) {
+  if (anatomy.figures.empty()) return;
+  page.section("Anatomy").key_figures(anatomy.key_figures).bullets(anatomy.notes);
+  add_figures(page, folder, anatomy.figures);
+}
+
 std::string page_html(const CohortFolder& folder, const std::string& subject,
                       const std::vector<SetResult>& sets) {
   const auto kept = static_cast<std::size_t>(std::ranges::count_if(sets, &SetResult::kept));
   Report page("sub-" + subject, counted(kept, "connectome"));
+  add_anatomy(page, folder, folder.read_anatomy(subject));
   std::vector<std::string> methods;
   for (const SetResult& set : sets) {
     add_set(page, folder, set);
@@ -55,7 +62,7 @@ std::string page_html(const CohortFolder& folder, const std::string& subject,
 void update_subject_page(const CohortFolder& folder, const std::string& subject,
                          const std::vector<imaging::BidsName>& sets) {
   std::vector<SetResult> results;
-  Recipe recipe;
+  Recipe recipe{.inputs = folder.anatomy_stage(subject).status().files};
   for (const imaging::BidsName& set : sets) {
     const SetResult& result = results.emplace_back(folder.read(set));
     std::ranges::copy(result.status.files, std::back_inserter(recipe.inputs));

@@ -9,7 +9,7 @@
 
 namespace numerus::imaging {
 
-enum class CohortLayout { fmriprep, hcp };
+enum class CohortLayout { fmriprep, hcp, raw };
 
 /// A scan and the files that its pipeline left beside it. A file that is not there is empty.
 struct CohortRun {
@@ -20,6 +20,7 @@ struct CohortRun {
   std::filesystem::path confounds;  ///< fMRIPrep's table.
   /// HCP only: Movement_Regressors.txt, Movement_RelativeRMS.txt, the two tissue means and wmparc.
   std::filesystem::path motion, relative_rms, white_matter, csf, tissue_labels;
+  std::filesystem::path t1;  ///< Raw BIDS only: the subject's first T1-weighted scan.
   /// Where the confounds or motion were looked for, if they were not found.
   std::vector<std::string> names_tried;
 
@@ -46,6 +47,7 @@ struct CohortFilter {
   /// Any other entity, such as space, res, acq or run, with the values to let through.
   std::map<std::string, std::vector<std::string>> entities;
   bool cifti = false;           ///< Take dtseries files in place of volumes.
+  bool raw = false;             ///< Take raw scans even if there are preprocessed ones.
   std::string preferred_space;  ///< Taken where the scans come in several and none is asked for.
 
   /// Whether the session and task of a name pass.
@@ -61,15 +63,15 @@ struct Cohort {
   std::vector<CohortSubject> subjects;  ///< In natural order; some may have no runs.
 };
 
-/// Lists the preprocessed scans in fMRIPrep's output, of any version, or in the HCP layout. It
-/// opens none of them.
+/// Lists the preprocessed scans in fMRIPrep's output, of any version, or in the HCP layout, or
+/// else the scans of a raw BIDS dataset. It opens none of them.
 ///
 /// Throws an InputError, which says what is there, if no scan passes the filter, a participant
 /// that it names is absent, or the scans come in several versions and it does not pick one.
 [[nodiscard]] Cohort find_cohort(const std::filesystem::path& folder, const CohortFilter& filter);
 
 /// As find_cohort(), with the subjects' labels alone: their folders are not read.
-[[nodiscard]] Cohort find_subjects(const std::filesystem::path& folder);
+[[nodiscard]] Cohort find_subjects(const std::filesystem::path& folder, bool raw = false);
 
 /// The files beside one scan of either layout. For any other scan, only `bold` is set.
 [[nodiscard]] CohortRun find_run_files(const std::filesystem::path& bold);

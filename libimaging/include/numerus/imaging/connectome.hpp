@@ -12,6 +12,7 @@
 #include "numerus/core/progress.hpp"
 #include "numerus/imaging/atlas.hpp"
 #include "numerus/imaging/motion.hpp"
+#include "numerus/imaging/parcels.hpp"
 #include "numerus/imaging/strategy.hpp"
 
 namespace numerus::imaging {
@@ -37,6 +38,8 @@ struct RunFiles {
   TissueFiles csf;
   std::optional<double> sidecar_tr_seconds;
   std::string space;  ///< Empty if unknown.
+  /// Every volume of a raw `scan`, resampled into `space`, in place of the file's own.
+  std::optional<FrameSource> resampled;
 };
 
 enum class Connectivity {

@@ -15,8 +15,11 @@ class DisplacementField {
   DisplacementField(const Grid& grid, std::vector<float> shifts);
   [[nodiscard]] Point operator()(const Point& point) const;
 
+  [[nodiscard]] const Grid& grid() const { return grid_; }
+  [[nodiscard]] const std::vector<float>& shifts() const { return shifts_; }
+
  private:
-  std::array<std::size_t, 3> shape_;
+  Grid grid_;
   arma::mat44 voxel_from_world_;
   std::vector<float> shifts_;
 };
@@ -32,5 +35,11 @@ struct Transform {
 /// Reads ITK transforms, listed as for `antsApplyTransforms -t`: affines (`.txt`, `.tfm`, `.mat`),
 /// displacement fields (`.nii`, `.nii.gz`) and HDF5 composites of the two (`.h5`).
 [[nodiscard]] Transform read_transform(const std::vector<std::filesystem::path>& files);
+
+/// Writes an ITK composite in HDF5, as fMRIPrep does. A field's grid must not be sheared.
+void write_transform(const std::filesystem::path& file, const Transform& transform);
+
+/// Writes ITK's text format: one affine, or a list such as one for each volume.
+void write_affines(const std::filesystem::path& file, const std::vector<arma::mat44>& affines);
 
 }  // namespace numerus::imaging

@@ -1,0 +1,128 @@
+#include "workflows/preprocess/cohort_scans.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "common/progress.hpp"
+#include "numerus/tables/files.hpp"
+#include "workflows/fmri/run_files.hpp"
+#include "workflows/preprocess/derivatives.hpp"
+#include "workflows/preprocess/quality.hpp"
+
+namespace numerus::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool keep_going(std::size_t, std::size_t) { return !interrupted(); }
+
+fs::path anatomy_path(const std::string& subject, const std::string& ending) {
+  return fmt::format("sub-{0}/anat/sub-{0}_{1}", subject, ending);
+}
+
+class CohortScans final : public RawScans {
+ public:
+  CohortScans(PreprocessOptions options, imaging::ConnectomeOptions connectome,
+              const CohortFolder& folder)
+      : options_(std::move(options)),
+        connectome_(std::move(connectome)),
+        folder_(folder),
+        target_(options_),
+        endings_(target_.label()),
+        template_hash_(target_.label() + tables::hash_file(target_.image_file) +
+                       tables::hash_file(target_.mask_file)) {}
+
+  [[nodiscard]] std::string space_label() const override { return target_.label(); }
+  void check_atlas(const imaging::Atlas& atlas) const override {
+    imaging::check_spaces(atlas, target_.space, target_.image_file);
+  }
+
+  [[nodiscard]] std::string anatomy_settings() const override { return template_hash_; }
+  [[nodiscard]] std::string settings() const override {
+    return template_hash_ + (options_.no_slice_timing ? " no slice timing" : "");
+  }
+  [[nodiscard]] bool saves_bold() const override { return options_.save_bold; }
+  [[nodiscard]] std::size_t memory(const imaging::CohortRun& run) const override {
+    return std::max(preprocess::anatomy_memory_bytes,
+                    preprocess::run_memory_bytes(run.bold, target_.loaded.image.grid));
+  }
+
+  void make_anatomy(const imaging::CohortRun& run, unsigned threads,
+                    StageOutput& output) const override {
+    const std::string subject = run.name.value("sub");
+    const preprocess::AnatomyFit fit = preprocess::fit_anatomy(
+        run.t1, target_.loaded, {.threads = threads, .progress = keep_going});
+    write_anatomy(
+        fit, endings_,
+        [&](const std::string& ending) { return output.place(anatomy_path(subject, ending)); },
+        threads);
+    AnatomySummary summary{fit_scores(fit), fit.notes, fit_key_figures(fit)};
+    summary.notes.push_back(
+        fmt::format("All runs are registered to {}.", run.t1.filename().string()));
+    for (const RunFigure& figure : outline_figures(fit, target_, threads)) {
+      const std::string file =
+          fmt::format("sub-{0}/figures/sub-{0}_desc-{1}_T1w.svg", subject, figure.name);
+      output.write(file, figure.svg);
+      summary.figures.push_back({file, figure.caption});
+    }
+    output.write(anatomy_path(subject, "summary.json"), summary_text(summary));
+  }
+
+  [[nodiscard]] PreparedRun prepare(const imaging::CohortRun& run, unsigned threads,
+                                    StageOutput& output) const override {
+    const std::string subject = run.name.value("sub");
+    const preprocess::Anatomy anatomy = read_anatomy(endings_, [&](const std::string& ending) {
+      return folder_.path() / anatomy_path(subject, ending);
+    });
+    // The connectome drops the first volumes itself, so here they are only marked.
+    const preprocess::RunFit fit =
+        preprocess::fit_run(run.bold, anatomy, target_.loaded.image.grid,
+                            {.unsteady_volumes = connectome_.drop_volumes,
+                             .tr_seconds = connectome_.tr_seconds,
+                             .force_tr = connectome_.force_tr,
+                             .slice_timing = !options_.no_slice_timing,
+                             .threads = threads,
+                             .progress = keep_going});
+    const Place place = [&](const std::string& ending) {
+      const std::string session = run.name.value("ses");
+      return output.place(fs::path("sub-" + subject) / (session.empty() ? "" : "ses-" + session) /
+                          "func" /
+                          fmt::format("{}_{}", run.name.without({"space"}).stem(), ending));
+    };
+    const RunDerivatives written = write_run(fit, target_.label(), place);
+    if (options_.save_bold) write_bold(fit, target_.label(), place, threads);
+
+    PreparedRun prepared{run_files(run),
+                         fit_scores(fit),
+                         fit_key_figures(fit),
+                         outline_figures(fit, anatomy, target_, threads),
+                         fit.notes,
+                         preprocessing_methods(fit, target_)};
+    prepared.scores.merge(folder_.read_anatomy(subject).scores);
+    prepared.files.mask = written.mask;
+    prepared.files.confounds = written.confounds;
+    prepared.files.space = target_.space;
+    prepared.files.resampled =
+        preprocess::frames_in_template(fit, preprocess::Extent::brain, threads);
+    return prepared;
+  }
+
+ private:
+  PreprocessOptions options_;
+  imaging::ConnectomeOptions connectome_;
+  const CohortFolder& folder_;
+  Target target_;
+  AnatomyEndings endings_;
+  std::string template_hash_;
+};
+
+}  // namespace
+
+std::unique_ptr<RawScans> open_raw_scans(const PreprocessOptions& options,
+                                         const imaging::ConnectomeOptions& connectome,
+                                         const CohortFolder& folder) {
+  return std::make_unique<CohortScans>(options, connectome, folder);
+}
+
+}  // namespace numerus::app

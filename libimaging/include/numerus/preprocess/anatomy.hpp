@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "numerus/core/progress.hpp"
+#include "numerus/preprocess/volume.hpp"
+
+namespace numerus::preprocess {
+
+/// A T1-weighted average head, or brain, with its brain mask.
+struct Template {
+  Volume image;
+  Mask brain;
+};
+
+/// Throws InputError unless the mask marks a brain of human size in the image.
+[[nodiscard]] Template load_template(const std::filesystem::path& image,
+                                     const std::filesystem::path& brain_mask);
+
+/// The labels of BIDS and fMRIPrep. Outside the brain the label is 0.
+enum class TissueLabel { gray = 1, white = 2, csf = 3 };
+
+/// What a BOLD run needs of the subject's T1.
+struct Anatomy {
+  /// Free of bias, at about 1 mm, cropped around the brain, with white matter at 1,000.
+  Volume t1;
+  Volume tissues;  ///< A TissueLabel for each voxel of `t1`.
+  Transform t1_from_template;
+
+  [[nodiscard]] Volume mask_of(TissueLabel label) const;
+  [[nodiscard]] Volume brain_mask() const;
+};
+
+struct AnatomyScores {
+  /// The correlation of T1 and template after the affine step, with local contrast evened out.
+  double affine = 0;
+  /// Their plain correlation inside the template's brain mask, after the warp.
+  double warp = 0;
+  /// The gap between gray and white matter, in SDs of the noise within a class.
+  double tissue_contrast = 0;
+  double least_jacobian = 0;
+  double brain_ml = 0;
+};
+
+struct AnatomyFit {
+  Anatomy anatomy;
+  Transform template_from_t1;
+  arma::mat44 t1_from_template_affine;  ///< The last step of `anatomy.t1_from_template`.
+  Volume t1_in_template;
+  /// On the template's grid: how the warp scales volume, without the affine. Always positive.
+  Volume jacobian;
+  AnatomyScores scores;
+  std::vector<std::string> notes;
+};
+
+struct AnatomyOptions {
+  unsigned threads = 0;  ///< Zero uses every core. The result is the same for any count.
+  Progress progress;
+};
+
+/// Corrects a T1 scan's bias, registers it to the template, and finds its brain and tissues. The
+/// scan may have any pose, a neck, or no skull.
+///
+/// Throws InputError if the file is no usable volume or the registration fails.
+[[nodiscard]] AnatomyFit fit_anatomy(const std::filesystem::path& t1, const Template& target,
+                                     const AnatomyOptions& options = {});
+
+/// An upper estimate of the bytes that fit_anatomy needs for a head of any resolution.
+inline constexpr std::size_t anatomy_memory_bytes = std::size_t{600} << 20;
+
+}  // namespace numerus::preprocess

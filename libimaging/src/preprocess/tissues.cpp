@@ -1,0 +1,126 @@
+#include "preprocess/tissues.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "numerus/core/threads.hpp"
+#include "preprocess/itk.hpp"
+#include "preprocess/masks.hpp"
+
+namespace numerus::preprocess {
+namespace {
+
+using Three = std::array<float, 3>;
+
+Three softmax(const Three& logs) {
+  const float top = std::max({logs[0], logs[1], logs[2]});
+  Three shares{};
+  for (std::size_t k = 0; k < 3; ++k) {
+    // Most voxels are beyond doubt, and need no exponential.
+    shares[k] = logs[k] == top ? 1 : (logs[k] < top - 7 ? 0 : std::exp(logs[k] - top));
+  }
+  const float sum = shares[0] + shares[1] + shares[2];
+  return {shares[0] / sum, shares[1] / sum, shares[2] / sum};
+}
+
+/// CSF, gray and white matter. They share one variance and one prior, or else gray matter would
+/// swallow the mixed voxels on both of its sides.
+struct Mixture {
+  Three means{};
+  float variance = 0;
+
+  [[nodiscard]] Three log_likelihoods(float value) const {
+    Three logs{};
+    for (std::size_t k = 0; k < 3; ++k) {
+      logs[k] = (value - means[k]) * (value - means[k]) * (-0.5F / variance);
+    }
+    return logs;
+  }
+};
+
+/// By k-means. Soft assignments let gray and white matter merge where many voxels hold both.
+Mixture fit_mixture(const Volume& t1, const Mask& brain) {
+  constexpr std::size_t bins = 256;
+  // Fat and vessels are brighter than any tissue, and would drag white matter's mean up.
+  const auto top = static_cast<float>(1.2 * quantile(t1.values, brain, 0.95));
+  std::array<double, bins> counts{};
+  for (std::size_t voxel = 0; voxel < brain.size(); ++voxel) {
+    const float place = t1.values[voxel] / top * bins;
+    if (brain[voxel] != 0 && place > 0 && place < bins) ++counts[static_cast<int>(place)];
+  }
+  Mixture mixture{{0.25F * top, 0.55F * top, 0.8F * top}, 0.003F * top * top};
+  for (int iteration = 0; iteration < 50; ++iteration) {
+    std::array<double, 3> sizes = {1e-9, 1e-9, 1e-9};
+    std::array<double, 3> sums{};
+    double squares = 0;
+    for (std::size_t bin = 0; bin < bins; ++bin) {
+      const float value = (bin + 0.5F) * top / bins;
+      const Three logs = mixture.log_likelihoods(value);
+      const std::size_t k = std::ranges::max_element(logs) - logs.begin();
+      sizes[k] += counts[bin];
+      sums[k] += counts[bin] * value;
+      squares += counts[bin] * std::pow(value - mixture.means[k], 2);
+    }
+    for (std::size_t k = 0; k < 3; ++k) mixture.means[k] = static_cast<float>(sums[k] / sizes[k]);
+    mixture.variance =
+        std::max<float>(squares / (sizes[0] + sizes[1] + sizes[2]), 1e-4F * top * top);
+  }
+  return mixture;
+}
+
+}  // namespace
+
+Mask extract_brain(const Volume& t1, const Mask& guess) {
+  const Grid& grid = t1.grid;
+  const auto [csf, gray, white] = fit_mixture(t1, guess).means;
+  Mask tissue = dilated(grid, guess, 2);
+  for (std::size_t voxel = 0; voxel < tissue.size(); ++voxel) {
+    const float value = t1.values[voxel];
+    tissue[voxel] &= value > (csf + gray) / 2 && value < 2 * white - gray ? 1 : 0;
+  }
+  // Eroding cuts the thin bridges to dura and eyes. Growing back further closes the sulci.
+  const Mask core = largest_component(grid.shape, eroded(grid, std::move(tissue), 2));
+  const Mask closed = eroded(grid, dilated(grid, core, 8), 6);
+  return without_holes(grid, either(both(closed, dilated(grid, guess, 2)), eroded(grid, guess, 5)));
+}
+
+Tissues classify_tissues(const Volume& t1, const Mask& brain, unsigned threads) {
+  constexpr float neighbor_weight = 0.3F;
+  constexpr int sweeps = 3;
+  const Mixture mixture = fit_mixture(t1, brain);
+  const Shape& shape = t1.grid.shape;
+  const std::size_t area = shape[0] * shape[1];
+  std::vector<std::array<std::uint8_t, 3>> shares(brain.size());
+  Tissues tissues{.labels = {t1.grid, std::vector<float>(brain.size())},
+                  .white_mean = mixture.means[2],
+                  .contrast = (mixture.means[2] - mixture.means[1]) / std::sqrt(mixture.variance)};
+
+  const auto update = [&](std::size_t voxel) {
+    Three logs = mixture.log_likelihoods(t1.values[voxel]);
+    for (std::size_t k = 0; k < 3; ++k) {
+      int votes = 0;
+      for (const std::size_t stride : {std::size_t{1}, shape[0], area}) {
+        votes += shares[voxel - stride][k] + shares[voxel + stride][k];
+      }
+      logs[k] += neighbor_weight / 255 * votes;
+    }
+    const Three posterior = softmax(logs);
+    for (std::size_t k = 0; k < 3; ++k)
+      shares[voxel][k] = static_cast<std::uint8_t>(255 * posterior[k]);
+    constexpr std::array labels = {TissueLabel::csf, TissueLabel::gray, TissueLabel::white};
+    tissues.labels.values[voxel] =
+        static_cast<float>(labels[std::ranges::max_element(logs) - logs.begin()]);
+  };
+  // Mean-field sweeps take the odd slices, then the even ones, so that no two threads meet.
+  for (int half = 0; half < 2 * sweeps; ++half) {
+    parallel_for((shape[2] - 1 - half % 2) / 2, threads, [&](std::size_t pair, unsigned) {
+      const std::size_t first = (1 + 2 * pair + half % 2) * area;
+      for (std::size_t voxel = first; voxel < first + area; ++voxel) {
+        if (brain[voxel] != 0) update(voxel);
+      }
+    });
+  }
+  return tissues;
+}
+
+}  // namespace numerus::preprocess

@@ -1,0 +1,153 @@
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include "libimaging/preprocess/head.hpp"
+#include "numerus/tables/array.hpp"
+#include "numerus/tables/table.hpp"
+#include "support/program.hpp"
+
+namespace numerus::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+using Words = std::vector<std::string>;
+
+/// A raw dataset whose front half follows one wave, and whose back half another.
+class RawCommands : public testing::Test {
+ protected:
+  RawCommands() {
+    const preprocess::Template target = head_template();
+    saved(image, target.image);
+    saved(mask, preprocess::to_volume(template_grid, target.brain));
+    saved(atlas, render(template_grid, [](const Point& at) {
+            return head_at(at, 3).gray < 0.5 ? 0 : 1 + (at[0] > 0 ? 1 : 0) + (at[1] > -15 ? 2 : 0);
+          }));
+    saved(t1, t1_scan(undoing(t1_from_head)));
+  }
+
+  fs::path add_run(const std::string& subject, const std::string& session, bool stranger = false) {
+    const fs::path file =
+        bids / subject / session / "func" / (subject + "_" + session + "_task-rest_bold.nii");
+    fs::create_directories(file.parent_path());
+    std::vector<arma::mat44> poses(20);
+    for (std::size_t t = 0; t < poses.size(); ++t)
+      poses[t] = pose({0.05 * t, 0, 0}, {0, 0.1 * (t % 3), 0});
+    write_epi_run(
+        file, poses,
+        [](std::size_t t, const Point& at) {
+          return 1 + 0.01 * std::sin((at[1] > -15 ? 0.9 : 2.1) * t);
+        },
+        box_grid({46, 52, 34}, {4, 4, 4}, {0, -15, 12}), stranger);
+    return file;
+  }
+
+  Outcome fmri(Words words) const {
+    words.insert(words.begin(), "fmri");
+    words.insert(words.end(), {"--template", image, "--template-mask", mask});
+    return run_numerus(words);
+  }
+  Outcome cohort(Words more = {}) const {
+    more.insert(more.begin(),
+                {"run", bids, out, "participant", "--atlas", atlas, "--confounds", "trans_y"});
+    return fmri(more);
+  }
+  [[nodiscard]] fs::path connectome(const std::string& session) const {
+    return out / "sub-1" / session / "func" /
+           ("sub-1_" + session + "_task-rest_space-Head_atlas-custom_stat-fisherz_relmat.tsv");
+  }
+
+  ScratchFolder folder;
+  arma::mat44 t1_from_head = pose({7, 0, -4}, {4, -3, 2});
+  fs::path image = folder / "tpl-Head_T1w.nii", mask = folder / "mask.nii",
+           atlas = folder / "atlas.nii";
+  fs::path bids = folder / "bids", out = folder / "out";
+  fs::path t1 = bids / "sub-1/ses-1/anat/sub-1_ses-1_T1w.nii";
+};
+
+TEST_F(RawCommands, PreprocessWritesWhatConnectomeReadsAndRunAgreesWithBoth) {
+  const fs::path bold = add_run("sub-1", "ses-1");
+  const fs::path one = folder / "one";
+  const Outcome outcome =
+      fmri({"preprocess", bold, "--t1", t1, "--save-bold", "--out", one, "--json"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_GT(nlohmann::json::parse(outcome.out)["fit_warp"], 0.9);
+  EXPECT_THAT(
+      file_text(one / "motion.tsv"),
+      testing::StartsWith(
+          "trans_x\ttrans_y\ttrans_z\trot_x\trot_y\trot_z\tframewise_displacement\trmsd\n"));
+  EXPECT_EQ(tables::read_table(one / "confounds.tsv").row_count(), 20);
+  EXPECT_THAT(file_text(one / "report.html"),
+              HasSubstr("Susceptibility distortion was not corrected"));
+  EXPECT_TRUE(same_grid(imaging::read_header(one / "t1_brain_mask.nii.gz").grid,
+                        imaging::read_header(t1).grid));
+
+  const auto transform = [&](const Words& names) {
+    std::vector<fs::path> files;
+    for (const std::string& name : names) files.push_back(one / name);
+    return imaging::read_transform(files);
+  };
+  const std::string to_template = "from-T1w_to-Head_mode-image_xfm.h5";
+  EXPECT_LT(mean_error_mm(transform({to_template}), by(t1_from_head)), 1);
+  EXPECT_LT(
+      mean_error_mm(transform({to_template, "from-Head_to-T1w_mode-image_xfm.h5"}), by(pose({}))),
+      0.1);
+  EXPECT_LT(
+      mean_error_mm(
+          transform({to_template,
+                     "sub-1_ses-1_task-rest_from-boldref_to-T1w_mode-image_desc-coreg_xfm.txt"}),
+          by(pose({0.5, 0, 0}, {0, 0.1, 0}))),
+      1);
+
+  ASSERT_EQ(run_numerus({"fmri", "connectome",
+                         one / "sub-1_ses-1_task-rest_space-Head_desc-preproc_bold.nii.gz",
+                         "--atlas", atlas, "--confounds", "trans_y", "--out", folder / "two"})
+                .status,
+            0);
+  ASSERT_EQ(cohort().status, 0);
+  const arma::mat z = tables::read_array(connectome("ses-1")).values.tail_rows(4);
+  EXPECT_LT(
+      arma::abs(z - tables::read_array(folder / "two/connectome.tsv").values.tail_rows(4)).max(),
+      1e-6);
+  EXPECT_GT(std::min(z(0, 1), z(2, 3)), 2);
+  EXPECT_LT(arma::abs(z.submat(0, 2, 1, 3)).max(), 0.5);
+}
+
+TEST_F(RawCommands, SessionsShareOneT1FitAndResume) {
+  add_run("sub-1", "ses-1");
+  ASSERT_EQ(cohort().status, 0);
+  const fs::path warp = out / "sub-1/anat/sub-1_from-T1w_to-Head_mode-image_xfm.h5";
+  const auto fitted = fs::last_write_time(warp);
+  add_run("sub-1", "ses-2");
+  EXPECT_THAT(cohort().out, HasSubstr("1 processed, 1 up to date, 0 failed"));
+  EXPECT_EQ(fs::last_write_time(warp), fitted);
+  EXPECT_EQ(file_text(connectome("ses-1")), file_text(connectome("ses-2")));
+  const tables::Table runs = tables::read_table(out / "runs.tsv");
+  EXPECT_GT(runs.numbers(runs.column("fit_coregistration")).min(), 0.5);
+  EXPECT_THAT(file_text(out / "sub-1.html"), HasSubstr("The T1 after the warp"));
+
+  fs::remove(warp);
+  EXPECT_THAT(cohort().out, HasSubstr("0 processed, 2 up to date, 0 failed"));
+  EXPECT_TRUE(fs::exists(warp));
+}
+
+TEST_F(RawCommands, AFailedRegistrationLeavesNoConnectome) {
+  add_run("sub-1", "ses-1");
+  add_run("sub-1", "ses-2", true);
+  const Outcome mixed = cohort();
+  EXPECT_EQ(mixed.status, 1);
+  EXPECT_THAT(mixed.err, HasSubstr("the registration to the T1 failed"));
+  EXPECT_TRUE(fs::exists(connectome("ses-1")));
+  EXPECT_FALSE(fs::exists(connectome("ses-2")));
+
+  saved(t1, render(template_grid, [](const Point&) { return 0; }));
+  EXPECT_EQ(cohort().status, 1);
+  EXPECT_FALSE(fs::exists(out / "sub-1"));
+  EXPECT_THAT(file_text(out / "participants.tsv"),
+              HasSubstr("the registration to the template failed"));
+
+  EXPECT_THAT(cohort({"--atlas-space", "Other"}).err, HasSubstr("it is in the space Head"));
+}
+
+}  // namespace
+}  // namespace numerus::test

@@ -1,0 +1,70 @@
+#include <gmock/gmock.h>
+
+#include "libimaging/preprocess/head.hpp"
+#include "numerus/tables/array.hpp"
+#include "numerus/tables/table.hpp"
+#include "support/errors.hpp"
+#include "support/program.hpp"
+
+namespace numerus::test {
+namespace {
+
+std::filesystem::path mni_file(const std::string& ending) {
+  return real_data() / ("mni152/MNI152_T1_2mm" + ending + ".nii.gz");
+}
+
+// The correlations to beat are those of tests/benchmarks/ants_chain.sh with ANTs 2.6.
+TEST(RealHeads, FitAsWellAsWithAntsAndRefuseAStrangersRun) {
+  SKIP_WITHOUT_REAL_DATA();
+  const auto target = preprocess::load_template(mni_file(""), mni_file("_brain_mask"));
+  EXPECT_GT(preprocess::fit_anatomy(real_data() / "heads/chris_t1.nii.gz", target).scores.warp,
+            0.809);
+
+  const auto colin = preprocess::fit_anatomy(real_data() / "heads/ch2.nii.gz", target);
+  EXPECT_GT(colin.scores.warp, 0.889);
+  EXPECT_GT(std::ranges::min(colin.jacobian.values), 0);
+  const Volume brain = preprocess::read_volume(real_data() / "heads/ch2bet.nii.gz");
+  EXPECT_GT(
+      dice(preprocess::above(preprocess::resample(colin.anatomy.brain_mask(), brain.grid), 0.5F),
+           preprocess::above(brain, 0)),
+      0.93);
+  EXPECT_REFUSED(preprocess::fit_run(
+                     real_data() / "studyforrest/sub-02/func/sub-02_task-oneback_run-1_bold.nii.gz",
+                     colin.anatomy, target.image.grid),
+                 "the registration to the T1 failed");
+}
+
+TEST(RealHeads, RawBidsGivesAConnectomeWithStrongHomologousEdges) {
+  SKIP_WITHOUT_REAL_DATA();
+  const ScratchFolder out;
+  const Outcome outcome = run_numerus(
+      {"fmri", "run", real_data() / "studyforrest", out.path(), "participant", "--strategy",
+       "neuromarker", "--atlas", real_data() / "atlases/shen_2mm_268_parcellation.nii.gz",
+       "--template", mni_file(""), "--template-mask", mni_file("_brain_mask")});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const auto column = [&](const char* file, const char* name) {
+    const tables::Table table = tables::read_table(out / file);
+    return table.numbers(table.column(name));
+  };
+  EXPECT_GT(column("participants.tsv", "fit_warp")[0], 0.81);
+
+  const tables::Table sets = tables::read_table(out / "connectomes.tsv");
+  const arma::mat z =
+      tables::read_array(out / sets.text(0, sets.column("file"))).values.tail_rows(268);
+  const arma::vec x = column("nodes.tsv", "x"), y = column("nodes.tsv", "y"),
+                  height = column("nodes.tsv", "z");
+  arma::vec homologous(268);
+  for (arma::uword node = 0; node < 268; ++node) {
+    const arma::vec from_mirror = arma::square(x + x[node]) + arma::square(y - y[node]) +
+                                  arma::square(height - height[node]) +
+                                  1e6 * (arma::sign(x * x[node]) + 1);
+    homologous[node] = z(node, from_mirror.index_min());
+  }
+  const auto mean = [](const arma::mat& values) {
+    return arma::mean(values(arma::find_finite(values)));
+  };
+  EXPECT_GT(mean(homologous), mean(z) + 0.3);
+}
+
+}  // namespace
+}  // namespace numerus::test

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# preprocess.sh [speed|heads|accuracy...]: raw scans to a connectome, beside ANTs' quick chain.
+#   speed     times both on studyforrest, and Numerus with --save-bold and on 1,200 volumes
+#   heads     runs the chain's T1 steps on two more heads
+#   accuracy  compares the outputs of the steps above, and has ANTs apply our transforms
+# ANTs must be on the PATH. RESULTS names a folder that keeps the outputs between calls.
+set -euo pipefail
+data=${NUMERUS_TEST_DATA:-../shared/data}
+if [[ ! -d $data ]] || ! command -v antsRegistration >/dev/null; then
+  echo "Skipped: this needs NUMERUS_TEST_DATA, and ANTs on the PATH."
+  exit
+fi
+results=${RESULTS:-}
+if [[ -z $results ]]; then
+  results=$(mktemp -d)
+  trap 'rm -r "$results"' EXIT
+fi
+mkdir -p "$results"
+python=("${NUMERUS_PYTHON:-/usr/bin/python3}" -B tests/benchmarks/preprocess.py)
+template=$data/mni152/MNI152_T1_2mm.nii.gz
+subject=$data/studyforrest/sub-02
+
+# Leaves the seconds and the peak kilobytes in $results/NAME.time.
+measure() { /usr/bin/time -f '%e %M' -o "$results/$1.time" "${@:2}" >/dev/null; }
+
+ours() {
+  rm -rf "${results:?}/$1"
+  measure "$1" build/bin/numerus fmri run "$2" "$results/$1" participant --strategy neuromarker \
+    --atlas "$data/atlases/shen_2mm_268_parcellation.nii.gz" --template "$template" \
+    --template-mask "$data/mni152/MNI152_T1_2mm_brain_mask.nii.gz" "${@:3}"
+}
+
+speed() {
+  measure ants bash tests/benchmarks/peers/ants_chain.sh "$subject"/func/*_bold.nii.gz \
+    "$subject"/anat/*_T1w.nii.gz "$template" "$results/ants" "$(nproc)"
+  ours connectome "$data/studyforrest"
+  ours save-bold "$data/studyforrest" --save-bold
+  "${python[@]}" lengthen "$data" "$results"
+  ours 1200-volumes "$results/long-bids"
+  "${python[@]}" speed "$data" "$results"
+}
+
+heads() {
+  for head in ch2 chris_t1; do
+    mkdir -p "$results/$head"
+    N4BiasFieldCorrection -d 3 -s 6 -i "$data/heads/$head.nii.gz" -o "$results/$head/n4.nii"
+    antsRegistrationSyNQuick.sh -d 3 -n "$(nproc)" -f "$template" -m "$results/$head/n4.nii" \
+      -o "$results/$head/t1" >/dev/null
+  done
+}
+
+accuracy() { "${python[@]}" accuracy "$data" "$results"; }
+
+(($#)) || set -- speed heads accuracy
+for part in "$@"; do
+  case $part in
+    speed) speed ;;
+    heads) heads ;;
+    accuracy) accuracy ;;
+    *) exit 2 ;;
+  esac
+done
