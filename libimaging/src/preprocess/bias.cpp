@@ -101,8 +101,8 @@ std::vector<float> excess_over_sharpened(const std::vector<float>& logs) {
     return arma::real(arma::ifft(spectrum));
   };
   const arma::vec gains = arma::real(arma::fft(arma::vec(blur / arma::accu(blur))));
-  const arma::vec sharp = arma::clamp(filtered(histogram, gains / (gains % gains + wiener_noise)),
-                                      1e-6, arma::datum::inf);
+  const arma::vec sharp = arma::clamp(
+      filtered(histogram, gains / (arma::square(gains) + wiener_noise)), 1e-6, arma::datum::inf);
   const arma::vec expected = filtered(sharp % centers, gains) / filtered(sharp, gains);
 
   std::vector<float> excess(logs.size());

@@ -196,8 +196,7 @@ Coregistration coregister(const Volume& epi, const Mask& signal, const Anatomy& 
   const Point middle = anatomy.t1_from_template(template_middle);
   const arma::mat44 flip = upright * arma::diagmat(arma::vec4{-1, 1, 1, 1}) * upright.t();
   const Pose mirrored = search.near(product(carrying(middle, flip, middle), best.t1_from_epi));
-  const Coregistration rigid{inverse(best.t1_from_epi), score, false,
-                             search.score(mirrored.t1_from_epi)};
+  Coregistration rigid{inverse(best.t1_from_epi), score, false, search.score(mirrored.t1_from_epi)};
   const std::optional<arma::mat44> refined = fit_boundary(epi, signal, anatomy, rigid.epi_from_t1);
   if (!refined) return rigid;
   // The boundary's cost has many shallow minima, so a fit that loses the detail has strayed.

@@ -23,7 +23,8 @@ Points scattered_points(const Grid& grid, const Mask& mask, std::size_t count) {
   double due = 0;
   for (std::size_t voxel = 0; voxel < mask.size(); ++voxel) {
     if (mask[voxel] == 0) continue;
-    for (due += per_voxel; due >= 1; --due) {
+    due += per_voxel;
+    while (points.size() + 1 <= due) {
       const Shape index = grid.indices(voxel);
       Point place{};
       for (std::size_t axis = 0; axis < 3; ++axis)

@@ -263,7 +263,8 @@ WarpFit fit_warp(const Volume& t1, const Template& target, const arma::mat44& t1
                  unsigned threads) {
   constexpr std::array<int, 3> steps = {20, 60, 60};  // From the finest level up.
   std::vector<WarpImages> pyramid = {finest_images(t1, target, t1_from_template, threads)};
-  for (double spacing = 2 * warp_spacing_mm(target); spacing < 9; spacing *= 2) {
+  for (int factor = 2; factor * warp_spacing_mm(target) < 9; factor *= 2) {
+    const double spacing = factor * warp_spacing_mm(target);
     const WarpImages& finer = pyramid.back();
     pyramid.push_back({rescaled(finer.fixed, spacing), rescaled(finer.weight, spacing),
                        rescaled(finer.moving, spacing)});

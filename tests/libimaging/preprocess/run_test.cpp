@@ -11,7 +11,7 @@ using preprocess::RunFit;
 
 class FitRun : public testing::Test {
  protected:
-  RunFit fit(preprocess::RunOptions options = {.threads = 1}) const {
+  RunFit fit(const preprocess::RunOptions& options = {.threads = 1}) const {
     return preprocess::fit_run(bold, anatomy, template_grid, options);
   }
   /// How far from its true place in a volume the whole chain puts the brain.
