@@ -271,6 +271,9 @@ Option add_json(Command& command, bool& json);
 Option add_seed(Command& command, std::uint64_t& seed);
 Option add_threads(Command& command, unsigned& threads);
 
+/// Parses a command line, which starts with the program's name, and runs it. Errors pass through.
+void run_command(Command& root, const std::vector<std::string>& arguments);
+
 /// The body of main(): parses, runs the chosen command, prints any error, and gives the exit
 /// status: 0 done, 1 bad input, 2 wrong usage. `root` is named as users type it: "numerus fmri".
 int run_program(Command& root, int argc, const char* const* argv);

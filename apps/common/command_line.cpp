@@ -78,6 +78,7 @@ class CommandLine {
     }
     const auto [command, name] = chosen();
     if (!command->action_) throw UsageError("name a command.\n\n" + help());
+    refuse_early_options(*command);
     Invocation invocation{.command = name};
     std::istringstream words(root_->name_);
     for (std::string word; words >> word;) invocation.arguments.push_back(word);
@@ -113,6 +114,16 @@ class CommandLine {
     }
     for (const Command& child : command.subcommands_) {
       declare(child, *app.add_subcommand(child.name_));
+    }
+  }
+
+  /// A command that has both options and subcommands would otherwise take them and not use them.
+  void refuse_early_options(const Command& chosen) const {
+    for (const auto& [app, command] : commands_) {
+      for (const OptionSpec& spec : command->options_) {
+        if (command == &chosen || parsed_.at(&spec)->results().empty()) continue;
+        throw UsageError(fmt::format("{} must come after '{}'.", spec.name, chosen.name_));
+      }
     }
   }
 
@@ -170,6 +181,10 @@ class CommandLine {
   std::map<const CLI::App*, const Command*> commands_;
   std::map<const OptionSpec*, const CLI::Option*> parsed_;
 };
+
+void run_command(Command& root, const std::vector<std::string>& arguments) {
+  CommandLine(root).run({arguments.begin() + (arguments.empty() ? 0 : 1), arguments.end()});
+}
 
 int run_program(Command& root, int argc, const char* const* argv) {
   CommandLine line(root);

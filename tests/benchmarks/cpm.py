@@ -19,7 +19,8 @@ HERE = Path(__file__).parent
 NUMERUS = "build/bin/numerus"
 LIBRARY = "build/tests/cpm_library_benchmark"
 ABIDE = Path(os.environ.get("NUMERUS_TEST_DATA", "../shared/data")) / "abide"
-FLAGS = {"spearman": [], "pearson": ["--select", "pearson"], "standardize": ["--standardize-edges"]}
+FLAGS = {"spearman": [], "pearson": ["--select", "pearson"], "standardize": ["--standardize-edges"],
+         "confounds": ["--confounds", "func_mean_fd,SEX"]}
 
 
 def run(*command, env=None):
@@ -57,14 +58,15 @@ class Cohort:
                          permutations, env=env)[2])
 
     def report(self, folds, permutations, variant="spearman", baseline=None, tries=1):
-        library = statistics.median(
+        """Confounds are timed only through the command, which reads them."""
+        library = variant != "confounds" and statistics.median(
             float(run(LIBRARY, *self.arrays, folds, permutations, variant)[2].split()[0])
             for _ in range(tries))
         command, megabytes, _ = statistics.median_low(
             run(NUMERUS, "cpm", *self.inputs, "--folds", folds, "--permutations", permutations,
                 *FLAGS[variant], "--out", self.folder / "out") for _ in range(tries))
         times = [f"{seconds:.2f} s" + (f" ({baseline / seconds:.1f}x)" if baseline else "")
-                 for seconds in (library, command)]
+                 if seconds else "" for seconds in (library, command)]
         print("|", " | ".join([self.name, str(folds), variant, f"{permutations:,}",
                                f"{baseline:.1f} s" if baseline else "", *times,
                                f"{megabytes:.0f} MB"]), "|", flush=True)
@@ -75,11 +77,13 @@ def usual(folder):
               else Cohort(folder, "175 x 19,900").simulated(175, 200))
     # The baseline's leave-one-out takes minutes, and grows in line with the permutations.
     short, long = cohort.baseline("loo", 500), cohort.baseline("loo", 1500)
-    cohort.report("loo", 10_000, baseline=short + 9.5 * (long - short), tries=3)
-    cohort.report(10, 10_000, baseline=cohort.baseline(10, 10_000), tries=3)
-    for folds in ("loo", 10):
-        for variant in ("pearson", "standardize"):
-            cohort.report(folds, 10_000, variant, tries=3)
+    baselines = {"loo": short + 9.5 * (long - short), 10: cohort.baseline(10, 10_000)}
+    for folds, baseline in baselines.items():
+        for variant in FLAGS:
+            if variant == "confounds" and not ABIDE.is_dir():
+                continue
+            compared = variant in ("spearman", "confounds")
+            cohort.report(folds, 10_000, variant, baseline if compared else None, tries=3)
 
 
 def large(folder):

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a cohort with one failing subject through a real one-node Slurm. Needs root.
+# Runs a cohort with one failing subject through a real one-node Slurm, then CPM. Needs root.
 # The cluster lives in namespaces of its own: it has only a loopback network, cannot meet a Slurm
 # that the machine already has, and every process of it ends with this script.
 set -euo pipefail
@@ -114,4 +114,12 @@ cp whole.nii.gz "$bad_scan"
 wait_for 120 "the second submission" queue_is_empty
 [[ $(grep -cP '\ttrue\t' "$out/participants.tsv") == 7 ]] || fail "all seven should be kept now"
 grep -q '^1 processed, 1 up to date' "$out"/logs/*_2.log || fail "only sub-05 should be redone"
+
+predict=("$numerus" cpm --connectomes "$out" --target score --confounds mean_fd --permutations 300)
+"${predict[@]}" --out whole >/dev/null
+"${predict[@]}" --out "merged $out" --slurm --sbatch-args --partition=short
+wait_for 120 "the permutations" queue_is_empty
+[[ $(jobs_in_state COMPLETED numerus-cpm) == 3 ]] || fail "three shards of CPM should complete"
+diff -r -x .numerus -x logs -x shards -x report.html -x summary.json whole "merged $out" ||
+  fail "merged shards and one run differ"
 echo "slurm: passed"

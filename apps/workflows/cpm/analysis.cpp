@@ -3,36 +3,104 @@
 #include <cmath>
 #include <utility>
 
-#include <fmt/core.h>
+#include "numerus/stats/anatomy.hpp"
 
 namespace numerus::workflows {
+namespace {
 
-std::string CpmAnalysis::validation() const {
-  if (options.folds.is_empty()) return "leave-one-out";
-  return fmt::format("{}-fold", result.fold_count / repeats());
-}
-
-CpmAnalysis analyze_cpm(CpmInputs inputs, const CpmSettings& settings) {
-  stats::CpmOptions options = settings.model;
-  if (!inputs.folds.is_empty()) {
-    options.folds = inputs.folds;
+void set_folds(const CpmInputs& inputs, const CpmTarget& target, const CpmSettings& settings,
+               stats::CpmOptions& options) {
+  const bool two_class = !target.classes.empty();
+  if (!inputs.folds.codes.is_empty()) {
+    options.folds = inputs.folds.codes;
   } else if (settings.folds > 0) {
-    options.folds =
-        stats::random_folds(inputs.scores.n_elem, settings.folds, settings.repeats, options.seed);
+    arma::uvec strata = inputs.sites.codes;
+    if (two_class) {
+      // Classes vary slowest, so that each is dealt evenly over all its sites.
+      strata.resize(target.scores.n_elem);
+      strata += (target.scores == target.scores.max()) * (strata.max() + 1);
+    }
+    options.folds = stats::random_folds(target.scores.n_elem, settings.folds, settings.repeats,
+                                        options.seed, {inputs.groups.codes, strata});
+  } else {
+    options.folds = inputs.groups.codes;
+    return;
   }
-  if (!inputs.permutations.is_empty()) {
-    options.given_permutations = std::move(inputs.permutations);
-    options.permutations = options.given_permutations.n_cols;
-  }
-  stats::CpmResult result = stats::cpm(inputs.edges, inputs.scores, options);
-  options.progress = {};
-  return {std::move(inputs), std::move(options), std::move(result)};
+  // The user's own folds may be stratified too.
+  options.folds_balance_scores = two_class;
 }
 
-std::string_view cpm_verdict(const stats::CpmModelResult& model) {
-  if (model.r <= 0) return "no prediction";
-  if (std::isnan(model.p)) return "not tested";
-  return model.p < 0.05 ? "above chance" : "not above chance";
+void set_permutations(const CpmSettings& settings, stats::CpmOptions& options) {
+  const arma::uword all = settings.observed_only ? 0 : options.permutations;
+  const auto [number, count] = settings.shard;
+  options.first_permutation = all * (number - 1) / count;
+  options.permutations = all * number / count - options.first_permutation;
+  if (options.given_permutations.is_empty()) return;
+  options.given_permutations = options.given_permutations.tail_cols(all - options.first_permutation)
+                                   .eval()
+                                   .head_cols(options.permutations)
+                                   .eval();
+}
+
+void set_anatomy(const CpmInputs& inputs, stats::CpmOptions& options) {
+  options.test_edges |= !inputs.nodes.divisions.empty();
+  const tables::Division* division = lesion_division(inputs);
+  if (division == nullptr) return;
+  const auto region_of = arma::conv_to<arma::uvec>::from(division->regions.codes);
+  for (arma::uword region = 0; region < division->regions.levels.size(); ++region) {
+    options.lesions.push_back(stats::edges_touching(inputs.edge_nodes, region_of, region));
+  }
+}
+
+}  // namespace
+
+bool CpmAnalysis::predicts(std::size_t model) const {
+  return result.models[model].statistic > (result.tested == stats::CpmStatistic::auc ? 0.5 : 0);
+}
+
+std::string_view CpmAnalysis::verdict(std::size_t model) const {
+  if (!predicts(model)) return "no prediction";
+  const double p = family_p.is_empty() ? result.models[model].p : family_p[model];
+  if (std::isnan(p)) return "not tested";
+  return p < 0.05 ? "above chance" : "not above chance";
+}
+
+const tables::Division* lesion_division(const CpmInputs& inputs) {
+  const tables::Division* networks = inputs.nodes.division("network");
+  return networks != nullptr ? networks : inputs.nodes.division("lobe");
+}
+
+stats::CpmOptions with_inputs(stats::CpmOptions options, const CpmInputs& inputs) {
+  options.confounds = inputs.confound_values;
+  options.groups = inputs.groups.codes;
+  options.given_permutations = inputs.permutations;
+  if (!inputs.permutations.is_empty()) options.permutations = inputs.permutations.n_cols;
+  return options;
+}
+
+std::vector<CpmAnalysis> analyze_cpm(const CpmInputs& inputs, const CpmSettings& settings) {
+  std::vector<CpmAnalysis> analyses;
+  for (const CpmTarget& target : inputs.targets) {
+    stats::CpmOptions options = with_inputs(settings.model, inputs);
+    set_folds(inputs, target, settings, options);
+    set_permutations(settings, options);
+    set_anatomy(inputs, options);
+    options.progress = part_of(settings.model.progress, analyses.size(), 1, inputs.targets.size());
+    stats::CpmResult result = stats::cpm(inputs.edges, target.scores, options);
+    options.progress = {};
+    analyses.push_back({inputs, target, std::move(options), std::move(result)});
+  }
+  correct_for_targets(analyses);
+  return analyses;
+}
+
+void correct_for_targets(std::vector<CpmAnalysis>& analyses) {
+  if (analyses.size() < 2) return;
+  std::vector<const stats::CpmResult*> results;
+  results.reserve(analyses.size());
+  for (const CpmAnalysis& analysis : analyses) results.push_back(&analysis.result);
+  const arma::mat p = stats::family_wise_p(results);
+  for (std::size_t k = 0; k < analyses.size(); ++k) analyses[k].family_p = p.row(k);
 }
 
 }  // namespace numerus::workflows

@@ -1,66 +1,66 @@
 #pragma once
 
-#include <array>
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "common/json.hpp"
-#include "common/output_folder.hpp"
-#include "common/report.hpp"
+#include "common/jobs.hpp"
 #include "numerus/stats/cpm.hpp"
 #include "workflows/cpm/inputs.hpp"
 
 namespace numerus::workflows {
 
+struct SavedModel;
+
 struct CpmSettings {
-  /// Its folds and given permutations are set from the fields below and from the inputs.
+  /// All that concerns subjects or edges in it is set from the inputs.
   stats::CpmOptions model;
   /// Random folds; zero means leave-one-out. A fold column in the inputs takes their place.
   arma::uword folds = 0;
   arma::uword repeats = 1;
+  /// The part of the permutations to run.
+  app::Shard shard;
+  /// Runs none of them, since they will be added.
+  bool observed_only = false;
 };
 
-/// A finished analysis, with all that its files and report need.
+/// A finished analysis of one target, with all that its files and report need.
 struct CpmAnalysis {
-  CpmInputs inputs;
+  const CpmInputs& inputs;
+  const CpmTarget& target;
   stats::CpmOptions options;  ///< As run.
   stats::CpmResult result;
+  arma::rowvec family_p;                ///< Per model, among several targets.
+  const SavedModel* applied = nullptr;  ///< In place of cross-validation.
+  std::size_t seen_in_training = 0;     ///< Connectomes that the applied model was fitted to.
 
   [[nodiscard]] arma::uword repeats() const { return result.models[0].predicted.n_cols; }
-  [[nodiscard]] arma::uword permutations() const { return result.models[0].null_r.n_elem; }
-  /// Such as "leave-one-out" or "10-fold".
-  [[nodiscard]] std::string validation() const;
+  [[nodiscard]] arma::uword permutations() const { return result.models[0].null_statistics.n_elem; }
+  /// The one that leads the results: ridge or joint where there is one, and otherwise combined.
+  [[nodiscard]] std::size_t main_model() const { return result.models.size() - 1; }
+  [[nodiscard]] bool flips_signs() const {
+    return !options.confounds.is_empty() || !options.groups.is_empty();
+  }
+  /// Whether the statistic lies above what a constant prediction gets.
+  [[nodiscard]] bool predicts(std::size_t model) const;
+  /// "above chance" (p < 0.05, family-wise among targets), "not above chance", "not tested", or
+  /// whatever p is, "no prediction".
+  [[nodiscard]] std::string_view verdict(std::size_t model) const;
 };
 
+/// The options of the test that follow from the inputs: confounds, groups and listed permutations.
+[[nodiscard]] stats::CpmOptions with_inputs(stats::CpmOptions options, const CpmInputs& inputs);
+
+/// One analysis for each target, which refers to `inputs`.
+///
 /// Throws InputError if the cohort is too small for the settings.
-[[nodiscard]] CpmAnalysis analyze_cpm(CpmInputs inputs, const CpmSettings& settings);
+[[nodiscard]] std::vector<CpmAnalysis> analyze_cpm(const CpmInputs& inputs,
+                                                   const CpmSettings& settings);
 
-/// What a model shows, in words: "above chance" (p < 0.05), "not above chance", "not tested", or,
-/// for an r of 0 or less whatever its p, "no prediction".
-[[nodiscard]] std::string_view cpm_verdict(const stats::CpmModelResult& model);
+/// Sets each family-wise p, if there are several targets.
+void correct_for_targets(std::vector<CpmAnalysis>& analyses);
 
-/// The files that write_cpm_files() makes.
-inline constexpr std::array<const char*, 5> cpm_file_names = {
-    "predictions.tsv", "null.tsv", "matches.tsv", "edges.tsv", "model.json"};
-
-/// Writes them in `subfolder` of the output folder.
-void write_cpm_files(const CpmAnalysis& analysis, const app::OutputFolder& out,
-                     const std::filesystem::path& subfolder = {});
-/// summary.json, less its provenance.
-[[nodiscard]] app::Json cpm_summary(const CpmAnalysis& analysis);
-/// The results, for a terminal.
-[[nodiscard]] std::string cpm_text(const CpmAnalysis& analysis);
-
-/// One line on the cohort and the test.
-[[nodiscard]] std::string cpm_overview(const CpmAnalysis& analysis);
-/// The results, the network and the data used. Figures' names start with `prefix`.
-void add_cpm_sections(const CpmAnalysis& analysis, app::Report& report,
-                      const std::string& prefix = "");
-/// The names of those figures, without a prefix.
-[[nodiscard]] std::vector<std::string> cpm_figure_names();
-/// A paragraph for a paper, on what was run.
-[[nodiscard]] std::string cpm_methods(const CpmAnalysis& analysis);
+/// The division whose regions are removed in turn: networks, or else lobes. Null if there is none.
+[[nodiscard]] const tables::Division* lesion_division(const CpmInputs& inputs);
 
 }  // namespace numerus::workflows

@@ -7,12 +7,13 @@
 #include <fmt/format.h>
 
 #include "common/text.hpp"
-#include "numerus/stats/cpm.hpp"
+#include "numerus/stats/anatomy.hpp"
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/cohort.hpp"
 #include "numerus/tables/files.hpp"
-#include "numerus/tables/text.hpp"
+#include "numerus/tables/ids.hpp"
 #include "workflows/cpm/undefined_edges.hpp"
+#include "workflows/cpm/variables.hpp"
 
 namespace numerus::workflows {
 namespace {
@@ -26,70 +27,44 @@ void append(std::vector<Item>& list, const std::vector<Item>& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
-Table rows_of(const Table& table, const std::vector<Member>& members) {
-  std::vector<std::size_t> rows(members.size());
-  std::ranges::transform(members, rows.begin(), &Member::row);
-  return table.select_rows(rows);
-}
-
-Table read_behavior(const CpmInputOptions& options, const tables::CohortFiles& cohort) {
-  tables::TableOptions table = options.table;
-  table.threads = options.threads;
-  if (!options.behavior.empty()) return tables::read_tables(options.behavior, table);
-  if (!cohort.participants_table.empty())
-    return tables::read_table(cohort.participants_table, table);
-  throw InputError({.cause = "there are no scores to predict",
-                    .remedy = "Name a table with --behavior, and its column with --target."});
-}
-
-std::size_t target_column(const Table& table, const CpmInputOptions& options) {
-  if (!options.target.empty() || table.column_count() == 1) return table.column(options.target);
-  throw InputError({.file = table.file(0),
-                    .cause = "the table has several columns",
-                    .remedy = fmt::format("Name the score with --target: one of {}.",
-                                          tables::list_some(table.names(), 20))});
-}
-
-/// Moves those without a score or a fold to the dropped subjects.
-void drop_incomplete(std::vector<Member>& members, const Table& table, std::size_t target,
-                     std::optional<std::size_t> fold, CpmInputs& inputs) {
-  const arma::vec scores = rows_of(table, members).scores(target);
-  std::vector<Member> kept;
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    if (std::isnan(scores[i])) {
-      inputs.dropped_subjects.push_back({members[i].id, "no score"});
-    } else if (fold && table.is_missing(members[i].row, *fold)) {
-      inputs.dropped_subjects.push_back({members[i].id, "no fold"});
-    } else {
-      kept.push_back(std::move(members[i]));
-    }
+std::optional<CpmVariables> read_variables(const CpmInputOptions& options,
+                                           const tables::CohortFiles& cohort, bool optional) {
+  if (optional && options.behavior.empty() && options.targets.empty()) return std::nullopt;
+  if (options.behavior.empty() && cohort.participants_table.empty()) {
+    throw InputError({.cause = "there are no scores to predict",
+                      .remedy = "Name a table with --behavior, and its column with --target."});
   }
-  members = std::move(kept);
+  tables::TableOptions reading = options.table;
+  reading.threads = options.threads;
+  const auto files =
+      options.behavior.empty() ? std::vector{cohort.participants_table} : options.behavior;
+  return CpmVariables(tables::read_tables(files, reading), options, cohort.participants_table);
 }
 
-/// The scores of the members, if CPM can run on them.
-arma::vec usable_scores(const Table& table, const std::vector<Member>& members, std::size_t target,
-                        const std::vector<DroppedSubject>& dropped) {
-  constexpr std::size_t fewest = stats::cpm_min_training_subjects + 1;
-  if (members.size() < fewest) {
-    std::vector<std::string> reasons;
-    reasons.reserve(dropped.size());
-    for (const auto& [subject, reason] : dropped)
-      reasons.push_back(fmt::format("{} ({})", subject, reason));
-    throw InputError(
-        {.cause = fmt::format(
-             "too few subjects: {} with both a connectome and a score, where CPM needs at least {}",
-             members.size(), fewest),
-         .remedy =
-             reasons.empty() ? "" : fmt::format("Left out: {}.", tables::list_some(reasons))});
+tables::Roster make_roster(const tables::CohortFiles& cohort,
+                           const std::optional<tables::ConnectomeStack>& stack,
+                           const std::optional<CpmVariables>& variables,
+                           const CpmInputOptions& options) {
+  const tables::MatchOptions matching = {options.table.id, options.id_pattern, options.session};
+  if (!variables) {
+    return stack ? tables::list_stack(*stack, options.subjects, matching)
+                 : tables::list_cohort(cohort, matching);
   }
-  arma::vec scores = rows_of(table, members).numbers(target);
-  if (scores.min() < scores.max()) return scores;
-  throw InputError({.file = table.file(members[0].row),
-                    .place = fmt::format("column '{}'", table.name(target)),
-                    .cause = fmt::format("the score is constant: all {} have {}",
-                                         counted(scores.n_elem, "subject"), scores[0]),
-                    .remedy = "Pick another --target."});
+  return stack ? tables::match_stack(*stack, options.subjects, variables->table(), matching)
+               : tables::match_cohort(cohort, variables->table(), matching);
+}
+
+/// Sets the subjects and their variables.
+void set_subjects(const std::vector<Member>& members, const std::optional<CpmVariables>& variables,
+                  const CpmInputOptions& options, CpmInputs& inputs) {
+  inputs.subjects.clear();
+  inputs.sessions.clear();
+  for (const Member& member : members) {
+    inputs.subjects.push_back(member.id);
+    if (options.session == "each") inputs.sessions.push_back(member.session);
+  }
+  if (variables) variables->fill(members, inputs);
+  if (members.empty()) throw InputError({.cause = "no subject is left"});
 }
 
 tables::Connectomes read_edges(std::optional<tables::ConnectomeStack>& stack,
@@ -105,42 +80,40 @@ tables::Connectomes read_edges(std::optional<tables::ConnectomeStack>& stack,
   return tables::read_connectomes(files, options);
 }
 
-/// Sets the edges, and takes those who lack too many off `members`.
-void keep_complete(arma::mat all_edges, const CpmInputOptions& options,
-                   std::vector<Member>& members, CpmInputs& inputs) {
-  const arma::umat pairs = tables::edge_nodes(inputs.node_labels.size());
-  std::vector<std::string> ids(members.size());
-  std::ranges::transform(members, ids.begin(), &Member::id);
-  const Complete complete =
-      find_complete(all_edges, pairs, ids, options.missing, options.max_missing_nodes);
-  const auto subjects = arma::conv_to<arma::uvec>::from(complete.subjects);
+/// Keeps some subjects and edges, and takes the others off `members`.
+void keep_only(const Complete& complete, std::vector<Member>& members, CpmInputs& inputs) {
   const auto edges = arma::conv_to<arma::uvec>::from(complete.edges);
-  inputs.dropped_edges = pairs.n_rows - edges.n_elem;
-  inputs.edge_nodes = pairs.rows(edges);
-  if (inputs.dropped_edges == 0 && complete.dropped.empty()) {
-    inputs.edges = std::move(all_edges);
-    return;
-  }
-  inputs.edges = all_edges.submat(subjects, edges);
+  if (edges.n_elem == inputs.edges.n_cols && edges.is_sorted() && complete.dropped.empty()) return;
+  inputs.edge_nodes = inputs.edge_nodes.rows(edges).eval();
+  inputs.edges =
+      inputs.edges.submat(arma::conv_to<arma::uvec>::from(complete.subjects), edges).eval();
   append(inputs.dropped_subjects, complete.dropped);
   std::vector<Member> kept;
   kept.reserve(complete.subjects.size());
   for (const std::size_t i : complete.subjects) kept.push_back(members[i]);
   members = std::move(kept);
-  const std::set<std::size_t> connected(inputs.edge_nodes.begin(), inputs.edge_nodes.end());
-  for (std::size_t node = 0; node < inputs.node_labels.size(); ++node) {
-    if (!connected.contains(node)) inputs.dropped_nodes.push_back(node);
-  }
 }
 
-void set_folds(const Table& rows, std::size_t column, CpmInputs& inputs) {
-  const tables::Categories folds = rows.categories(column);
-  if (folds.levels.size() < 2) {
-    throw rows.error(0, column, "every subject is in the same fold",
-                     "A fold column needs two or more values.");
-  }
-  inputs.fold_labels = folds.levels;
-  inputs.folds = arma::conv_to<arma::uvec>::from(folds.codes);
+void keep_complete(const CpmInputOptions& options, std::vector<Member>& members,
+                   CpmInputs& inputs) {
+  const Complete complete = find_complete(inputs.edges, inputs.edge_nodes, inputs.subjects,
+                                          options.missing, options.max_missing_nodes);
+  inputs.dropped_edges = inputs.edges.n_cols - complete.edges.size();
+  keep_only(complete, members, inputs);
+  const arma::uvec degrees =
+      stats::node_degrees(inputs.edge_nodes, arma::regspace<arma::uvec>(0, inputs.edges.n_cols - 1),
+                          inputs.node_labels.size());
+  inputs.dropped_nodes = arma::conv_to<std::vector<std::size_t>>::from(arma::find(degrees == 0));
+}
+
+void read_nodes(const CpmInputOptions& options, const tables::CohortFiles& cohort,
+                CpmInputs& inputs) {
+  const std::string name = std::filesystem::path(cohort.files[0]).filename();
+  inputs.atlas =
+      tables::bids_entity(name, "atlas").value_or(tables::bids_entity(name, "seg").value_or(""));
+  const std::string& file = options.node_table.empty() ? cohort.nodes_table : options.node_table;
+  if (!file.empty())
+    inputs.nodes = tables::read_node_table(file, inputs.node_labels, options.network_column);
 }
 
 arma::umat read_permutations(const std::string& file, std::size_t subjects) {
@@ -202,7 +175,11 @@ void check_options(const CpmInputOptions& options, bool is_stack) {
 
 }  // namespace
 
-CpmInputs read_cpm_inputs(const CpmInputOptions& options) {
+std::size_t CpmInputs::people() const {
+  return sessions.empty() ? subjects.size() : std::set(subjects.begin(), subjects.end()).size();
+}
+
+CpmInputs read_cpm_inputs(const CpmInputOptions& options, const EdgeChoice& needed) {
   if (options.connectomes.empty() == options.timeseries.empty()) {
     throw InputError({.cause = "CPM needs either --connectomes or --timeseries"});
   }
@@ -210,54 +187,60 @@ CpmInputs read_cpm_inputs(const CpmInputOptions& options) {
   const tables::CohortFiles cohort = tables::find_cohort_files(
       series ? options.timeseries : options.connectomes, series, options.filters);
   check_options(options, cohort.is_stack);
-  const Table table = read_behavior(options, cohort);
-  const std::size_t target = target_column(table, options);
-  std::optional<std::size_t> fold;
-  if (!options.fold_column.empty()) fold = table.column(options.fold_column);
+  const std::optional<CpmVariables> variables = read_variables(options, cohort, needed != nullptr);
+  const Table* table = variables ? &variables->table() : nullptr;
 
   const tables::ConnectomeOptions reading = {series, options.layout, options.fisher,
                                              options.threads, options.progress};
-  const tables::MatchOptions matching = {options.table.id, options.id_pattern, options.session};
   std::optional<tables::ConnectomeStack> stack;
-  if (cohort.is_stack)
+  if (cohort.is_stack) {
     stack.emplace(cohort.files[0], reading,
-                  std::vector{table.row_count(), table.original_row_count()});
-  tables::Roster roster = stack ? tables::match_stack(*stack, options.subjects, table, matching)
-                                : tables::match_cohort(cohort, table, matching);
+                  table ? std::vector{table->row_count(), table->original_row_count()}
+                        : std::vector<std::size_t>());
+  }
+  tables::Roster roster = make_roster(cohort, stack, variables, options);
   std::vector<Member>& members = roster.members;
-  CpmInputs inputs = {.target = table.name(target),
-                      .dropped_subjects = roster.left_out,
-                      .unmatched_rows = roster.unmatched_rows};
-  drop_incomplete(members, table, target, fold, inputs);
+  CpmInputs inputs = {.dropped_subjects = roster.left_out, .unmatched_rows = roster.unmatched_rows};
+  if (variables) variables->drop_incomplete(members, inputs.dropped_subjects);
   // Once before the slow reading, and again after it, which may cost subjects.
-  inputs.scores = usable_scores(table, members, target, inputs.dropped_subjects);
+  set_subjects(members, variables, options, inputs);
 
   std::vector<std::string> sources = stack ? cohort.files : std::vector<std::string>();
   for (const Member& member : members) append(sources, files_of(member));
   tables::Connectomes connectomes = read_edges(stack, members, reading);
+  inputs.edges = std::move(connectomes.edges);
   inputs.node_labels = connectomes.node_labels;
+  inputs.edge_nodes = tables::edge_nodes(inputs.node_labels.size());
   inputs.fisher_transformed = connectomes.fisher_transformed;
-  keep_complete(std::move(connectomes.edges), options, members, inputs);
-  inputs.scores = usable_scores(table, members, target, inputs.dropped_subjects);
+  read_nodes(options, cohort, inputs);
+  if (needed) {
+    keep_only(find_needed(inputs.edges, needed(inputs), inputs.subjects, options.missing), members,
+              inputs);
+  } else {
+    keep_complete(options, members, inputs);
+  }
+  set_subjects(members, variables, options, inputs);
 
   for (const Member& member : members) {
-    inputs.subjects.push_back(member.id);
     for (const std::string& file : stack ? cohort.files : files_of(member)) {
-      inputs.matches.push_back(
-          {member.id, file, table.file(member.row), table.original_row(member.row) + 1});
+      inputs.matches.push_back({member.id, file});
+      if (table == nullptr) continue;
+      inputs.matches.back().table_file = table->file(member.row);
+      inputs.matches.back().table_row = table->original_row(member.row) + 1;
     }
   }
-  if (fold) set_folds(rows_of(table, members), *fold, inputs);
-  if (!options.permutation_file.empty())
+  if (!options.permutation_file.empty()) {
     inputs.permutations = read_permutations(options.permutation_file, members.size());
-  if (!cohort.nodes_table.empty())
-    inputs.node_names = tables::read_node_names(cohort.nodes_table, inputs.node_labels);
-  inputs.notes = table.notes();
+  }
+  if (table != nullptr) {
+    inputs.notes = table->notes();
+    append(sources, table->files());
+  }
   append(inputs.notes, roster.notes);
   append(inputs.notes, connectomes.notes);
-  append(sources, table.files());
-  append(sources, {options.subjects, options.permutation_file, cohort.participants_table,
-                   cohort.nodes_table});
+  if (!needed) append(inputs.notes, inputs.nodes.notes);
+  append(sources, {options.subjects, options.permutation_file, options.node_table,
+                   cohort.participants_table, cohort.nodes_table});
   set_files(sources, inputs);
   return inputs;
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "numerus/core/progress.hpp"
 #include "numerus/tables/cohort.hpp"
 #include "numerus/tables/connectomes.hpp"
+#include "numerus/tables/nodes.hpp"
 #include "numerus/tables/table.hpp"
 
 namespace numerus::workflows {
@@ -26,15 +28,21 @@ struct CpmInputOptions {
   tables::Fisher fisher = tables::Fisher::automatic;
   std::string id_pattern;
   std::string subjects;
-  std::string session;               ///< A label, or "average".
+  std::string session;               ///< A label, "average" or "each".
   std::vector<std::string> filters;  ///< KEY=VALUE.
 
   /// May be empty for the output of `numerus fmri run`, whose participants.tsv then serves.
   std::vector<std::string> behavior;
-  tables::TableOptions table;  ///< --id, --sheet, --where, --join and --missing-value.
-  std::string target;          ///< May be empty when the table has one column.
+  tables::TableOptions table;        ///< --id, --sheet, --where, --join and --missing-value.
+  std::vector<std::string> targets;  ///< May be empty when the table has one column.
+  std::vector<std::string> confounds;
+  std::string site;
+  std::string group;
+  std::string motion;
   std::string fold_column;
   std::string permutation_file;
+  std::string node_table;
+  std::string network_column;
 
   MissingEdges missing = MissingEdges::drop_edges;
   std::optional<std::size_t> max_missing_nodes;
@@ -53,20 +61,44 @@ struct CpmMatch {
 
 using DroppedSubject = tables::LeftOut;
 
+struct CpmTarget {
+  std::string name;  ///< As the table spells it.
+  arma::vec scores;
+  /// For a score of two values, the lower and the higher. Two words are scored 0 and 1.
+  std::vector<std::string> classes;
+};
+
+struct CpmConfound {
+  std::string name;
+  std::size_t levels = 0;  ///< Zero for a number.
+};
+
+/// A column as a label for each subject. All of it is empty if the column was not asked for.
+struct CpmGrouping {
+  std::string column;
+  arma::uvec codes;
+  std::vector<std::string> levels;  ///< In natural order.
+};
+
 /// A cohort ready for stats::cpm(). Subjects are ordered by ID, or as in the stack.
 struct CpmInputs {
   arma::mat edges;        ///< Subjects x edges, along the rows of the upper triangle; all finite.
   arma::umat edge_nodes;  ///< Edges x 2, counted from 0, the lower node first.
   std::vector<std::string> node_labels;  ///< One per node; "1", "2", ... where the input has none.
-  std::vector<std::string> node_names;   ///< From the cohort's nodes.tsv; otherwise empty.
+  tables::NodeTable nodes;               ///< From --node-table or the cohort's nodes.tsv.
+  std::string atlas;                     ///< As BIDS file names give it; may be empty.
   bool fisher_transformed = false;       ///< Whether Numerus took r to z, for the methods text.
 
-  std::string target;  ///< As the table spells it.
-  arma::vec scores;
   std::vector<std::string> subjects;  ///< As the table spells them, or "1", "2", ... by row order.
-
-  arma::uvec folds;                      ///< With a fold column, an index into `fold_labels` each.
-  std::vector<std::string> fold_labels;  ///< In natural order.
+  std::vector<std::string> sessions;  ///< With --session each, under which subjects repeat.
+  std::vector<CpmTarget> targets;
+  std::vector<CpmConfound> confounds;  ///< The site comes last.
+  arma::mat confound_values;           ///< As CpmOptions::confounds.
+  CpmGrouping sites;
+  CpmGrouping groups;
+  CpmGrouping folds;
+  std::string motion_column;
+  arma::vec motion;         ///< NaN where unknown; empty where the cohort has no figures.
   arma::umat permutations;  ///< As CpmOptions::given_permutations; empty without a file.
 
   std::vector<CpmMatch> matches;
@@ -76,9 +108,20 @@ struct CpmInputs {
   std::vector<std::size_t> dropped_nodes;        ///< Left with no edge, counted from 0.
   std::vector<std::string> notes;                ///< Sentences on what was assumed or skipped.
   std::vector<std::filesystem::path> files;      ///< Every file read, once; "-" for standard input.
+
+  /// Fewer than the rows where each session is a row.
+  [[nodiscard]] std::size_t people() const;
 };
 
-/// Reads and matches everything that `numerus cpm` takes. Throws InputError on bad input.
-[[nodiscard]] CpmInputs read_cpm_inputs(const CpmInputOptions& options);
+/// Given inputs that have only their nodes and all their edges, finite or not, picks the edges that
+/// a fitted model uses.
+using EdgeChoice = std::function<arma::uvec(const CpmInputs&)>;
+
+/// Reads and matches everything that `numerus cpm` takes. With `needed`, only those edges are kept,
+/// in that order, none may be dropped, and scores are optional.
+///
+/// Throws InputError on bad input.
+[[nodiscard]] CpmInputs read_cpm_inputs(const CpmInputOptions& options,
+                                        const EdgeChoice& needed = {});
 
 }  // namespace numerus::workflows

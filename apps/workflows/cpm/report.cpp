@@ -1,11 +1,14 @@
 #include <algorithm>
-#include <array>
+#include <cctype>
 #include <cmath>
 
 #include <fmt/core.h>
 
-#include "common/plot.hpp"
-#include "workflows/cpm/analysis.hpp"
+#include "workflows/cpm/anatomy.hpp"
+#include "workflows/cpm/checks.hpp"
+#include "workflows/cpm/results.hpp"
+#include "workflows/cpm/saved_model.hpp"
+#include "workflows/cpm/sections.hpp"
 #include "workflows/cpm/wording.hpp"
 
 namespace numerus::workflows {
@@ -14,186 +17,188 @@ namespace {
 using app::counted;
 using app::fixed;
 using app::Plot;
-using stats::cpm_model_names;
 
-constexpr std::array model_titles = {"Positive network", "Negative network", "Combined"};
-constexpr std::array model_colors = {app::color::red, app::color::blue, app::color::green};
-constexpr size_t most_edges_listed = 12;
+bool is_of_mask(const CpmAnalysis& analysis) {
+  return analysis.applied != nullptr && analysis.applied->is_mask;
+}
 
 std::vector<app::KeyFigure> key_figures(const CpmAnalysis& analysis) {
   std::vector<app::KeyFigure> keys;
-  for (size_t m = 0; m < cpm_model_names.size(); ++m) {
+  for (size_t m = 0; m < analysis.result.models.size(); ++m) {
     const stats::CpmModelResult& model = analysis.result.models[m];
-    const std::string r = "r = " + fixed(model.r, 3);
-    std::string detail(cpm_verdict(model));
-    if (analysis.permutations() > 0) detail = fmt::format("{}, {}", app::p_clause(model.p), detail);
-    keys.push_back(model.r > 0 ? app::KeyFigure{model_titles[m], r, detail}
-                               : app::KeyFigure{model_titles[m], "No prediction", r});
+    const std::string value =
+        fmt::format("{} = {}", statistic_name(analysis), fixed(model.statistic, 3));
+    std::string detail(analysis.verdict(m));
+    if (analysis.permutations() > 0) {
+      const bool several = !analysis.family_p.is_empty();
+      detail = fmt::format("{}{}, {}", several ? "family-wise " : "",
+                           app::p_clause(several ? analysis.family_p[m] : model.p), detail);
+    }
+    keys.push_back(analysis.predicts(m)
+                       ? app::KeyFigure{model_title(model.name), value, detail}
+                       : app::KeyFigure{model_title(model.name), "No prediction", value});
   }
   return keys;
 }
 
-std::string prediction_figure(const CpmAnalysis& analysis, size_t m) {
-  const arma::vec& observed = analysis.inputs.scores;
-  const stats::CpmModelResult& model = analysis.result.models[m];
-  // One scale for both axes of all three figures, so that they can be compared.
+std::string prediction_figure(const CpmAnalysis& analysis, const stats::CpmModelResult& model) {
+  const arma::vec& observed = analysis.target.scores;
+  // One scale for both axes of all the figures, so that they can be compared.
   double low = observed.min();
   double high = observed.max();
   for (const stats::CpmModelResult& each : analysis.result.models) {
+    if (is_of_mask(analysis)) break;
     low = std::min(low, each.predicted.col(0).min());
     high = std::max(high, each.predicted.col(0).max());
   }
   const auto axis = [&, room = 0.04 * (high - low)](const std::string& side) {
-    const std::string name = target_name(analysis.inputs);
+    const std::string name = target_name(analysis.target);
     const bool fits = name != "the score" && app::text_length(name) <= 20;
     return app::Axis{side + (fits ? name : "score"), low - room, high + room};
   };
-  const arma::vec predicted = model.predicted.col(0);
-  return Plot(axis("Observed "), axis("Predicted "), {310, 326})
-      .square()
-      .title(model_titles[m])
+  const app::Axis strength = {model.name == "negative" ? "Minus the strength" : "Strength"};
+  Plot plot(axis("Observed "), is_of_mask(analysis) ? strength : axis("Predicted "), {310, 326});
+  if (!is_of_mask(analysis)) plot.diagonal();
+  return plot.square()
+      .title(model_title(model.name))
       .note((analysis.repeats() > 1 ? "mean r = " : "r = ") + fixed(model.r, 3))
+      .points(observed, arma::vec(model.predicted.col(0)), {.color = model_color(model.name)})
+      .svg();
+}
+
+std::string roc_figure(const CpmAnalysis& analysis, const stats::CpmModelResult& model) {
+  arma::vec evidence = model.predicted.col(0);
+  if (!analysis.result.baselines.has_nan()) evidence -= analysis.result.baselines.col(0);
+  const arma::mat rates = stats::roc_curve(evidence, analysis.target.scores);
+  return Plot({"False positive rate", -0.02, 1.02}, {"True positive rate", -0.02, 1.02}, {310, 326})
+      .square()
+      .title(model_title(model.name))
+      .note("AUC = " + fixed(model.auc, 3))
       .diagonal()
-      .points(observed, predicted, {.color = model_colors[m]})
+      .line(arma::vec(rates.col(0)), arma::vec(rates.col(1)), {.color = model_color(model.name)})
       .svg();
 }
 
 std::string null_figure(const CpmAnalysis& analysis, size_t m) {
   const stats::CpmModelResult& model = analysis.result.models[m];
-  const size_t bins = std::clamp<size_t>(model.null_r.n_elem / 10, 10, 45);
-  return Plot({.label = "Cross-validated r"}, {.label = "Permutations"}, {310, 260})
-      .title(model_titles[m])
-      .note(model.r > 0 ? app::p_clause(model.p) : "no prediction")
-      .histogram(model.null_r, {.label = "Permuted", .color = app::color::gray}, bins)
-      .vertical_mark(model.r, {.label = "Observed", .color = model_colors[m], .size = 1.8})
+  const size_t bins = std::clamp<size_t>(model.null_statistics.n_elem / 10, 10, 45);
+  const std::string label =
+      (analysis.applied == nullptr ? "Cross-validated " : "") + statistic_name(analysis);
+  return Plot({.label = label}, {.label = "Permutations"}, {310, 260})
+      .title(model_title(model.name))
+      .note(analysis.predicts(m) ? app::p_clause(model.p) : "no prediction")
+      .histogram(model.null_statistics, {.label = "Null", .color = app::color::gray}, bins)
+      .vertical_mark(model.statistic,
+                     {.label = "Observed", .color = model_color(model.name), .size = 1.8})
       .svg();
 }
 
-void add_prediction(const CpmAnalysis& analysis, app::Report& report, const std::string& prefix) {
+void add_prediction(const CpmAnalysis& analysis, app::Report& report) {
+  const std::vector<std::string>& classes = analysis.target.classes;
+  const char* repeat = analysis.repeats() > 1 ? ", in the first repeat" : "";
   report.section("Prediction");
-  report.paragraph(fmt::format(
-      "Each point is a subject, predicted by a model that never saw that subject{}. The dashed "
-      "line marks a perfect prediction.",
-      analysis.repeats() > 1 ? ", in the first repeat" : ""));
-  for (size_t m = 0; m < cpm_model_names.size(); ++m) {
-    report.figure(fmt::format("{}prediction_{}", prefix, cpm_model_names[m]),
-                  prediction_figure(analysis, m),
-                  fmt::format("Predicted against observed scores, {} model.", cpm_model_names[m]));
+  if (analysis.seen_in_training > 0) {
+    report.paragraph("These figures include subjects whom the model was fitted to.");
+  } else if (!classes.empty()) {
+    report.paragraph(
+        fmt::format("Each curve shows how well class {} is told from class {} by models that never "
+                    "saw the subject{}. The "
+                    "dashed line marks chance.",
+                    classes[1], classes[0], repeat));
+  } else if (is_of_mask(analysis)) {
+    report.paragraph(
+        "Each point is a subject. A mask has no fitted line, so its strengths rank the "
+        "subjects, but are not in the units of the score.");
+  } else {
+    report.paragraph(fmt::format(
+        "Each point is a subject, predicted by a model that never saw that subject{}. The dashed "
+        "line marks a perfect prediction.",
+        repeat));
   }
-  report.table(model_table(analysis),
-               "r and Spearman compare held-out predictions with the scores. q² is the share of "
-               "variance predicted; below 0, the errors are larger than those of the mean score.");
+  for (const stats::CpmModelResult& model : analysis.result.models) {
+    report.figure(
+        "prediction_" + model.name,
+        classes.empty() ? prediction_figure(analysis, model) : roc_figure(analysis, model),
+        fmt::format("{}, {} model.",
+                    classes.empty() ? "Predicted against observed scores" : "ROC curve",
+                    model.name));
+  }
+  const char* caption =
+      !classes.empty()
+          ? "The AUC is the chance that two subjects, one of each class, are put in the right "
+            "order. Balanced "
+            "accuracy is the mean of the two classes' hit rates. Both are 0.5 by chance."
+          : "r and Spearman compare held-out predictions with the scores. q² is the share of "
+            "variance predicted; below 0, the errors are larger than those of the mean score.";
+  report.table(model_table(analysis), is_of_mask(analysis) ? "" : caption);
 }
 
-void add_test(const CpmAnalysis& analysis, app::Report& report, const std::string& prefix) {
-  const auto reached = [&](size_t m) {
-    const double p = analysis.result.models[m].p;
-    return app::grouped(std::lround(p * (analysis.permutations() + 1.0)) - 1);
-  };
+void add_test(const CpmAnalysis& analysis, app::Report& report) {
+  std::vector<std::string> reached;
+  reached.reserve(analysis.result.models.size());
+  for (const stats::CpmModelResult& model : analysis.result.models) {
+    reached.push_back(fmt::format(
+        "{} in the {} model",
+        app::grouped(std::lround(model.p * (analysis.permutations() + 1.0)) - 1), model.name));
+  }
+  const std::string null = analysis.flips_signs()
+                               ? counted(analysis.permutations(), "set") +
+                                     " of null scores, made by giving the residuals random signs"
+                               : counted(analysis.permutations(), "permutation") + " of the scores";
+  const bool validated = analysis.applied == nullptr;
   report.section("Permutation test");
   report.paragraph(fmt::format(
-      "The whole analysis, edge selection included, was repeated on {} of the scores. Of these, {} "
-      "reached the observed r in the positive model, {} in the negative and {} in the combined. "
-      "Cross-validated r does not follow the usual null distribution of a correlation, so no "
-      "parametric p is given.",
-      counted(analysis.permutations(), "permutation"), reached(0), reached(1), reached(2)));
-  for (size_t m = 0; m < cpm_model_names.size(); ++m) {
-    report.figure(fmt::format("{}null_{}", prefix, cpm_model_names[m]), null_figure(analysis, m),
-                  fmt::format("Null distribution and observed r, {} model.", cpm_model_names[m]));
+      "{} {}. The observed {} was reached by {}. {}",
+      validated ? "The whole analysis, edge selection included, was repeated on"
+                : "The predictions were compared with",
+      null, statistic_name(analysis), joined_words(reached),
+      validated ? "A cross-validated statistic does not follow its usual null distribution, so no "
+                  "parametric p is given."
+                : "Nothing was fitted to these scores, so nothing needs to be fitted again."));
+  for (size_t m = 0; m < analysis.result.models.size(); ++m) {
+    const std::string& name = analysis.result.models[m].name;
+    report.figure("null_" + name, null_figure(analysis, m),
+                  fmt::format("Null distribution and observed {}, {} model.",
+                              statistic_name(analysis), name));
   }
 }
 
-std::string consensus_figure(const CpmAnalysis& analysis) {
-  const auto nodes = static_cast<double>(analysis.inputs.node_labels.size());
-  app::Axis axis{.label = "Node", .low = 0.5, .high = nodes + 0.5, .whole_numbers = true};
-  const app::Axis across = axis;
-  axis.downward = true;
-  Plot plot(across, axis, {440, 436});
-  const app::Style rule{.color = app::color::gray, .size = 0.5};
-  plot.square().diagonal(rule).horizontal_mark(0.5, rule).vertical_mark(nodes + 0.5, rule);
-  for (size_t tail = 0; tail < 2; ++tail) {
-    std::vector<double> columns;
-    std::vector<double> rows;
-    for (const arma::uword edge : analysis.result.models[tail].consensus_edges) {
-      rows.push_back(analysis.inputs.edge_nodes(edge, tail) + 1.0);
-      columns.push_back(analysis.inputs.edge_nodes(edge, 1 - tail) + 1.0);
-    }
-    const std::string label =
-        fmt::format("{}, {}", model_titles[tail], counted(rows.size(), "edge"));
-    plot.cells(columns, rows, {.label = label, .color = model_colors[tail]});
+void add_comparison(const CpmAnalysis& analysis, app::Report& report) {
+  app::TextTable table{.header = {"First model", "Second model", "First r", "Second r",
+                                  "Steiger's z", "Descriptive p"}};
+  for (const auto& [first, second, steiger] : compare_models(analysis)) {
+    table.rows.push_back({analysis.result.models[first].name, analysis.result.models[second].name,
+                          fixed(steiger.first, 3), fixed(steiger.second, 3), fixed(steiger.z, 2),
+                          app::p_value(steiger.p)});
   }
-  return plot.svg();
+  if (table.rows.empty()) return;
+  report.section("Models compared");
+  report.table(table, fmt::format("Steiger's comparison of the models' {}correlations with the "
+                                  "score. It is descriptive: it takes "
+                                  "the predictions as fixed and independent, and allows for no "
+                                  "variation between training sets.",
+                                  analysis.inputs.confounds.empty() ? "" : "partial "));
 }
 
-std::string edge_r_figure(const CpmAnalysis& analysis) {
-  const size_t nodes = analysis.inputs.node_labels.size();
-  std::vector<double> matrix(nodes * nodes, std::nan(""));
-  for (arma::uword edge = 0; edge < analysis.result.edge_r.n_elem; ++edge) {
-    const arma::uword a = analysis.inputs.edge_nodes(edge, 0);
-    const arma::uword b = analysis.inputs.edge_nodes(edge, 1);
-    matrix[a * nodes + b] = matrix[b * nodes + a] = analysis.result.edge_r[edge];
-  }
-  const bool spearman = analysis.options.select == stats::Correlation::spearman;
-  return app::heat_map_svg({.rows = nodes,
-                            .columns = nodes,
-                            .values = matrix,
-                            .x = {.label = "Node"},
-                            .y = {.label = "Node"},
-                            .scale = {.label = spearman ? "Spearman correlation" : "Pearson r"},
-                            .colors = app::ColorMap::diverging,
-                            .title = "Each edge against the score",
-                            .size = {506, 436}});
+}  // namespace
+
+std::string model_title(const std::string& name) {
+  std::string title = name;
+  title[0] = static_cast<char>(std::toupper(title[0]));
+  return name == "positive" || name == "negative" ? title + " network" : title;
 }
 
-app::TextTable consensus_table(const CpmAnalysis& analysis) {
-  const CpmInputs& inputs = analysis.inputs;
-  const arma::vec& r = analysis.result.edge_r;
-  arma::uvec edges = analysis.result.models.back().consensus_edges;
-  std::ranges::stable_sort(edges, std::greater(), [&](auto edge) { return std::abs(r[edge]); });
-  const auto name = [&](arma::uword node) {
-    const std::string& label = inputs.node_labels[node];
-    const bool named = !inputs.node_names.empty() && inputs.node_names[node] != label;
-    return named ? label + " " + inputs.node_names[node] : label;
-  };
-  app::TextTable table{.header = {"First node", "Second node", "Network", "Correlation"}};
-  for (size_t k = 0; k < std::min<size_t>(edges.n_elem, most_edges_listed); ++k) {
-    const arma::uword edge = edges[k];
-    const bool positive = analysis.result.times_chosen(edge, 0) > 0;
-    table.rows.push_back({name(inputs.edge_nodes(edge, 0)), name(inputs.edge_nodes(edge, 1)),
-                          positive ? "positive" : "negative", fixed(r[edge], 3)});
-  }
-  return table;
+const char* model_color(const std::string& name) {
+  if (name == "positive" || name == "negative") return tail_colors[name == "negative" ? 1 : 0];
+  if (name == "combined") return app::color::green;
+  return name == "joint" ? app::color::purple : app::color::orange;
 }
 
-void add_network(const CpmAnalysis& analysis, app::Report& report, const std::string& prefix) {
-  const stats::CpmModelResult& combined = analysis.result.models.back();
-  report.section("Network");
-  if (std::ranges::none_of(analysis.result.models,
-                           [](auto& model) { return cpm_verdict(model) == "above chance"; })) {
-    report.warning(
-        "No model was shown to predict, so do not interpret these edges. Folds share most of "
-        "their subjects, and agree on some edges even in pure noise.");
-  }
-  report.figure(prefix + "consensus", consensus_figure(analysis),
-                fmt::format("The consensus matrix: edges chosen in all {}, positive above the "
-                            "diagonal and negative below.",
-                            counted(analysis.result.fold_count, "fold")));
-  report.figure(prefix + "edge_correlations", edge_r_figure(analysis),
-                "The correlation of each edge with the score in the whole sample, for description "
-                "only. Gray marks edges with no value.");
-  if (combined.consensus_edges.is_empty()) return;
-  report.table(consensus_table(analysis),
-               fmt::format("{}, strongest first. edges.tsv has every edge that any fold chose.",
-                           combined.consensus_edges.n_elem > most_edges_listed
-                               ? fmt::format("The top {} consensus edges", most_edges_listed)
-                               : "The consensus edges"));
-}
-
-void add_data(const CpmInputs& inputs, app::Report& report) {
+void add_data_section(const CpmInputs& inputs, app::Report& report) {
   report.section("Data used and left out");
   report.paragraph(fmt::format(
       "The analysis used {} and {}.{} matches.tsv shows which file went with which row.",
-      counted(inputs.scores.n_elem, "subject"), counted(inputs.edge_nodes.n_rows, "edge"),
+      cohort_size(inputs), counted(inputs.edge_nodes.n_rows, "edge"),
       inputs.dropped_subjects.empty() && inputs.dropped_edges == 0
           ? " No connectome or edge was left out."
           : ""));
@@ -206,24 +211,20 @@ void add_data(const CpmInputs& inputs, app::Report& report) {
   report.table(table);
 }
 
-}  // namespace
-
-std::vector<std::string> cpm_figure_names() {
-  std::vector<std::string> names = {"consensus", "edge_correlations"};
-  for (const std::string_view model : cpm_model_names) {
-    names.push_back(fmt::format("prediction_{}", model));
-    names.push_back(fmt::format("null_{}", model));
-  }
-  return names;
-}
-
-void add_cpm_sections(const CpmAnalysis& analysis, app::Report& report, const std::string& prefix) {
-  report.key_figures(key_figures(analysis)).paragraph(headline(analysis));
+void add_cpm_sections(const CpmAnalysis& analysis, app::Report& report) {
+  report.key_figures(key_figures(analysis))
+      .paragraph(headline(analysis))
+      .bullets(findings(analysis));
   for (const std::string& caution : cautions(analysis)) report.warning(caution);
-  add_prediction(analysis, report, prefix);
-  if (analysis.permutations() > 0) add_test(analysis, report, prefix);
-  add_network(analysis, report, prefix);
-  add_data(analysis.inputs, report);
+  add_prediction(analysis, report);
+  if (analysis.permutations() > 0) add_test(analysis, report);
+  add_confound_sections(analysis, report);
+  add_comparison(analysis, report);
+  if (analysis.applied == nullptr) {
+    add_network_section(analysis, report);
+    if (has_anatomy(analysis.inputs)) add_anatomy_section(analysis, report);
+  }
+  add_data_section(analysis.inputs, report);
 }
 
 }  // namespace numerus::workflows

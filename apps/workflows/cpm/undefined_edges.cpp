@@ -119,4 +119,29 @@ Complete find_complete(const arma::mat& edges, const arma::umat& pairs,
   return complete;
 }
 
+Complete find_needed(const arma::mat& edges, const arma::uvec& needed,
+                     const std::vector<std::string>& subjects, MissingEdges policy) {
+  Complete complete = {.edges = {needed.begin(), needed.end()}};
+  const arma::mat values = edges.cols(needed);
+  std::vector<std::string> lacking;
+  for (std::size_t i = 0; i < subjects.size(); ++i) {
+    const std::size_t missing = arma::find_nonfinite(values.row(i)).eval().n_elem;
+    if (missing == 0) {
+      complete.subjects.push_back(i);
+      continue;
+    }
+    complete.dropped.push_back(
+        {subjects[i], fmt::format("{} of the model's edges undefined", missing)});
+    lacking.push_back(fmt::format("{} ({})", subjects[i], missing));
+  }
+  if (lacking.empty() || (policy == MissingEdges::drop_subjects && !complete.subjects.empty()))
+    return complete;
+  throw InputError({.cause = fmt::format("{} some of the model's edges: {}",
+                                         counted(lacking.size(), "subject lacks", "subjects lack"),
+                                         tables::list_some(lacking)),
+                    .remedy = complete.subjects.empty()
+                                  ? "Train the model again on the nodes that both cohorts have."
+                                  : "Leave them out with --missing drop-subjects."});
+}
+
 }  // namespace numerus::workflows

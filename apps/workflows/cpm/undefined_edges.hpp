@@ -25,4 +25,10 @@ struct Complete {
                                      const std::vector<std::string>& subjects, MissingEdges policy,
                                      std::optional<std::size_t> max_missing_nodes);
 
+/// The same for a fitted model, which can spare none of its `needed` edges.
+///
+/// Throws InputError if a subject lacks any, unless the policy drops that subject.
+[[nodiscard]] Complete find_needed(const arma::mat& edges, const arma::uvec& needed,
+                                   const std::vector<std::string>& subjects, MissingEdges policy);
+
 }  // namespace numerus::workflows

@@ -1,11 +1,14 @@
 #include "workflows/cpm/wording.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <map>
 
 #include <fmt/core.h>
 
-#include "numerus/core/version.hpp"
 #include "numerus/tables/text.hpp"
+#include "workflows/cpm/checks.hpp"
+#include "workflows/cpm/saved_model.hpp"
 
 namespace numerus::workflows {
 namespace {
@@ -14,128 +17,240 @@ using app::counted;
 using app::fixed;
 using app::grouped;
 
-std::string data_methods(const CpmInputs& inputs) {
-  std::string text = fmt::format(
-      "We used connectome-based predictive modeling (Shen et al., 2017), as implemented in "
-      "Numerus {}, to predict {} in {} from {} among {}. ",
-      version(), target_name(inputs), counted(inputs.scores.n_elem, "subject"),
-      counted(inputs.edge_nodes.n_rows, "edge"),
-      counted(inputs.node_labels.size() - inputs.dropped_nodes.size(), "node"));
-  if (inputs.fisher_transformed) text += "Edges were Fisher-transformed correlations. ";
-  if (!inputs.dropped_subjects.empty()) {
-    text += fmt::format("We left out {} whose data were missing or excluded. ",
-                        counted(inputs.dropped_subjects.size(), "other subject"));
+/// "0.01 in 7 folds and 0.05 in 3 folds".
+std::string tally_of(const arma::vec& values) {
+  std::vector<std::string> parts;
+  for (const double value : arma::vec(arma::unique(values))) {
+    parts.push_back(fmt::format("{} in {}", value, counted(arma::accu(values == value), "fold")));
   }
-  if (inputs.dropped_edges > 0) {
-    text +=
-        fmt::format("We removed {} undefined in at least one subject. ",
-                    counted(inputs.dropped_edges, "other edge that was", "other edges that were"));
-  }
-  return text;
+  return joined_words(parts);
 }
 
-std::string model_methods(const CpmAnalysis& analysis) {
-  const stats::CpmOptions& options = analysis.options;
-  std::string folds;
-  if (!analysis.inputs.fold_labels.empty()) {
-    folds = ", with folds set in advance";
-  } else if (!options.folds.is_empty()) {
-    folds = fmt::format(", with subjects assigned to folds at random (seed {})", options.seed);
+std::string empty_fold_caution(const stats::CpmResult& result) {
+  std::vector<std::string> empty;
+  for (const stats::CpmModelResult& model : result.models) {
+    if (model.empty_folds == 0) continue;
+    empty.push_back(fmt::format("{} in the {} model", grouped(model.empty_folds), model.name));
   }
-  if (analysis.repeats() > 1) folds += fmt::format(", repeated {} times", analysis.repeats());
+  if (empty.empty()) return "";
   return fmt::format(
-      "Models were evaluated by {} cross-validation{}. In each training set, we selected the edges "
-      "whose {} correlation with the score had a two-sided p < {}, and summed the positively and "
-      "the negatively correlated edges{} into two network strengths. A least-squares line from "
-      "the positive strength, the negative strength or their difference (the combined model) then "
-      "predicted the held-out scores; a model with no selected edge predicted the training mean. "
-      "Performance was the Pearson correlation between predicted and observed scores{}. ",
-      analysis.validation(), folds,
-      options.select == stats::Correlation::spearman ? "Spearman" : "Pearson", options.threshold,
-      options.standardize_edges ? ", each z-scored with its training mean and SD," : "",
-      analysis.repeats() > 1 ? ", averaged over repeats" : "");
+      "Some of the {} chose no edge: {}. They predict the training mean, which pushes r toward -1.",
+      counted(result.fold_count, "fold"), tables::list_some(empty));
 }
 
-std::string test_methods(const CpmAnalysis& analysis) {
-  if (analysis.permutations() == 0) return "It was not tested for significance. ";
+/// For a saved model, whose predictions are fixed and so have the usual interval.
+std::string transfer_finding(const CpmAnalysis& analysis) {
+  const stats::CpmModelResult& model = analysis.result.models[analysis.main_model()];
+  const arma::vec& scores = analysis.target.scores;
+  if (analysis.applied == nullptr || analysis.seen_in_training > 0 ||
+      !analysis.target.classes.empty() || model.r == 0)
+    return "";
+  std::string text;
+  if (analysis.inputs.groups.levels.empty()) {
+    const auto [low, high] = stats::correlate(model.predicted, scores).interval;
+    text = fmt::format("Its r of {} has a 95% interval of {} to {}. ", fixed(model.r, 3),
+                       fixed(low, 3), fixed(high, 3));
+  }
+  if (std::isnan(model.mse)) return text.substr(0, text.size() - 1);
+  return text +
+         fmt::format(
+             "Its predictions average {} and the scores {}; q² counts that gap, and r does not.",
+             app::number(arma::mean(model.predicted.col(0))), app::number(arma::mean(scores)));
+}
+
+std::string motion_caution(const CpmAnalysis& analysis) {
+  const CpmInputs& inputs = analysis.inputs;
+  const std::optional<MotionCheck> motion = motion_check(analysis);
+  const bool adjusted =
+      std::ranges::count(inputs.confounds, inputs.motion_column, &CpmConfound::name) > 0;
+  if (!motion || !(motion->score.p < 0.05) || adjusted ||
+      analysis.target.name == inputs.motion_column)
+    return "";
   return fmt::format(
-      "We tested it with {} of the scores ({}), repeating edge selection and fitting in every fold "
-      "of each, with the folds held fixed. The one-sided p is (b + 1) / {}, where b permutations "
-      "reached the observed correlation; it is not corrected for the three models. ",
-      counted(analysis.permutations(), "permutation"),
-      analysis.options.given_permutations.is_empty() ? fmt::format("seed {}", analysis.options.seed)
-                                                     : "listed in advance",
-      grouped(analysis.permutations() + 1));
+      "The score goes with head motion (Spearman r = {}, {}), so motion alone could "
+      "give a prediction. Pass --confounds {} to allow for it.",
+      fixed(motion->score.r, 2), app::p_clause(motion->score.p), inputs.motion_column);
 }
 
 }  // namespace
 
-std::string target_name(const CpmInputs& inputs) {
-  const bool unnamed = inputs.target.find_first_not_of("0123456789") == std::string::npos;
-  return unnamed ? "the score" : inputs.target;
+std::string target_name(const CpmTarget& target) {
+  const bool unnamed = target.name.find_first_not_of("0123456789") == std::string::npos;
+  return unnamed ? "the score" : target.name;
+}
+
+std::string statistic_name(const CpmAnalysis& analysis) {
+  constexpr std::array names = {"r", "partial r", "AUC"};
+  return names[static_cast<int>(analysis.result.tested)];
+}
+
+std::string cohort_size(const CpmInputs& inputs) {
+  const std::string people = counted(inputs.people(), "subject");
+  if (inputs.sessions.empty()) return people;
+  return fmt::format("{} of {}", counted(inputs.subjects.size(), "connectome"), people);
+}
+
+std::string validation_name(const CpmAnalysis& analysis) {
+  const CpmInputs& inputs = analysis.inputs;
+  const arma::uword folds = analysis.result.fold_count / analysis.repeats();
+  if (folds == inputs.subjects.size()) return "leave-one-out";
+  if (folds == inputs.groups.levels.size()) return "leave-one-group-out";
+  if (!inputs.sites.column.empty() && inputs.sites.column == inputs.folds.column)
+    return "leave-one-site-out";
+  return fmt::format("{}-fold", folds);
+}
+
+std::string joined_words(const std::vector<std::string>& words) {
+  return tables::list_some(words, words.size());
+}
+
+std::string confound_list(const CpmInputs& inputs) {
+  std::vector<std::string> words;
+  words.reserve(inputs.confounds.size());
+  for (const auto& [name, levels] : inputs.confounds) {
+    words.push_back(levels == 0 ? name : fmt::format("{} ({})", name, counted(levels, "level")));
+  }
+  return joined_words(words);
 }
 
 std::string cpm_overview(const CpmAnalysis& analysis) {
   const CpmInputs& inputs = analysis.inputs;
-  return fmt::format("{}, {}, {}; {}{}; {}", counted(inputs.scores.n_elem, "subject"),
-                     counted(inputs.node_labels.size(), "node"),
-                     counted(inputs.edge_nodes.n_rows, "edge"), analysis.validation(),
-                     analysis.repeats() > 1 ? ", " + counted(analysis.repeats(), "repeat") : "",
+  std::string people = cohort_size(inputs);
+  const std::size_t groups = inputs.groups.levels.size();
+  if (groups > 0 && groups < inputs.people()) people += " in " + counted(groups, "group");
+  std::string method =
+      analysis.applied != nullptr ? origin_of(*analysis.applied) : validation_name(analysis);
+  if (analysis.repeats() > 1) method += ", " + counted(analysis.repeats(), "repeat");
+  return fmt::format("{}, {}, {}; {}; {}", people, counted(inputs.node_labels.size(), "node"),
+                     counted(inputs.edge_nodes.n_rows, "edge"), method,
                      counted(analysis.permutations(), "permutation"));
 }
 
 app::TextTable model_table(const CpmAnalysis& analysis) {
-  app::TextTable table{
-      .header = {"Model", "r", "p", "Spearman", "MSE", "q²", "Consensus edges", "Result"}};
-  for (size_t m = 0; m < stats::cpm_model_names.size(); ++m) {
-    const stats::CpmModelResult& model = analysis.result.models[m];
-    table.rows.push_back({std::string(stats::cpm_model_names[m]), fixed(model.r, 3),
-                          app::p_value(model.p), fixed(model.spearman, 3), app::number(model.mse),
-                          fixed(model.q2, 3), grouped(model.consensus_edges.n_elem),
-                          std::string(cpm_verdict(model))});
+  const stats::CpmResult& result = analysis.result;
+  app::TextTable table = {.rows = std::vector<std::vector<std::string>>(result.models.size())};
+  for (std::size_t m = 0; m < result.models.size(); ++m) {
+    const stats::CpmModelResult& model = result.models[m];
+    const auto add = [&](const std::string& title, const std::string& cell) {
+      if (m == 0) table.header.push_back(title);
+      table.rows[m].push_back(cell);
+    };
+    add("Model", model.name);
+    add(result.tested == stats::CpmStatistic::partial_r ? "Partial r" : statistic_name(analysis),
+        fixed(model.statistic, 3));
+    add("p", app::p_value(model.p));
+    if (!analysis.family_p.is_empty()) add("Family-wise p", app::p_value(analysis.family_p[m]));
+    if (result.tested != stats::CpmStatistic::r) add("r", fixed(model.r, 3));
+    if (analysis.target.classes.empty()) {
+      add("Spearman", fixed(model.spearman, 3));
+      if (!std::isnan(model.mse)) add("MSE", app::number(model.mse));
+      if (!std::isnan(model.q2)) add("q²", fixed(model.q2, 3));
+    } else {
+      if (result.tested != stats::CpmStatistic::auc) add("AUC", fixed(model.auc, 3));
+      if (!std::isnan(model.balanced_accuracy))
+        add("Balanced accuracy", fixed(model.balanced_accuracy, 3));
+    }
+    if (analysis.applied == nullptr) add("Consensus edges", grouped(model.consensus_edges.n_elem));
+    add("Result", std::string(analysis.verdict(m)));
   }
   return table;
 }
 
 std::string headline(const CpmAnalysis& analysis) {
-  const stats::CpmModelResult& model = analysis.result.models.back();
-  const std::string target = target_name(analysis.inputs);
-  const std::string r = fixed(model.r, 3);
-  if (model.r <= 0)
-    return fmt::format("The combined model did not predict {} (r = {}).", target, r);
-  if (analysis.permutations() == 0) {
-    return fmt::format("The combined model's predictions of {} reached r = {}, untested.", target,
-                       r);
+  const std::size_t m = analysis.main_model();
+  const stats::CpmModelResult& model = analysis.result.models[m];
+  const std::string target = target_name(analysis.target);
+  const std::string value =
+      fmt::format("{} = {}", statistic_name(analysis), fixed(model.statistic, 3));
+  const char* beyond = analysis.inputs.confounds.empty() ? "" : ", given the confounds";
+  if (!analysis.predicts(m)) {
+    return fmt::format("The {} model did not predict {}{} ({}).", model.name, target, beyond,
+                       value);
   }
-  return fmt::format("The combined model {} {} better than chance (r = {}, permutation {}).",
-                     cpm_verdict(model) == "above chance" ? "predicted" : "did not predict", target,
-                     r, app::p_clause(model.p));
+  if (analysis.permutations() == 0) {
+    return fmt::format("The {} model's predictions of {} reached {}, untested.", model.name, target,
+                       value);
+  }
+  const bool several = !analysis.family_p.is_empty();
+  return fmt::format("The {} model {} {} better than chance{} ({}, {} {}).", model.name,
+                     analysis.verdict(m) == "above chance" ? "predicted" : "did not predict",
+                     target, beyond, value, several ? "family-wise" : "permutation",
+                     app::p_clause(several ? analysis.family_p[m] : model.p));
+}
+
+std::vector<std::string> findings(const CpmAnalysis& analysis) {
+  const stats::CpmResult& result = analysis.result;
+  const CpmTarget& target = analysis.target;
+  std::vector<std::string> sentences = {transfer_finding(analysis)};
+  std::erase(sentences, "");
+  if (!target.classes.empty()) {
+    const arma::uword higher = arma::accu(target.scores == target.scores.max());
+    sentences.push_back(fmt::format(
+        "The classes are {} (n = {}) and {} (n = {}). Positive edges are stronger in class {}.",
+        target.classes[0], target.scores.n_elem - higher, target.classes[1], higher,
+        target.classes[1]));
+  }
+  if (!analysis.inputs.confounds.empty())
+    sentences.push_back(fmt::format("Confounds: {}.", confound_list(analysis.inputs)));
+  if (!result.confounds_only.predicted.is_empty()) {
+    const stats::CpmModelResult& line = result.models[analysis.options.joint ? 3 : 2];
+    sentences.back() += fmt::format(" Alone they give q² = {}, and with the {} model {}.",
+                                    fixed(result.confounds_only.q2, 3), line.name,
+                                    fixed(line.q2_with_confounds, 3));
+  }
+  std::vector<std::string> sites;
+  for (const SiteFit& fit : site_fits(analysis)) {
+    sites.push_back(fmt::format("{} in {}", fixed(fit.r[analysis.main_model()], 3), fit.site));
+  }
+  if (!sites.empty())
+    sentences.push_back(fmt::format("Within sites, r is {}.", tables::list_some(sites, 8)));
+  if (analysis.options.thresholds.size() > 1) {
+    sentences.push_back(fmt::format("The threshold was {}.", tally_of(result.fold_thresholds)));
+  }
+  if (analysis.options.ridge_penalties.size() > 1) {
+    sentences.push_back(fmt::format("The ridge penalty was {}.", tally_of(result.fold_penalties)));
+  }
+  if (!result.edge_p.is_empty()) {
+    sentences.push_back(
+        fmt::format("{} chosen more often than under permutation (family-wise p < 0.05).",
+                    counted(arma::accu(result.edge_p < 0.05), "edge was", "edges were")));
+  }
+  return sentences;
 }
 
 std::vector<std::string> cautions(const CpmAnalysis& analysis) {
-  std::vector<std::string> empty;
-  bool any_negative = false;
-  for (size_t m = 0; m < stats::cpm_model_names.size(); ++m) {
-    const stats::CpmModelResult& model = analysis.result.models[m];
-    any_negative |= model.r <= 0;
-    if (model.empty_folds == 0) continue;
-    empty.push_back(
-        fmt::format("{} in the {} model", grouped(model.empty_folds), stats::cpm_model_names[m]));
-  }
-  std::vector<std::string> sentences;
-  if (!empty.empty()) {
+  const stats::CpmResult& result = analysis.result;
+  std::vector<std::string> sentences = {motion_caution(analysis), empty_fold_caution(result)};
+  std::erase(sentences, "");
+  if (analysis.seen_in_training > 0) {
     sentences.push_back(
-        fmt::format("Some of the {} chose no edge: {}. They predict the training mean, which "
-                    "pushes r toward -1.",
-                    counted(analysis.result.fold_count, "fold"), tables::list_some(empty)));
+        fmt::format("The model was trained on {} of these {}, so every figure overstates it, and "
+                    "it is not tested. "
+                    "Leave them out with --where.",
+                    grouped(analysis.seen_in_training),
+                    counted(analysis.inputs.subjects.size(), "connectome")));
   }
-  if (any_negative) {
+  for (std::size_t m = 0; m < result.models.size(); ++m) {
+    if (analysis.predicts(m)) continue;
+    sentences.push_back(fmt::format(
+        "An {} or less is no prediction, whatever its size or p. It is not an inverse effect.",
+        result.tested == stats::CpmStatistic::auc ? "AUC of 0.5" : "r of 0"));
+    break;
+  }
+  if (analysis.inputs.sites.levels.size() > 1) {
     sentences.emplace_back(
-        "An r of 0 or less is no prediction, whatever its size or p. It is not an inverse effect.");
+        "The plain r pools the sites, so their differences can raise it or reverse it. Report the "
+        "partial r.");
   }
-  if (analysis.permutations() > 0 && analysis.permutations() < 20) {
+  if (analysis.permutations() == 0) return sentences;
+  if (analysis.permutations() < 20) {
     sentences.push_back(fmt::format("With only {}, p cannot fall below 0.05.",
                                     counted(analysis.permutations(), "permutation")));
+  }
+  if (const std::size_t groups = analysis.inputs.groups.levels.size(); groups > 0 && groups < 10) {
+    sentences.push_back(
+        fmt::format("With only {}, the test has {} arrangements to compare, and little power.",
+                    counted(groups, "group"), 1U << groups));
   }
   return sentences;
 }
@@ -143,7 +258,8 @@ std::vector<std::string> cautions(const CpmAnalysis& analysis) {
 std::vector<std::string> data_notes(const CpmInputs& inputs) {
   std::map<std::string, std::vector<std::string>> by_reason;
   for (const DroppedSubject& dropped : inputs.dropped_subjects) {
-    by_reason[dropped.reason].push_back(dropped.subject);
+    // What follows a colon differs by subject, and the report's table has it.
+    by_reason[dropped.reason.substr(0, dropped.reason.find(':'))].push_back(dropped.subject);
   }
   std::vector<std::string> notes;
   notes.reserve(by_reason.size());
@@ -170,19 +286,6 @@ std::vector<std::string> data_notes(const CpmInputs& inputs) {
   }
   notes.insert(notes.end(), inputs.notes.begin(), inputs.notes.end());
   return notes;
-}
-
-std::string cpm_text(const CpmAnalysis& analysis) {
-  std::string text = fmt::format("{}\n\n{}\n{}\n", cpm_overview(analysis),
-                                 model_table(analysis).text(), headline(analysis));
-  for (const std::string& sentence : cautions(analysis)) text += sentence + "\n";
-  for (const std::string& sentence : data_notes(analysis.inputs)) text += sentence + "\n";
-  return text;
-}
-
-std::string cpm_methods(const CpmAnalysis& analysis) {
-  return data_methods(analysis.inputs) + model_methods(analysis) + test_methods(analysis) +
-         "Consensus edges are those selected in every fold.";
 }
 
 }  // namespace numerus::workflows

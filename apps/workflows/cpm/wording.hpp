@@ -10,11 +10,26 @@
 namespace numerus::workflows {
 
 /// The target's name, or "the score" for a column that has none.
-[[nodiscard]] std::string target_name(const CpmInputs& inputs);
+[[nodiscard]] std::string target_name(const CpmTarget& target);
+/// "r", "partial r" or "AUC".
+[[nodiscard]] std::string statistic_name(const CpmAnalysis& analysis);
+/// "150 subjects", or "300 connectomes of 150 subjects".
+[[nodiscard]] std::string cohort_size(const CpmInputs& inputs);
+/// Such as "leave-one-out" or "10-fold".
+[[nodiscard]] std::string validation_name(const CpmAnalysis& analysis);
+/// "a, b and c".
+[[nodiscard]] std::string joined_words(const std::vector<std::string>& words);
+/// "age, sex (2 levels) and site (3 levels)".
+[[nodiscard]] std::string confound_list(const CpmInputs& inputs);
+
+/// One line on the cohort and the test.
+[[nodiscard]] std::string cpm_overview(const CpmAnalysis& analysis);
 /// A row for each model.
 [[nodiscard]] app::TextTable model_table(const CpmAnalysis& analysis);
-/// The combined model's result as a sentence.
+/// The main model's result as a sentence.
 [[nodiscard]] std::string headline(const CpmAnalysis& analysis);
+/// Sentences on the classes, confounds, sites, tuning and edges.
+[[nodiscard]] std::vector<std::string> findings(const CpmAnalysis& analysis);
 /// Sentences on what could be misread.
 [[nodiscard]] std::vector<std::string> cautions(const CpmAnalysis& analysis);
 /// Sentences on what was left out or assumed.

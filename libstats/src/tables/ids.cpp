@@ -93,8 +93,8 @@ std::optional<std::string> bids_subject(const std::string& file) {
   return std::nullopt;
 }
 
-Matches match_by_pattern(const std::vector<std::string>& files,
-                         const std::vector<std::string>& known, const std::string& pattern) {
+std::vector<std::string> ids_by_pattern(const std::vector<std::string>& files,
+                                        const std::string& pattern) {
   std::regex expression;
   try {
     expression.assign(pattern);
@@ -110,7 +110,7 @@ Matches match_by_pattern(const std::vector<std::string>& files,
         std::regex_search(name, match, expression) || std::regex_search(file, match, expression);
     ids.push_back(found ? match.str(match.size() > 1 ? 1 : 0) : "");
   }
-  return match_ids(ids, known);
+  return ids;
 }
 
 /// The ID among the runs of one name. Of IDs that hold each other, the longest is meant.
@@ -202,7 +202,7 @@ std::optional<std::string> bids_entity(const std::string& name, const std::strin
 Matches match_files(const std::vector<std::string>& files, const std::vector<std::string>& known,
                     const std::string& pattern) {
   if (files.empty()) return {};
-  if (!pattern.empty()) return match_by_pattern(files, known, pattern);
+  if (!pattern.empty()) return match_ids(ids_by_pattern(files, pattern), known);
   std::vector<std::string> subjects;
   subjects.reserve(files.size());
   for (const std::string& file : files) subjects.push_back(bids_subject(file).value_or(""));
@@ -226,6 +226,25 @@ Matches match_files(const std::vector<std::string>& files, const std::vector<std
     if (distinct_ids(best) > 0) break;
   }
   return best;
+}
+
+std::vector<std::string> ids_in_paths(const std::vector<std::string>& files,
+                                      const std::string& pattern) {
+  if (!pattern.empty()) return ids_by_pattern(files, pattern);
+  std::multiset<std::filesystem::path> names;
+  for (const std::filesystem::path file : files) names.insert(file.filename());
+  std::vector<std::string> ids;
+  for (const std::filesystem::path file : files) {
+    const std::string name = file.filename();
+    std::string id = names.count(name) > 1 ? file.parent_path().filename().string()
+                                           : name.substr(0, name.find('.'));
+    for (const std::filesystem::path& part : file) {
+      if (const std::optional<std::string> subject = bids_entity(part, "sub"))
+        id = "sub-" + *subject;
+    }
+    ids.push_back(id);
+  }
+  return ids;
 }
 
 }  // namespace numerus::tables

@@ -65,6 +65,11 @@ TEST_F(CpmOnAbide, StandardizedEdges) {
         {{0.26630276, 0.18734947, 0.33038859}, {911, 119}, 16.880114});
 }
 
+TEST_F(CpmOnAbide, Confounds) {
+  check("nyu", age + Arguments{"--confounds", "func_mean_fd,SEX"},
+        {{0.19117861, 0.27541881, 0.19901298}, {2271, 25}, 17.531682});
+}
+
 TEST_F(CpmOnAbide, TenFoldsFromAColumn) {
   std::set<std::string> subjects;
   for (const auto& file : std::filesystem::directory_iterator(real_data() / "abide/nyu")) {

@@ -113,7 +113,7 @@ TEST_F(CpmCommand, FilesAgreeWithTheSummary) {
   EXPECT_EQ(summary, json::parse(file_text(out / "summary.json")));
   EXPECT_EQ(summary["subjects"], 40);
   EXPECT_EQ(summary["edges"], 66);
-  EXPECT_EQ(summary["provenance"]["options"]["threshold"], 0.01);
+  EXPECT_EQ(summary["provenance"]["options"]["threshold"][0], 0.01);
   EXPECT_EQ(summary["provenance"]["inputs"].size(), 41U);
   EXPECT_EQ(column(out / "matches.tsv", "row").n_elem, 40U);
   const arma::vec observed = column(out / "predictions.tsv", "observed");

@@ -32,16 +32,13 @@ struct CohortFiles {
 [[nodiscard]] CohortFiles find_cohort_files(const std::vector<std::string>& paths, bool timeseries,
                                             const std::vector<std::string>& filters = {});
 
-/// The names that a table of nodes, with the columns label and name, gives to `labels`.
-[[nodiscard]] std::vector<std::string> read_node_names(const std::string& nodes_table,
-                                                       const std::vector<std::string>& labels);
-
 /// A subject who has both a row and a connectome.
 struct Member {
   std::string id;
   std::size_t row = 0;
   SubjectFiles files;        ///< Empty for a stack.
   std::size_t position = 0;  ///< In a stack.
+  std::string session;       ///< Only where each session is a member of its own.
 };
 
 struct Roster {
@@ -54,7 +51,9 @@ struct Roster {
 struct MatchOptions {
   std::string id = "participant_id";  ///< The table's column of IDs.
   std::string id_pattern;             ///< See match_files().
-  std::string session;                ///< A label or "average"; needed if anyone has several.
+  /// A label, "average" or "each"; needed if anyone has several. A table's column session_id then
+  /// picks the row.
+  std::string session;
 };
 
 /// Pairs files with rows by ID, never by order.
@@ -67,5 +66,11 @@ struct MatchOptions {
 /// stack's order, or else by the stack's row names, or else by row order if the counts agree.
 [[nodiscard]] Roster match_stack(const ConnectomeStack& stack, const std::string& subjects,
                                  const Table& table, const MatchOptions& options = {});
+
+/// The subjects of a cohort that has no table. Their IDs are those of ids_in_paths().
+[[nodiscard]] Roster list_cohort(const CohortFiles& cohort, const MatchOptions& options = {});
+/// The same for a stack, whose IDs are those of `subjects`, or its row names, or count from 1.
+[[nodiscard]] Roster list_stack(const ConnectomeStack& stack, const std::string& subjects,
+                                const MatchOptions& options = {});
 
 }  // namespace numerus::tables

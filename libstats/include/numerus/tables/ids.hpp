@@ -18,6 +18,11 @@ namespace numerus::tables {
 [[nodiscard]] std::optional<std::string> bids_entity(const std::string& name,
                                                      const std::string& key);
 
+/// The ID of each file, where no table lists them: what `pattern` finds, or the BIDS subject, or
+/// the name without its extensions, or where names repeat the folder's name.
+[[nodiscard]] std::vector<std::string> ids_in_paths(const std::vector<std::string>& files,
+                                                    const std::string& pattern = {});
+
 /// For each of `files`, the index among `known` of the ID that its path holds.
 ///
 /// In a BIDS path the ID is the sub- value. Elsewhere it is a run of whole tokens of the file's

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include <armadillo>
@@ -12,15 +13,22 @@ namespace numerus::stats {
 struct Folds {
   explicit Folds(const arma::uvec& labels);
 
-  [[nodiscard]] std::size_t count() const { return sizes.size(); }
+  [[nodiscard]] std::size_t count() const { return members.size(); }
   [[nodiscard]] std::size_t subjects() const { return fold_of.size(); }
   [[nodiscard]] std::size_t training_size(std::size_t fold) const {
-    return subjects() - sizes[fold];
+    return subjects() - members[fold].size();
   }
 
   std::vector<std::uint32_t> fold_of;
-  std::vector<std::uint32_t> sizes;
+  std::vector<std::vector<std::uint32_t>> members;
+  std::size_t largest = 0;  ///< The most members of a fold.
 };
+
+/// A fold for each group, or for each subject if there are no groups.
+Folds groups_or_singles(const arma::uvec& groups, arma::uword subjects);
+
+/// Throws InputError unless the counts agree. `what` is a plural, such as "folds".
+void check_covers(arma::uword covered, arma::uword subjects, const std::string& what);
 
 /// The subjects that a fit may see.
 struct TrainingSet {
@@ -30,6 +38,7 @@ struct TrainingSet {
   TrainingSet(const Folds& folds, std::size_t fold);
 
   [[nodiscard]] std::size_t size() const { return members.size(); }
+  [[nodiscard]] arma::uvec rows() const { return arma::conv_to<arma::uvec>::from(members); }
 
   std::vector<std::uint32_t> members;
   /// Each subject's place among the members; size() for one that is held out.

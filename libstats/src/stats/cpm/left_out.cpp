@@ -18,13 +18,6 @@ namespace {
 
 using Doubles = hn::ScalableTag<double>;
 
-void drop_padding(std::size_t subjects, Verdicts* verdicts) {
-  const std::uint64_t real = ~std::uint64_t{0} >> (padded(subjects) - subjects);
-  Verdicts& last = verdicts[(subjects - 1) / word_bits];
-  last.possible &= real;
-  last.certain &= real;
-}
-
 /// Reads the subjects a few at a time. A processor that will not load past a store of unknown
 /// address (as under the store-bypass mitigation) would otherwise wait at every one.
 template <class Visit>
@@ -105,17 +98,23 @@ HWY_INLINE hn::Vec<Doubles> rank_products(const WholeRanks& x, const WholeRanks&
          hn::PromoteTo(Doubles(), hn::Load(narrow, &y.ranks[i]));
 }
 
+/// Fills both sides' running sums, and returns the cross-product over all subjects.
+HWY_INLINE double start_products(WholeRanks& x, WholeRanks& y) {
+  const Doubles tag;
+  sum_below_less_above(x, y.ranks.data());
+  sum_below_less_above(y, x.ranks.data());
+  auto products = hn::Zero(tag);
+  for (std::size_t i = 0; i < x.order.size(); i += hn::Lanes(tag)) {
+    products += rank_products(x, y, i);
+  }
+  return hn::GetLane(hn::SumOfLanes(tag, products));
+}
+
 void test_rank_folds(WholeRanks& edge, WholeRanks& score, double critical, Verdicts* verdicts) {
   const Doubles tag;
   const hn::RebindToSigned<Doubles> longs;
   const std::size_t subjects = edge.order.size();
-  sum_below_less_above(edge, score.ranks.data());
-  sum_below_less_above(score, edge.ranks.data());
-  auto products = hn::Zero(tag);
-  for (std::size_t i = 0; i < subjects; i += hn::Lanes(tag)) {
-    products += rank_products(edge, score, i);
-  }
-  const auto whole = hn::SumOfLanes(tag, products);
+  const auto whole = hn::Set(tag, start_products(edge, score));
   // The concordance, which is not summed here, is less than this in size.
   const auto slack = hn::Set(tag, subjects);
 
@@ -143,6 +142,45 @@ void test_rank_folds(WholeRanks& edge, WholeRanks& score, double critical, Verdi
       verdicts[word].settle(i, std::abs(cross) > limit, cross);
     }
   }
+}
+
+double sum_fold_terms(WholeRanks& x, WholeRanks& y, const Folds& folds, double* products) {
+  const Doubles tag;
+  const hn::RebindToSigned<Doubles> longs;
+  const bool singles = folds.largest == 1;
+  const double whole = start_products(x, y);
+  double* terms = singles ? products : x.terms.data();
+  for (std::size_t i = 0; i < folds.subjects(); i += hn::Lanes(tag)) {
+    const auto sums = hn::Load(longs, &x.sums[i]) + hn::Load(longs, &y.sums[i]);
+    hn::Store(hn::Set(tag, singles ? whole : 0) - rank_products(x, y, i) + hn::ConvertTo(tag, sums),
+              tag, terms + i);
+  }
+  for (std::size_t fold = 0; fold < folds.count() && !singles; ++fold) {
+    double sum = whole;
+    for (const std::uint32_t subject : folds.members[fold]) sum += terms[subject];
+    products[fold] = sum;
+  }
+  return whole;
+}
+
+double sum_shifted_products(const WholeRanks& x, const WholeRanks& y,
+                            std::span<const std::uint32_t> left_out) {
+  const Doubles tag;
+  const hn::Rebind<std::int32_t, Doubles> narrow;
+  const auto shifted = [&](const WholeRanks& side, std::size_t i) {
+    const auto whole = hn::Load(narrow, &side.ranks[i]);
+    auto ranks = whole;
+    for (const std::uint32_t subject : left_out) {
+      const auto gap = whole - hn::Set(narrow, side.ranks[subject]);
+      ranks -= hn::Min(hn::Max(gap, hn::Set(narrow, -1)), hn::Set(narrow, 1));
+    }
+    return hn::PromoteTo(tag, ranks);
+  };
+  auto products = hn::Zero(tag);
+  for (std::size_t i = 0; i < x.ranks.size(); i += hn::Lanes(tag)) {
+    products = hn::MulAdd(shifted(x, i), shifted(y, i), products);
+  }
+  return hn::GetLane(hn::SumOfLanes(tag, products));
 }
 
 void test_leverage_folds(const float* edge, const float* score, std::size_t subjects,
@@ -191,6 +229,8 @@ namespace numerus::stats {
 
 HWY_EXPORT(assign_ranks);
 HWY_EXPORT(test_rank_folds);
+HWY_EXPORT(sum_fold_terms);
+HWY_EXPORT(sum_shifted_products);
 HWY_EXPORT(test_leverage_folds);
 
 void WholeRanks::assign(const SortOrder& sorted) {
@@ -208,7 +248,29 @@ void WholeRanks::assign(const SortOrder& sorted) {
   ranks.resize(size);
   fold_length.resize(size);
   sums.resize(size);
+  terms.resize(size);
   HWY_DYNAMIC_DISPATCH(assign_ranks)(*this);
+}
+
+double WholeRanks::without(std::span<const std::uint32_t> left_out, std::int32_t rank) const {
+  std::int32_t shift = 0;
+  for (const std::uint32_t subject : left_out) shift += std::clamp(rank - ranks[subject], -1, 1);
+  return rank - shift;
+}
+
+double rough_fold_products(WholeRanks& x, WholeRanks& y, const Folds& folds, double* products) {
+  return HWY_DYNAMIC_DISPATCH(sum_fold_terms)(x, y, folds, products);
+}
+
+double fold_product(const WholeRanks& x, const WholeRanks& y,
+                    std::span<const std::uint32_t> left_out) {
+  const double padding = x.ranks.size() - x.order.size();
+  double product = HWY_DYNAMIC_DISPATCH(sum_shifted_products)(x, y, left_out) -
+                   padding * x.without(left_out, 0) * y.without(left_out, 0);
+  for (const std::uint32_t subject : left_out) {
+    product -= x.without(left_out, x.ranks[subject]) * y.without(left_out, y.ranks[subject]);
+  }
+  return product;
 }
 
 Influence rank_influence(std::size_t subjects, const Aligned<double>& deviations) {

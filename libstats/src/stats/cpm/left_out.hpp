@@ -8,14 +8,16 @@
 #include "stats/cpm/columns.hpp"
 #include "stats/cpm/screen.hpp"
 
-// Tests one edge against one score vector with each subject left out in turn, in time linear in
-// the subjects. The verdicts have a bit for each subject; docs/cpm-algorithm.md has the formulas.
+// Tests one edge against one score vector with each small fold left out in turn, in time linear in
+// the subjects. The verdicts have a bit for each fold; docs/cpm-algorithm.md has the formulas.
 
 namespace numerus::stats {
 
 /// A column's doubled, centered mid-ranks over all subjects.
 struct WholeRanks {
   void assign(const SortOrder& sorted);
+  /// What a rank becomes when some subjects are left out.
+  [[nodiscard]] double without(std::span<const std::uint32_t> left_out, std::int32_t rank) const;
 
   std::span<const std::uint32_t> order;
   std::vector<std::pair<std::uint32_t, std::uint32_t>> ties;  ///< First and end, in `order`.
@@ -23,7 +25,19 @@ struct WholeRanks {
   Aligned<std::int32_t> ranks;
   Aligned<double> fold_length;  ///< The length of the ranks without each subject.
   Aligned<std::int64_t> sums;   ///< Scratch for the running sums in this column's order.
+  Aligned<double> terms;        ///< Scratch.
 };
+
+/// Writes each training set's cross-product into padded `products`, less the terms in which two
+/// shifts of rank meet, and returns that of all subjects.
+double rough_fold_products(WholeRanks& x, WholeRanks& y, const Folds& folds, double* products);
+/// Bounds those terms, where `left_out` of `subjects` are in the fold.
+inline double rough_product_slack(double subjects, double left_out) {
+  return left_out * (3 * left_out - 2) * subjects;
+}
+/// One training set's exact cross-product.
+double fold_product(const WholeRanks& x, const WholeRanks& y,
+                    std::span<const std::uint32_t> left_out);
 
 /// `deviations` are the column's over all subjects.
 Influence rank_influence(std::size_t subjects, const Aligned<double>& deviations);

@@ -1,11 +1,12 @@
 #include "stats/cpm/models.hpp"
 
 #include <cmath>
+#include <numeric>
 
 namespace numerus::stats {
 namespace {
 
-/// How much of each tail's strength goes into each model.
+/// How much of each tail's strength goes into each model of one slope.
 constexpr double tail_weights[3][2] = {{1, 0}, {0, 1}, {1, -1}};
 
 /// Folds x edges: 1 / the SD of the training subjects, or 0 where they are all equal.
@@ -74,69 +75,93 @@ void write_terms(const TailChoice& choice, std::size_t folds, StrengthTerms& ter
 
 }  // namespace
 
-StrengthModels::StrengthModels(const arma::mat& edges, const Folds& folds, bool standardize,
-                               unsigned threads)
+TailSpread::TailSpread(const StrengthMoments& sums, double subjects, double mean_score)
+    : means{sums.sum[0] / subjects, sums.sum[1] / subjects},
+      squares{sums.squares[0] - sums.sum[0] * means[0], sums.squares[1] - sums.sum[1] * means[1]},
+      between(sums.with_other_tail - sums.sum[0] * means[1]),
+      with_score{sums.with_score[0] - sums.sum[0] * mean_score,
+                 sums.with_score[1] - sums.sum[1] * mean_score},
+      noise{1e-14 * sums.squares[0], 1e-14 * sums.squares[1]} {}
+
+std::array<double, 2> TailSpread::slopes(std::size_t model) const {
+  if (model == joint_model) {
+    if (squares[0] <= noise[0]) return slopes(1);
+    const double determinant = squares[0] * squares[1] - between * between;
+    // Where one strength follows from the other, either gives the same line.
+    if (determinant <= 100 * (squares[0] * noise[1] + squares[1] * noise[0])) return slopes(0);
+    return {(squares[1] * with_score[0] - between * with_score[1]) / determinant,
+            (squares[0] * with_score[1] - between * with_score[0]) / determinant};
+  }
+  const auto [a, b] = tail_weights[model];
+  const double spread = a * a * squares[0] + b * b * squares[1] + 2 * a * b * between;
+  if (spread <= a * a * noise[0] + b * b * noise[1]) return {};
+  const double slope = (a * with_score[0] + b * with_score[1]) / spread;
+  return {a * slope, b * slope};
+}
+
+StrengthModels::StrengthModels(const arma::mat& edges, const Folds& folds,
+                               const CpmOptions& options)
     : folds_(folds),
+      count_(options.joint ? joint_model + 1 : joint_model),
       edges_{.values = edges.memptr(), .subjects = edges.n_rows, .folds = folds.count()},
-      workers_(thread_count(threads)) {
+      workers_(thread_count(options.threads)) {
   for (arma::uword edge = 0; edge < edges.n_cols; ++edge) {
     edges_.centers.push_back(typical_value(edges.colptr(edge), edges.n_rows));
   }
-  if (standardize) edges_.weights = inverse_training_sds(edges, folds, edges_.centers, threads);
+  if (options.standardize_edges) {
+    edges_.weights = inverse_training_sds(edges, folds, edges_.centers, options.threads);
+  }
   edges_.fold_of.assign(folds.fold_of.begin(), folds.fold_of.end());
   edges_.fold_of.resize(padded(edges.n_rows));
 }
 
-const Predictions& StrengthModels::predict(const double* scores, const Selection& selection,
-                                           unsigned worker_index) {
+const StrengthSums& StrengthModels::sum(const double* values, double center,
+                                        const Selection& selection, unsigned worker_index) {
   Worker& worker = workers_[worker_index];
-  const double center = typical_value(scores, folds_.subjects());
-  worker.scores.resize(padded(folds_.subjects()));
-  worker.training_mean.assign(folds_.count(), 0);
-  double total = 0;
-  for (std::size_t subject = 0; subject < folds_.subjects(); ++subject) {
-    worker.scores[subject] = scores[subject] - center;
-    worker.training_mean[folds_.fold_of[subject]] -= worker.scores[subject];
-    total += worker.scores[subject];
-  }
-  for (std::size_t fold = 0; fold < folds_.count(); ++fold) {
-    worker.training_mean[fold] = (total + worker.training_mean[fold]) / folds_.training_size(fold);
-  }
+  worker.values.resize(padded(folds_.subjects()));
+  for (std::size_t i = 0; i < folds_.subjects(); ++i) worker.values[i] = values[i] - center;
   for (std::size_t tail = 0; tail < 2; ++tail) {
     write_terms(selection[tail], folds_.count(), worker.terms[tail], worker.edge_counts[tail]);
   }
-  sum_strengths(edges_, worker.scores, worker.terms, worker.sums);
-  for (std::size_t model = 0; model < 3; ++model) fit_model(model, center, worker);
-  return worker.predictions;
+  sum_strengths(edges_, worker.values, worker.terms, worker.sums);
+  // Edges that were shared and taken off again leave rounding noise where there should be nothing.
+  for (std::size_t tail = 0; tail < 2; ++tail) {
+    for (std::size_t fold = 0; fold < folds_.count(); ++fold) {
+      if (worker.edge_counts[tail][fold] > 0) continue;
+      StrengthMoments& sums = worker.sums.training[fold];
+      sums.sum[tail] = sums.squares[tail] = sums.with_score[tail] = sums.with_other_tail = 0;
+      for (const std::uint32_t i : folds_.members[fold]) worker.sums.held_out[tail][i] = 0;
+    }
+  }
+  return worker.sums;
 }
 
-void StrengthModels::fit_model(std::size_t model, double score_center, Worker& worker) const {
-  const auto [a, b] = tail_weights[model];
-  arma::uword& empty_folds = worker.predictions.empty_folds[model];
-  empty_folds = 0;
-  worker.lines.resize(folds_.count());
+void StrengthModels::predict(const double* scores, const Selection& selection,
+                             unsigned worker_index, Predictions& predictions) {
+  const double center = typical_value(scores, folds_.subjects());
+  const StrengthSums& sums = sum(scores, center, selection, worker_index);
+  const Worker& worker = workers_[worker_index];
+  const double total = std::reduce(worker.values.begin(), worker.values.end());
+  predictions.empty_folds.zeros();
   for (std::size_t fold = 0; fold < folds_.count(); ++fold) {
-    const StrengthMoments& sums = worker.sums.training[fold];
-    const double sum = a * sums.sum[0] + b * sums.sum[1];
-    const double mean = sum / folds_.training_size(fold);
-    const double squares = a * a * sums.squares[0] + b * b * sums.squares[1];
-    const double spread = squares + 2 * a * b * sums.with_other_tail - sum * mean;
-    const double cross =
-        a * sums.with_score[0] + b * sums.with_score[1] - sum * worker.training_mean[fold];
-    // Edges that were shared and taken off again leave rounding noise, so count them instead.
-    const bool empty = (a == 0 || worker.edge_counts[0][fold] == 0) &&
-                       (b == 0 || worker.edge_counts[1][fold] == 0);
-    empty_folds += empty ? 1 : 0;
-    worker.lines[fold] = {mean, empty || spread <= 1e-14 * squares ? 0 : cross / spread};
-  }
-  arma::vec& predicted = worker.predictions.held_out[model];
-  predicted.set_size(folds_.subjects());
-  for (std::size_t subject = 0; subject < folds_.subjects(); ++subject) {
-    const std::size_t fold = folds_.fold_of[subject];
-    const double strength =
-        a * worker.sums.held_out[0][subject] + b * worker.sums.held_out[1][subject];
-    const auto [mean, slope] = worker.lines[fold];
-    predicted[subject] = score_center + (worker.training_mean[fold] + slope * (strength - mean));
+    const std::vector<std::uint32_t>& members = folds_.members[fold];
+    double mean = total;
+    for (const std::uint32_t subject : members) mean -= worker.values[subject];
+    mean /= folds_.training_size(fold);
+    const TailSpread spread(sums.training[fold], folds_.training_size(fold), mean);
+    for (const std::uint32_t subject : members) predictions.baseline[subject] = center + mean;
+    for (std::size_t model = 0; model < count_; ++model) {
+      const std::array<double, 2> slopes = spread.slopes(model);
+      for (const std::uint32_t subject : members) {
+        predictions.held_out.at(subject, model) =
+            center + (mean + spread.rise(slopes, sums, subject));
+      }
+    }
+    const std::array edges = {worker.edge_counts[0][fold], worker.edge_counts[1][fold]};
+    if (edges[0] > 0 && edges[1] > 0) continue;
+    for (arma::uword model = 0; model < predictions.empty_folds.n_elem; ++model) {
+      if ((model < 2 ? edges[model] : edges[0] + edges[1]) == 0) ++predictions.empty_folds[model];
+    }
   }
 }
 

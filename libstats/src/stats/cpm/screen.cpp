@@ -43,6 +43,15 @@ double dot_product(const double* x, const double* y, std::size_t count) {
   return hn::GetLane(hn::SumOfLanes(tag, (sums[0] + sums[1]) + (sums[2] + sums[3])));
 }
 
+void remove_direction(const double* unit, double* values, std::size_t count) {
+  const Doubles tag;
+  const auto share = hn::Set(tag, dot_product(unit, values, count));
+  for (std::size_t i = 0; i < count; i += hn::Lanes(tag)) {
+    hn::Store(hn::NegMulAdd(share, hn::Load(tag, unit + i), hn::Load(tag, values + i)), tag,
+              values + i);
+  }
+}
+
 /// Rounds `values` x `factor` into every `stride`th word, and returns the squared rounding error.
 double round_to_words(const double* values, double factor, std::size_t pairs, std::int32_t* words,
                       std::size_t stride) {
@@ -128,14 +137,18 @@ HWY_NOINLINE void multiply_run(const std::int32_t* edges, const std::int32_t* sc
 HWY_NOINLINE Verdicts judge(const float* products, const PackedColumns& edges, std::size_t panel,
                             const PackedColumns& scores, std::size_t score, float critical) {
   const Floats tag;
+  const bool drifts = scores.fit[score] > 0;
   Verdicts verdicts;
   for (std::size_t i = 0; i < word_bits; i += lanes) {
     const std::size_t edge = panel * word_bits + i;
     const auto r = hn::Load(tag, products + i) * hn::Load(tag, &edges.scale[edge]) *
                    hn::Set(tag, scores.scale[score]);
-    const auto margin =
-        hn::MulAdd(hn::Load(tag, &edges.reach[edge]), hn::Set(tag, scores.reach[score]),
-                   hn::Load(tag, &edges.error[edge]) + hn::Set(tag, scores.error[score]));
+    auto margin = hn::MulAdd(hn::Load(tag, &edges.reach[edge]), hn::Set(tag, scores.reach[score]),
+                             hn::Load(tag, &edges.error[edge]) + hn::Set(tag, scores.error[score]));
+    if (drifts) {
+      margin += hn::Load(tag, &edges.drift[edge]) * hn::Set(tag, scores.fit[score]) +
+                hn::Load(tag, &edges.fit[edge]) * hn::Set(tag, scores.drift[score]);
+    }
     const auto lower = hn::MulSub(hn::Load(tag, &edges.shrink[edge]),
                                   hn::Set(tag, critical * scores.shrink[score]), margin);
     record(tag, r, hn::Abs(r), lower, hn::Set(tag, critical) + margin, i, verdicts);
@@ -144,8 +157,8 @@ HWY_NOINLINE Verdicts judge(const float* products, const PackedColumns& edges, s
   return verdicts;
 }
 
-void screen_panels(const PackedColumns& edges, const PackedColumns& scores, float critical,
-                   Verdicts* verdicts) {
+void screen_panels(const PackedColumns& edges, const PackedColumns& scores,
+                   std::span<const double> critical, Verdicts* verdicts) {
   const std::size_t pairs = edges.pairs;
   for (std::size_t panel = 0; panel < edges.panels; ++panel) {
     for (std::size_t first = 0; first < scores.panels * tile_scores; first += tile_scores) {
@@ -161,9 +174,9 @@ void screen_panels(const PackedColumns& edges, const PackedColumns& scores, floa
           hn::Store(sum, Floats(), products + i);
         }
       }
-      for (std::size_t s = 0; s < tile_scores; ++s) {
+      for (std::size_t s = 0; s < std::min(tile_scores, critical.size() - first); ++s) {
         verdicts[(first + s) * edges.panels + panel] =
-            judge(products + s * word_bits, edges, panel, scores, first + s, critical);
+            judge(products + s * word_bits, edges, panel, scores, first + s, critical[first + s]);
       }
     }
   }
@@ -177,11 +190,16 @@ HWY_AFTER_NAMESPACE();
 namespace numerus::stats {
 
 HWY_EXPORT(dot_product);
+HWY_EXPORT(remove_direction);
 HWY_EXPORT(pack_column);
 HWY_EXPORT(screen_panels);
 
 double dot(std::span<const double> x, std::span<const double> y) {
   return HWY_DYNAMIC_DISPATCH(dot_product)(x.data(), y.data(), x.size());
+}
+
+void project_out(std::span<const double> unit, std::span<double> values) {
+  HWY_DYNAMIC_DISPATCH(remove_direction)(unit.data(), values.data(), values.size());
 }
 
 void PackedColumns::reset(std::size_t panel_width, std::size_t columns, std::size_t length) {
@@ -191,7 +209,8 @@ void PackedColumns::reset(std::size_t panel_width, std::size_t columns, std::siz
   words.resize(panels * pairs * width);
   // No r comes within such an error of anything, so a constant is never possible.
   error.assign(panels * width, -1e30F);
-  for (Aligned<float>* values : {&scale, &shrink, &reach}) values->assign(panels * width, 0);
+  for (Aligned<float>* values : {&scale, &shrink, &reach, &drift, &fit})
+    values->assign(panels * width, 0);
 }
 
 void PackedColumns::set(std::size_t column, const Aligned<double>& deviations,
@@ -199,11 +218,16 @@ void PackedColumns::set(std::size_t column, const Aligned<double>& deviations,
   HWY_DYNAMIC_DISPATCH(pack_column)(*this, column, deviations);
   if (scale[column] == 0) return;
   shrink[column] = influence.shrink;
-  reach[column] = influence.reach * (1 + 1e-6);  // Single precision must not round it down.
+  constexpr double up = 1 + 1e-6;  // Single precision must not round a bound down.
+  reach[column] = influence.reach * up;
+  drift[column] = influence.drift * up;
+  fit[column] = influence.fit * up;
+  // Stretches a and b raise a critical r, which is under 1, by at most (a^2 - 1 + b^2 - 1) / 2.
+  error[column] += (influence.stretch * influence.stretch - 1) / 2 * up;
 }
 
-void screen(const PackedColumns& edges, const PackedColumns& scores, double critical,
-            std::vector<Verdicts>& verdicts) {
+void screen(const PackedColumns& edges, const PackedColumns& scores,
+            std::span<const double> critical, std::vector<Verdicts>& verdicts) {
   verdicts.resize(scores.panels * scores.width * edges.panels);
   HWY_DYNAMIC_DISPATCH(screen_panels)(edges, scores, critical, verdicts.data());
 }

@@ -11,13 +11,19 @@ namespace numerus::stats {
 
 /// The sum of products of two padded arrays.
 double dot(std::span<const double> x, std::span<const double> y);
+/// Takes from padded `values` their part along a direction of length 1.
+void project_out(std::span<const double> unit, std::span<double> values);
 
-/// Bounds what leaving a subject out can do to a correlation: its cross-product moves by at most
-/// the product of the two sides' `reach`, and a side's length falls to no less than `shrink`. Both
+/// Bounds what leaving a fold out can do to a correlation: its cross-product moves by at most
+/// the product of the two sides' `reach`, and a side's length falls to no less than `shrink`. All
 /// are shares of the whole lengths. The default is for vectors from which nobody is left out.
 struct Influence {
   double shrink = 1;
   double reach = 0;
+  // Ranked confounds add each side's `drift` times the other's `fit`, and can lengthen a side.
+  double drift = 0;
+  double fit = 0;
+  double stretch = 1;
 };
 
 /// Columns rounded to 16 bits, interleaved in panels for screen().
@@ -39,6 +45,8 @@ class PackedColumns {
   Aligned<float> error;         ///< This side's part of the most that rounding moves an r.
   Aligned<float> shrink;
   Aligned<float> reach;
+  Aligned<float> drift;
+  Aligned<float> fit;
 };
 
 /// What bounds can tell of 64 tests of |r| against the critical value, a bit for each.
@@ -55,10 +63,22 @@ struct Verdicts {
   /// Closes an open test, given any number that has the sign of r.
   void settle(std::size_t index, bool passes, double sign) {
     const std::uint64_t bit = std::uint64_t{1} << (index % word_bits);
-    if (passes) certain |= bit;
+    if (passes) {
+      certain |= bit;
+    } else {
+      possible &= ~bit;
+    }
     positive = sign > 0 ? positive | bit : positive & ~bit;
   }
 };
+
+/// Clears the tests past the first `count`.
+inline void drop_padding(std::size_t count, Verdicts* verdicts) {
+  const std::uint64_t real = ~std::uint64_t{0} >> (padded(count) - count);
+  Verdicts& last = verdicts[(count - 1) / word_bits];
+  last.possible &= real;
+  last.certain &= real;
+}
 
 /// Calls `visit(index)` for each bit set in `bits`, which is word number `word` of an array.
 template <class Visit>
@@ -68,9 +88,10 @@ void for_each_bit(std::uint64_t bits, std::size_t word, Visit visit) {
   }
 }
 
-/// Tests every edge against every score by one integer matrix product. `verdicts` becomes scores x
-/// edge panels. "Certain" holds for every fold that the influences allow, and "possible" for any.
-void screen(const PackedColumns& edges, const PackedColumns& scores, double critical,
-            std::vector<Verdicts>& verdicts);
+/// Tests every edge against every score by one integer matrix product, with a critical r for each
+/// score. `verdicts` becomes scores x edge panels. "Certain" holds for every fold that the
+/// influences allow, and "possible" for any.
+void screen(const PackedColumns& edges, const PackedColumns& scores,
+            std::span<const double> critical, std::vector<Verdicts>& verdicts);
 
 }  // namespace numerus::stats

@@ -11,6 +11,7 @@
 #include "numerus/core/progress.hpp"
 #include "numerus/core/threads.hpp"
 #include "stats/cpm/columns.hpp"
+#include "stats/cpm/confounds.hpp"
 #include "stats/cpm/folds.hpp"
 #include "stats/cpm/screen.hpp"
 
@@ -50,6 +51,21 @@ class TailChoice {
     }
   }
 
+  /// The same choice, less the edges that are marked in `removed`.
+  [[nodiscard]] TailChoice without(const std::vector<bool>& removed) const {
+    TailChoice rest;
+    rest.clear(folds_);
+    for (const std::uint32_t edge : unanimous) {
+      if (!removed[edge]) rest.unanimous.push_back(edge);
+    }
+    const std::size_t words = groups_of(word_bits, folds_);
+    for (std::size_t index = 0; index < disputed.size(); ++index) {
+      const std::uint32_t edge = disputed[index].edge;
+      if (!removed[edge]) rest.add(edge, {&bits_[index * words], words});
+    }
+    return rest;
+  }
+
   struct Disputed {
     std::uint32_t edge;
     std::uint32_t votes;
@@ -77,20 +93,49 @@ class Selector {
   virtual void select(const Columns& scores, const Consumer& consume, const Progress& progress) = 0;
 };
 
+struct SelectionSetup {
+  const Columns& edges;
+  const Columns& confounds;
+  const Folds& folds;
+  double threshold;
+  unsigned threads;
+};
+
+/// Gives each score vector its threshold in a fold, which must be at most that of the setup.
+using ThresholdRule =
+    std::function<arma::vec(const Columns& scores, std::size_t fold, const Progress&)>;
+
 /// For any folds: one matrix product for each.
-std::unique_ptr<Selector> fold_selector(const Columns& edges, const Folds& folds, double threshold,
-                                        unsigned threads);
+std::unique_ptr<Selector> fold_selector(const SelectionSetup& setup, ThresholdRule rule = {});
 
-/// For one subject a fold: a single product, then all folds at once for the edges that it leaves
-/// in doubt.
-std::unique_ptr<Selector> leave_one_out_selector(const Columns& edges, const Folds& folds,
-                                                 double threshold, unsigned threads);
+/// For folds of a few subjects: a single product, then all folds at once for the edges that it
+/// leaves in doubt.
+std::unique_ptr<Selector> small_fold_selector(const SelectionSetup& setup);
 
-inline std::unique_ptr<Selector> make_selector(const Columns& edges, const Folds& folds,
-                                               double threshold, unsigned threads) {
-  const auto make = folds.count() == folds.subjects() ? leave_one_out_selector : fold_selector;
-  return make(edges, folds, threshold, threads);
-}
+/// The faster of the two. Both choose the same edges.
+std::unique_ptr<Selector> make_selector(const SelectionSetup& setup);
+
+/// The correlation that selection tests, in double precision; NaN if either side is constant.
+class ExactCorrelation {
+ public:
+  /// Keeps references to `training` and `basis`.
+  void set_score(const Columns& scores, std::size_t score, const TrainingSet& training,
+                 const ConfoundBasis& basis) {
+    training_ = &training;
+    basis_ = &basis;
+    basis.residuals(scores, score, training, score_);
+  }
+  double operator()(const Columns& edges, std::size_t edge) {
+    basis_->residuals(edges, edge, *training_, edge_);
+    return deviation_r(edge_, score_);
+  }
+
+ private:
+  const TrainingSet* training_ = nullptr;
+  const ConfoundBasis* basis_ = nullptr;
+  Aligned<double> edge_;
+  Aligned<double> score_;
+};
 
 /// Runs `task(first, end, worker)` over blocks of score vectors: large enough to repay a pass over
 /// the edges, small enough to stay in cache and to keep every thread busy.
@@ -108,14 +153,19 @@ void for_each_score_block(std::size_t scores, unsigned threads, Task task,
       progress);
 }
 
-/// Packs every edge's training deviations. `influence(edge, deviations)` gives its Influence.
+/// Packs every edge's training residuals. `influence(edge, residuals, worker)` gives its Influence.
 template <class GetInfluence>
-void pack_edges(const Columns& edges, const TrainingSet& training, unsigned threads,
-                PackedColumns& packed, GetInfluence influence) {
-  packed.reset(PackedColumns::edge_panel, edges.count(), training.size());
-  for_each_column(edges.count(), threads, [&](std::size_t edge, Aligned<double>& deviations) {
-    edges.deviations(edge, training, deviations);
-    packed.set(edge, deviations, influence(edge, deviations));
+void pack_edges(const SelectionSetup& setup, const TrainingSet& training,
+                const ConfoundBasis& basis, PackedColumns& packed, GetInfluence influence) {
+  const std::size_t edges = setup.edges.count();
+  packed.reset(PackedColumns::edge_panel, edges, training.size());
+  parallel_for(packed.panels, setup.threads, [&](std::size_t panel, unsigned worker) {
+    Aligned<double> residuals;
+    for (std::size_t edge = panel * packed.width;
+         edge < std::min(edges, (panel + 1) * packed.width); ++edge) {
+      basis.residuals(setup.edges, edge, training, residuals);
+      packed.set(edge, residuals, influence(edge, residuals, worker));
+    }
   });
 }
 

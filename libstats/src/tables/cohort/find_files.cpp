@@ -165,9 +165,10 @@ void add_group_tables(const fs::path& folder, CohortFiles& cohort) {
   const arma::vec kept = table.numbers(table.column("kept"));
   for (std::size_t row = 0; row < table.row_count(); ++row) {
     if (kept[row] != 0) continue;
+    std::string_view why = table.text(row, reason);
+    if (why.starts_with("excluded: ")) why.remove_prefix(why.find(' ') + 1);
     cohort.excluded.push_back(
-        {std::string(table.text(row, id)),
-         fmt::format("excluded by numerus fmri run: {}", table.text(row, reason))});
+        {std::string(table.text(row, id)), fmt::format("excluded by numerus fmri run: {}", why)});
   }
 }
 
@@ -194,24 +195,6 @@ CohortFiles find_cohort_files(const std::vector<std::string>& paths, bool timese
   refuse_mixtures(cohort.files);
   refuse_mixed_settings(cohort.files);
   return cohort;
-}
-
-std::vector<std::string> read_node_names(const std::string& nodes_table,
-                                         const std::vector<std::string>& labels) {
-  const Table table = read_table(nodes_table);
-  const std::size_t label = table.column("label");
-  const std::size_t name = table.column("name");
-  std::map<std::string_view, std::string_view> name_of_label;
-  for (std::size_t row = 0; row < table.row_count(); ++row) {
-    name_of_label[table.text(row, label)] =
-        table.is_missing(row, name) ? table.text(row, label) : table.text(row, name);
-  }
-  std::vector<std::string> names;
-  for (const std::string& each : labels) {
-    const auto found = name_of_label.find(each);
-    names.emplace_back(found == name_of_label.end() ? each : found->second);
-  }
-  return names;
 }
 
 }  // namespace numerus::tables

@@ -32,27 +32,27 @@ std::string without_session_prefix(std::string_view label) {
 /// The rows of each ID.
 class IdIndex {
  public:
-  /// Given a session, a table with a row per session offers only the rows of that one.
   IdIndex(const Table& table, const MatchOptions& options)
       : table_(table), column_(table.column(options.id)), ids_(table.categories(column_)) {
-    const std::optional<std::size_t> sessions = table.find("session_id");
-    const bool one_session = sessions && !options.session.empty() && options.session != "average";
     rows_.resize(ids_.levels.size());
     for (std::size_t row = 0; row < table.row_count(); ++row) {
-      if (ids_.codes[row] == Categories::missing) continue;
-      if (one_session && !match_ids({without_session_prefix(options.session)},
-                                    {without_session_prefix(table.text(row, *sessions))})[0]) {
-        continue;
-      }
-      rows_[ids_.codes[row]].push_back(row);
+      if (ids_.codes[row] != Categories::missing) rows_[ids_.codes[row]].push_back(row);
     }
   }
 
   [[nodiscard]] const std::vector<std::string>& ids() const { return ids_.levels; }
 
   /// Only an ID that is used may not repeat: tables fill the ID of absent scans with one word.
-  [[nodiscard]] std::optional<std::size_t> row_of(std::size_t id) const {
-    const std::vector<std::size_t>& rows = rows_[id];
+  /// Given a session, a table with a row per session offers only the rows of that one.
+  [[nodiscard]] std::optional<std::size_t> row_of(std::size_t id,
+                                                  const std::string& session = {}) const {
+    std::vector<std::size_t> rows = rows_[id];
+    if (const auto sessions = session.empty() ? std::nullopt : table_.find("session_id")) {
+      std::erase_if(rows, [&](std::size_t row) {
+        return !match_ids({without_session_prefix(session)},
+                          {without_session_prefix(table_.text(row, *sessions))})[0];
+      });
+    }
     if (rows.size() <= 1) return rows.empty() ? std::nullopt : std::optional(rows[0]);
     const bool same_file = table_.file(rows[0]) == table_.file(rows[1]);
     throw table_.error(
@@ -119,9 +119,15 @@ std::vector<std::string> runs_of(const std::string& id, const std::vector<std::s
   return files;
 }
 
-SubjectFiles choose_sessions(const std::string& id, const std::vector<std::string>& files,
-                             const std::string& wanted) {
-  std::map<std::string, std::vector<std::string>> sessions;
+bool names_one_session(const std::string& wanted) {
+  return !wanted.empty() && wanted != "average" && wanted != "each";
+}
+
+/// What one subject's files give: a member for each session, one in all, or none. They have no
+/// rows.
+std::vector<Member> members_of(const std::string& id, const std::vector<std::string>& files,
+                               const std::string& wanted) {
+  std::map<std::string, std::vector<std::string>, decltype(&natural_less)> sessions(natural_less);
   for (const std::string& file : files) sessions[session_of(file)].push_back(file);
   if (wanted.empty() && sessions.size() > 1) {
     std::vector<std::string> labels;
@@ -129,19 +135,22 @@ SubjectFiles choose_sessions(const std::string& id, const std::vector<std::strin
     for (const auto& [label, unused] : sessions) labels.push_back(label.empty() ? "none" : label);
     throw InputError(
         {.cause = fmt::format("{} has several sessions: {}", quote(id), list_some(labels, 10)),
-         .remedy = fmt::format("Pass --session {} for one, or --session average.", labels.back())});
+         .remedy = fmt::format("Pass --session {} for one, --session average, or --session each.",
+                               labels.back())});
   }
-  SubjectFiles chosen;
+  std::vector<Member> members;
   for (const auto& [label, runs] : sessions) {
-    if (wanted.empty() || wanted == "average" || label == without_session_prefix(wanted)) {
-      chosen.push_back(runs_of(id, runs, wanted == "average"));
+    if (names_one_session(wanted) && label != without_session_prefix(wanted)) continue;
+    if (members.empty() || wanted == "each") {
+      members.push_back({.id = id, .session = wanted == "each" ? label : ""});
     }
+    members.back().files.push_back(runs_of(id, runs, wanted == "average"));
   }
-  return chosen;
+  return members;
 }
 
 void check_session(const std::vector<std::string>& files, const std::string& wanted) {
-  if (wanted.empty() || wanted == "average") return;
+  if (!names_one_session(wanted)) return;
   std::set<std::string> labels;
   for (const std::string& file : files) labels.insert(session_of(file));
   if (labels.contains(without_session_prefix(wanted))) return;
@@ -149,12 +158,13 @@ void check_session(const std::vector<std::string>& files, const std::string& wan
   throw InputError({.cause = "no file is of the session " + quote(wanted),
                     .remedy = labels.empty()
                                   ? "No name has a part ses-LABEL, so leave out --session."
-                                  : fmt::format("Pass --session average, or one of {}.",
+                                  : fmt::format("Pass --session average or each, or one of {}.",
                                                 list_some({labels.begin(), labels.end()}, 10))});
 }
 
 /// Leaves out tables that lie among the connectomes, and subjects who were excluded.
-std::vector<std::string> candidate_files(const CohortFiles& cohort, const Table& table) {
+std::vector<std::string> candidate_files(const CohortFiles& cohort,
+                                         const std::vector<std::string>& tables) {
   std::set<std::string> excluded;
   for (const LeftOut& each : cohort.excluded)
     excluded.insert(bids_entity(each.subject, "sub").value_or(each.subject));
@@ -162,7 +172,7 @@ std::vector<std::string> candidate_files(const CohortFiles& cohort, const Table&
   std::erase_if(files, [&](const std::string& file) {
     std::error_code ignored;
     return excluded.contains(bids_entity(name_of(file), "sub").value_or("")) ||
-           std::ranges::any_of(table.files(), [&](auto& own) {
+           std::ranges::any_of(tables, [&](auto& own) {
              return name_of(own) == name_of(file) && fs::equivalent(own, file, ignored);
            });
   });
@@ -185,7 +195,8 @@ void note_averages(Roster& roster) {
 }
 
 std::vector<std::string> read_subject_list(const std::string& source, const std::string& id,
-                                           const ConnectomeStack& stack, const IdIndex& index) {
+                                           const ConnectomeStack& stack,
+                                           const std::vector<std::string>& known) {
   const Table list = read_table(source);
   const std::size_t column = list.column(list.column_count() == 1 ? "" : id);
   std::vector<std::string> ids;
@@ -194,7 +205,7 @@ std::vector<std::string> read_subject_list(const std::string& source, const std:
   const bool worded =
       list.data().layers[0].sheets[0]->origin != Origin::array && !parse_number(head);
   if (worded && list.row_count() + 1 == stack.subjects() &&
-      (std::ranges::any_of(head, is_digit) || match_ids({head}, index.ids())[0])) {
+      (std::ranges::any_of(head, is_digit) || match_ids({head}, known)[0])) {
     ids.push_back(head);
   }
   const Categories listed = list.categories(column);
@@ -266,7 +277,7 @@ Roster match_in_order(const ConnectomeStack& stack, const Table& table,
 }  // namespace
 
 Roster match_cohort(const CohortFiles& cohort, const Table& table, const MatchOptions& options) {
-  const std::vector<std::string> files = candidate_files(cohort, table);
+  const std::vector<std::string> files = candidate_files(cohort, table.files());
   check_session(files, options.session);
   const IdIndex index(table, options);
   const auto matches = match_files(files, index.ids(), options.id_pattern);
@@ -290,20 +301,59 @@ Roster match_cohort(const CohortFiles& cohort, const Table& table, const MatchOp
                           "Name the column of IDs with --id, or say where the file names "
                           "hold them with --id-pattern.");
   }
+  std::set<std::size_t> used;
   for (const auto& [level, own] : files_of) {
     const std::string& id = index.ids()[level];
-    SubjectFiles chosen = choose_sessions(id, own, options.session);
-    const std::optional<std::size_t> row = chosen.empty() ? std::nullopt : index.row_of(level);
-    if (row) {
-      roster.members.push_back({.id = id, .row = *row, .files = std::move(chosen)});
-    } else {
-      roster.left_out.push_back(
-          {id, fmt::format("no {} of session {}", chosen.empty() ? "connectome" : "row",
-                           options.session)});
+    std::vector<Member> members = members_of(id, own, options.session);
+    if (members.empty())
+      roster.left_out.push_back({id, "no connectome of session " + options.session});
+    for (Member& member : members) {
+      const std::string session =
+          names_one_session(options.session) ? options.session : member.session;
+      if (const std::optional<std::size_t> row = index.row_of(level, session)) {
+        used.insert(member.row = *row);
+        roster.members.push_back(std::move(member));
+      } else {
+        roster.left_out.push_back({id, "no row of session " + session});
+      }
     }
   }
-  roster.unmatched_rows = table.row_count() - roster.members.size();
+  roster.unmatched_rows = table.row_count() - used.size();
   note_averages(roster);
+  return roster;
+}
+
+Roster list_cohort(const CohortFiles& cohort, const MatchOptions& options) {
+  const std::vector<std::string> files = candidate_files(cohort, {});
+  check_session(files, options.session);
+  const std::vector<std::string> ids = ids_in_paths(files, options.id_pattern);
+  Roster roster = {.left_out = cohort.excluded};
+  std::map<std::string, std::vector<std::string>, decltype(&natural_less)> files_of(natural_less);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (ids[i].empty()) {
+      roster.left_out.push_back({files[i], "no match of --id-pattern"});
+    } else {
+      files_of[ids[i]].push_back(files[i]);
+    }
+  }
+  for (const auto& [id, own] : files_of) {
+    const std::vector<Member> members = members_of(id, own, options.session);
+    if (members.empty())
+      roster.left_out.push_back({id, "no connectome of session " + options.session});
+    roster.members.insert(roster.members.end(), members.begin(), members.end());
+  }
+  note_averages(roster);
+  return roster;
+}
+
+Roster list_stack(const ConnectomeStack& stack, const std::string& subjects,
+                  const MatchOptions& options) {
+  std::vector<std::string> ids =
+      stack.ids().empty() ? numbered_labels(stack.subjects()) : stack.ids();
+  if (!subjects.empty()) ids = read_subject_list(subjects, options.id, stack, {});
+  Roster roster;
+  for (std::size_t k = 0; k < ids.size(); ++k)
+    roster.members.push_back({.id = ids[k], .position = k});
   return roster;
 }
 
@@ -319,7 +369,7 @@ Roster match_stack(const ConnectomeStack& stack, const std::string& subjects, co
   }
   const IdIndex index(table, options);
   if (subjects.empty()) return match_listed(stack.source(), stack.ids(), table, index);
-  return match_listed(subjects, read_subject_list(subjects, options.id, stack, index), table,
+  return match_listed(subjects, read_subject_list(subjects, options.id, stack, index.ids()), table,
                       index);
 }
 

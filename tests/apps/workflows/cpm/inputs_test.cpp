@@ -48,7 +48,7 @@ class CpmCohort : public testing::Test {
     for (int i = 1; i <= cohort_size; ++i) write(i, matrix_of(i / 16.0));
     write_table("");
     options.connectomes = {folder / "fc"};
-    options.target = "score";
+    options.targets = {"score"};
   }
 
   void write(int subject, const arma::mat& matrix) {
@@ -80,9 +80,10 @@ class CpmCohort : public testing::Test {
   [[nodiscard]] CpmInputs read() const { return read_cpm_inputs(options); }
 
   static void expect_matched(const CpmInputs& inputs, double offset = 0) {
-    ASSERT_EQ(inputs.edges.n_rows, inputs.scores.n_elem);
-    for (std::size_t i = 0; i < inputs.scores.n_elem; ++i) {
-      EXPECT_DOUBLE_EQ(inputs.edges(i, 0), inputs.scores[i] / 160 + offset) << inputs.subjects[i];
+    ASSERT_EQ(inputs.edges.n_rows, inputs.targets[0].scores.n_elem);
+    for (std::size_t i = 0; i < inputs.targets[0].scores.n_elem; ++i) {
+      EXPECT_DOUBLE_EQ(inputs.edges(i, 0), inputs.targets[0].scores[i] / 160 + offset)
+          << inputs.subjects[i];
     }
   }
 
@@ -115,7 +116,7 @@ TEST_F(CpmCohort, RefusesBadTables) {
   write_table("", 4);
   EXPECT_REFUSED(read(), "too few subjects: 4");
   write_table("");
-  options.target = "same";
+  options.targets = {"same"};
   EXPECT_REFUSED(read(), "the score is constant");
   options.table.id = "site";
   EXPECT_REFUSED(read(), "no ID in column 'site'");
@@ -181,8 +182,8 @@ TEST_F(CpmCohort, ReadsFoldsAndPermutations) {
   options.fold_column = "site";
   options.permutation_file = folder.write("p.txt", "2 3 4 5 6 7 8 9 10 1\n1 2 3 4 5 6 7 8 9 10\n");
   const CpmInputs inputs = read();
-  EXPECT_THAT(inputs.fold_labels, ElementsAre("s0", "s1"));
-  EXPECT_THAT(inputs.folds, ElementsAre(1, 0, 1, 0, 1, 0, 1, 0, 1, 0));
+  EXPECT_THAT(inputs.folds.levels, ElementsAre("s0", "s1"));
+  EXPECT_THAT(inputs.folds.codes, ElementsAre(1, 0, 1, 0, 1, 0, 1, 0, 1, 0));
   EXPECT_THAT(arma::uvec(inputs.permutations.col(0)), ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 9, 0));
   folder.write("p.txt", "0 1 2 3 4 5 6 7 8 9\n");
   EXPECT_REFUSED(read(), "count from 1");
@@ -209,7 +210,7 @@ TEST_F(CpmCohort, MatchesAStackByItsListOfSubjects) {
 
 TEST_F(CpmCohort, MatchesAStackByOrderOnlyWhenTheCountsAgree) {
   use_stack();
-  options.target = "";
+  options.targets.clear();
   options.behavior = {folder.write("scores.txt", "10\n20\nNaN\n40\n50\n60\n70\n80\n90\n100\n")};
   options.table.where = {"1 != 20"};
   const CpmInputs inputs = read();
@@ -291,14 +292,16 @@ TEST_F(CpmCohort, ReadsEachGenerationOfXcpD) {
 TEST_F(CpmCohort, ReadsTheFolderOfFmriRun) {
   write_all("task-rest_atlas-A_stat-fisherz_relmat.tsv", 0);
   folder.write("out/dataset_description.json", "{\n  \"NumerusFormatVersion\": 1\n}\n");
-  folder.write("out/nodes.tsv", "label\tname\n2\tsecond\n1\tfirst\n");
+  std::string nodes = "label\tname\n2\tsecond\n1\tfirst\n";
+  for (std::size_t node = 3; node <= atlas_size; ++node) nodes += fmt::format("{}\tn/a\n", node);
+  folder.write("out/nodes.tsv", nodes);
   std::string people = "participant_id\tscore\tkept\treason\nsub-10\t100\tfalse\ttoo much motion\n";
   for (int i = 1; i < cohort_size; ++i) people += fmt::format("sub-0{0}\t{0}0\ttrue\tn/a\n", i);
   folder.write("out/participants.tsv", people);
   options.behavior.clear();
   const CpmInputs inputs = read();
   expect_matched(inputs);
-  EXPECT_EQ(inputs.node_names[1], "second");
+  EXPECT_EQ(inputs.nodes.names[1], "second");
   EXPECT_THAT(inputs.dropped_subjects,
               ElementsAre(FieldsAre("sub-10", HasSubstr("too much motion"))));
 
@@ -318,7 +321,7 @@ TEST(CpmRealInputs, NyuMatchesByNumberAndLosesItsConstantParcel) {
       read_cpm_inputs({.timeseries = {test::real_data() / "abide/nyu"},
                        .behavior = {test::real_data() / "abide/phenotypes.csv"},
                        .table = {.id = "SUB_ID"},
-                       .target = "AGE_AT_SCAN"});
+                       .targets = {"AGE_AT_SCAN"}});
   EXPECT_EQ(arma::size(inputs.edges), arma::size(175, 19'701));
   EXPECT_EQ(inputs.subjects[0], "50952");
   EXPECT_THAT(inputs.dropped_nodes, ElementsAre(42));

@@ -1,6 +1,7 @@
 #include "libstats/stats/cpm/plain_cpm.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace numerus::test {
@@ -17,17 +18,86 @@ arma::vec plain_ranks(const arma::vec& values) {
   return ranks;
 }
 
-/// Centered and of length 1; zero for a constant.
-arma::mat unit_columns(arma::mat values, stats::Correlation method) {
-  values.each_col([&](arma::vec& column) {
-    if (column.min() == column.max()) {
-      column.zeros();
-      return;
-    }
-    if (method == stats::Correlation::spearman) column = plain_ranks(column);
-    column = arma::normalise(column - arma::mean(column));
-  });
+arma::mat as_selected(arma::mat values, stats::Correlation method) {
+  if (method == stats::Correlation::spearman) {
+    values.each_col([](arma::vec& column) { column = plain_ranks(column); });
+  }
   return values;
+}
+
+/// Orthonormal columns that span an intercept and the confounds.
+arma::mat plain_basis(arma::uword subjects, const arma::mat& confounds) {
+  arma::mat design(subjects, 1, arma::fill::ones);
+  confounds.each_col([&](const arma::vec& column) {
+    if (arma::range(column) > 0) design = arma::join_rows(design, column - arma::mean(column));
+  });
+  arma::mat left;
+  arma::vec sizes;
+  arma::mat right;
+  arma::svd_econ(left, sizes, right, arma::mat(arma::normalise(design)));
+  return left.cols(arma::find(sizes > 1e-10 * sizes[0]));
+}
+
+/// Of length 1; zero where the confounds leave nothing.
+arma::mat unit_residuals(const arma::mat& values, const arma::mat& confounds) {
+  const arma::mat shifted = values.each_row() - values.row(0);
+  arma::mat left = plain_residuals(shifted, confounds);
+  for (arma::uword k = 0; k < left.n_cols; ++k) {
+    const double length = arma::norm(left.col(k));
+    left.col(k) *= length > 1e-12 * arma::norm(shifted.col(k)) ? 1 / length : 0;
+  }
+  return left;
+}
+
+/// For all subjects, from the least-squares fit to those in `train`.
+arma::vec plain_line(arma::mat predictors, const arma::vec& scores, const arma::uvec& train) {
+  const double mean = arma::mean(scores(train));
+  predictors = predictors.cols(arma::find(arma::range(predictors.rows(train).eval()) > 0)).eval();
+  if (predictors.is_empty()) return arma::vec(scores.n_elem, arma::fill::value(mean));
+  predictors.each_row() -= arma::mean(predictors.rows(train));
+  predictors.each_row() /= arma::stddev(predictors.rows(train));
+  return mean + predictors * (arma::pinv(predictors.rows(train), 1e-9) * (scores(train) - mean));
+}
+
+arma::mat z_scores(const arma::mat& values, const arma::uvec& train) {
+  if (values.is_empty()) return values;
+  const arma::mat centered = values.each_row() - arma::mean(values.rows(train));
+  return centered.each_row() / arma::stddev(values.rows(train));
+}
+
+arma::vec plain_ridge(const arma::mat& chosen, const arma::vec& scores, const arma::uvec& train,
+                      double penalty) {
+  const double mean = arma::mean(scores(train));
+  if (chosen.is_empty()) return arma::vec(scores.n_elem, arma::fill::value(mean));
+  const arma::mat z = z_scores(chosen, train);
+  const arma::mat gram = z.rows(train).t() * z.rows(train);
+  return mean + z * arma::solve(gram + penalty * z.n_cols * arma::eye(arma::size(gram)),
+                                z.rows(train).t() * (scores(train) - mean));
+}
+
+/// The options of one training set, with one threshold and one penalty.
+stats::CpmOptions plain_tune(const arma::mat& edges, const arma::vec& scores,
+                             const arma::uvec& train, const stats::CpmOptions& options) {
+  if (options.thresholds.size() * options.ridge_penalties.size() == 1) return options;
+  stats::CpmOptions inner = options;
+  inner.confounds = rows_of(options.confounds, train);
+  const arma::uvec folds =
+      stats::random_folds(train.n_elem, 5, 1, options.seed, {rows_of(options.groups, train)});
+  stats::CpmOptions best;
+  double best_r = -2;
+  for (const double threshold : options.thresholds) {
+    for (const double penalty : options.ridge_penalties) {
+      inner.thresholds = {threshold};
+      inner.ridge_penalties = {penalty};
+      const arma::mat predicted =
+          plain_cpm(edges.rows(train), scores(train), folds, inner).predicted;
+      const double r = plain_r(predicted.tail_cols(1), scores(train), inner.confounds);
+      if (r <= best_r + 1e-9) continue;
+      best_r = r;
+      best = inner;
+    }
+  }
+  return best;
 }
 
 arma::vec coarsened(const arma::vec& values, int levels) {
@@ -37,47 +107,73 @@ arma::vec coarsened(const arma::vec& values, int levels) {
 
 }  // namespace
 
+arma::mat plain_residuals(const arma::mat& values, const arma::mat& confounds) {
+  const arma::mat basis = plain_basis(values.n_rows, confounds);
+  return values - basis * (basis.t() * values);
+}
+
+arma::mat plain_widened(const arma::mat& confounds) {
+  const arma::mat ranks =
+      (as_selected(confounds, stats::Correlation::spearman) + 1) / (confounds.n_rows + 1.0) - 0.5;
+  return arma::join_rows(confounds, ranks, arma::pow(ranks, 2), arma::pow(ranks, 3));
+}
+
+double plain_r(const arma::vec& predicted, const arma::vec& scores, const arma::mat& confounds) {
+  if (arma::range(predicted) < 1e-12) return 0;
+  const arma::mat wide = plain_widened(confounds);
+  return arma::dot(unit_residuals(predicted, wide), unit_residuals(scores, wide));
+}
+
 arma::imat plain_select(const arma::mat& edges, const arma::mat& scores, stats::Correlation method,
-                        double threshold) {
-  const arma::mat r = unit_columns(edges, method).t() * unit_columns(scores, method);
-  const double critical = stats::critical_r(threshold, edges.n_rows - 2.0);
+                        double threshold, const arma::mat& confounds) {
+  const arma::mat held = as_selected(confounds, method);
+  const arma::mat r = unit_residuals(as_selected(edges, method), held).t() *
+                      unit_residuals(as_selected(scores, method), held);
+  const double critical =
+      stats::critical_r(threshold, edges.n_rows - 1.0 - plain_basis(edges.n_rows, held).n_cols);
   return arma::conv_to<arma::imat>::from(r > critical) -
          arma::conv_to<arma::imat>::from(r < -critical);
 }
 
-PlainCpm plain_cpm(const arma::mat& edges, const arma::mat& scores, const arma::uvec& fold_of,
+PlainCpm plain_cpm(const arma::mat& edges, const arma::vec& scores, const arma::uvec& fold_of,
                    const stats::CpmOptions& options) {
-  PlainCpm result;
-  result.predicted = {scores, scores, scores};
-  result.times_chosen.zeros(edges.n_cols, 2);
-  for (const arma::uword fold : arma::uvec(arma::unique(fold_of))) {
-    const arma::uvec train = arma::find(fold_of != fold);
-    const arma::uvec test = arma::find(fold_of == fold);
-    const arma::mat training_edges = edges.rows(train);
-    const arma::mat training_scores = scores.rows(train);
-    const arma::imat chosen =
-        plain_select(training_edges, training_scores, options.select, options.threshold);
-    result.times_chosen += arma::join_rows(chosen.col(0) == 1, chosen.col(0) == -1);
-    arma::mat values = edges;
-    if (options.standardize_edges) {
-      values.each_row() -= arma::mean(training_edges);
-      values.each_row() /= arma::stddev(training_edges);
+  const arma::uword lines = options.joint ? 4 : 3;
+  const arma::uword models = options.ridge ? lines + 1 : lines;
+  PlainCpm result = {arma::mat(scores.n_elem, models), arma::mat(scores.n_elem, 1 + lines),
+                     arma::vec(scores.n_elem), arma::uvec(models), arma::umat(edges.n_cols, 2)};
+  for (arma::uword first = 0; first < fold_of.n_elem; ++first) {
+    if (arma::any(fold_of.head(first) == fold_of[first])) continue;
+    const arma::uvec train = arma::find(fold_of != fold_of[first]);
+    const arma::uvec test = arma::find(fold_of == fold_of[first]);
+    const auto keep = [&](arma::mat& all, arma::uword column, const arma::vec& predicted) {
+      all(test, arma::uvec{column}) = predicted(test);
+    };
+    const stats::CpmOptions tuned = plain_tune(edges, scores, train, options);
+    const arma::imat chosen = plain_select(edges.rows(train), scores(train), options.select,
+                                           tuned.thresholds[0], rows_of(options.confounds, train));
+    result.thresholds.push_back(tuned.thresholds[0]);
+    result.times_chosen += arma::join_rows(chosen == 1, chosen == -1);
+    result.baseline(test).fill(arma::mean(scores(train)));
+    const auto strength = [&](int tail) -> arma::vec {
+      const arma::mat values = edges.cols(arma::find(chosen == tail));
+      return arma::sum(options.standardize_edges ? z_scores(values, train) : values, 1);
+    };
+    const std::array<arma::mat, 4> strengths = {strength(1), strength(-1),
+                                                strength(1) - strength(-1),
+                                                arma::join_rows(strength(1), strength(-1))};
+    for (arma::uword model = 0; model < models; ++model) {
+      const bool empty = model < 2 ? !arma::any(arma::vectorise(chosen) == (model == 0 ? 1 : -1))
+                                   : chosen.is_zero();
+      result.empty_folds[model] += empty ? 1 : 0;
+      keep(result.predicted, model,
+           model < lines ? plain_line(strengths[model], scores, train)
+                         : plain_ridge(edges.cols(arma::find(chosen)), scores, train,
+                                       tuned.ridge_penalties[0]));
     }
-    for (arma::uword k = 0; k < scores.n_cols; ++k) {
-      const arma::vec positive = arma::sum(values.cols(arma::find(chosen.col(k) == 1)), 1);
-      const arma::vec negative = arma::sum(values.cols(arma::find(chosen.col(k) == -1)), 1);
-      const std::array<arma::vec, 3> strengths = {positive, negative, positive - negative};
-      const arma::vec y = training_scores.col(k);
-      for (std::size_t model = 0; model < 3; ++model) {
-        const arma::vec strength = strengths[model] - arma::mean(strengths[model](train));
-        const arma::vec x = strength(train);
-        const bool empty = x.min() == x.max();
-        if (empty && k == 0) ++result.empty_folds[model];
-        const double slope = empty ? 0 : arma::dot(x, y - arma::mean(y)) / arma::dot(x, x);
-        for (const arma::uword subject : test) {
-          result.predicted[model](subject, k) = arma::mean(y) + slope * strength[subject];
-        }
-      }
+    for (arma::uword k = 0; k <= lines && !options.confounds.is_empty(); ++k) {
+      const arma::mat both =
+          arma::join_rows(options.confounds, k == 0 ? arma::mat() : strengths[k - 1]);
+      keep(result.with_confounds, k, plain_line(both, scores, train));
     }
   }
   return result;
@@ -106,6 +202,33 @@ Cohort random_cohort(const CohortShape& shape, std::uint64_t seed) {
   cohort.edges.col(4) = cohort.scores;
   cohort.edges.col(5) = 0.01 * draw() - cohort.scores;
   return cohort;
+}
+
+arma::mat random_confounds(const Cohort& cohort, arma::uword count, std::uint64_t seed) {
+  RandomStream random(seed, "test confounds");
+  const auto draw = [&] {
+    return arma::vec(arma::vec(cohort.scores.n_elem).imbue([&] { return random.normal(); }));
+  };
+  arma::mat confounds(cohort.scores.n_elem, 6);
+  confounds.col(0) = arma::exp(draw() + 0.7 * cohort.scores / arma::stddev(cohort.scores));
+  confounds.col(1) = coarsened(draw(), 2);
+  confounds.col(2) = coarsened(draw(), 5);
+  confounds(random.below(confounds.n_rows), 3) = 1;
+  confounds.col(4) = 3 - 2 * confounds.col(0);
+  confounds.col(5) = cohort.edges.col(3) + 0.2 * draw();
+  return confounds.head_cols(count);
+}
+
+arma::uvec random_groups(arma::uword subjects, arma::uword largest, std::uint64_t seed) {
+  RandomStream random(seed, "test groups");
+  arma::uvec groups(subjects);
+  for (arma::uword first = 0; first < subjects;) {
+    const arma::uword end = std::min<arma::uword>(subjects, first + 1 + random.below(largest));
+    groups.subvec(first, end - 1).fill(first);
+    first = end;
+  }
+  random.shuffle(groups);
+  return groups;
 }
 
 arma::umat random_permutations(arma::uword subjects, arma::uword count, std::uint64_t seed) {

@@ -7,9 +7,8 @@ namespace numerus::stats {
 namespace {
 
 /// Edges x score vectors x folds, in the form of plain_select().
-arma::icube fast_select(const arma::mat& edges, const arma::mat& scores, const Folds& folds,
-                        Correlation method, double threshold, unsigned threads) {
-  arma::icube chosen(edges.n_cols, scores.n_cols, folds.count());
+arma::icube fast_select(Selector& selector, const SelectionSetup& setup, const Columns& scores) {
+  arma::icube chosen(setup.edges.count(), scores.count(), setup.folds.count());
   const auto keep = [&](std::size_t score, const Selection& selection, unsigned) {
     for (const int tail : {0, 1}) {
       const TailChoice& choice = selection[tail];
@@ -21,33 +20,39 @@ arma::icube fast_select(const arma::mat& edges, const arma::mat& scores, const F
       }
     }
   };
-  const Columns columns(edges, method, threads);
-  make_selector(columns, folds, threshold, threads)
-      ->select(Columns(scores, method, threads), keep, {});
+  selector.select(scores, keep, {});
   return chosen;
 }
 
 /// Compares every `stride`th fold, and returns how many choices differ from the first fold's.
 arma::uword expect_plain_edges(const test::Cohort& cohort, const arma::uvec& labels,
                                Correlation method, double threshold, arma::uword permutations,
-                               arma::uword stride = 1) {
+                               arma::uword stride = 1, const arma::mat& confounds = {}) {
   const Folds folds(labels);
   const arma::mat scores = test::with_permuted(
       cohort.scores, test::random_permutations(labels.n_elem, permutations, labels.n_elem));
   std::vector<arma::imat> expected;
   arma::uword disputed = 0;
   for (arma::uword fold = 0; fold < folds.count(); fold += stride) {
-    const auto train = arma::conv_to<arma::uvec>::from(TrainingSet(folds, fold).members);
-    expected.push_back(
-        test::plain_select(cohort.edges.rows(train), scores.rows(train), method, threshold));
+    const arma::uvec train = TrainingSet(folds, fold).rows();
+    expected.push_back(test::plain_select(cohort.edges.rows(train), scores.rows(train), method,
+                                          threshold, test::rows_of(confounds, train)));
     disputed += arma::accu(expected.back() != expected.front());
   }
   unsigned threads = labels.n_elem;
   test::on_each_vector_target([&] {
     threads = threads % 5 + 1;
-    const arma::icube chosen = fast_select(cohort.edges, scores, folds, method, threshold, threads);
-    for (arma::uword k = 0; k < expected.size(); ++k) {
-      ASSERT_EQ(arma::accu(chosen.slice(k * stride) != expected[k]), 0U) << "fold " << k * stride;
+    const Columns edges(cohort.edges, method, threads);
+    const Columns held(confounds, method, threads);
+    const SelectionSetup setup = {edges, held, folds, threshold, threads};
+    std::vector<std::unique_ptr<Selector>> selectors;
+    if (folds.largest <= 20) selectors.push_back(small_fold_selector(setup));
+    if (folds.count() <= 20 || selectors.empty()) selectors.push_back(fold_selector(setup));
+    for (const std::unique_ptr<Selector>& selector : selectors) {
+      const arma::icube chosen = fast_select(*selector, setup, Columns(scores, method, threads));
+      for (arma::uword k = 0; k < expected.size(); ++k) {
+        ASSERT_EQ(arma::accu(chosen.slice(k * stride) != expected[k]), 0U) << "fold " << k * stride;
+      }
     }
   });
   return disputed;
@@ -110,13 +115,50 @@ TEST_P(CpmSelection, PicksThePlainEdgesWhereIntegersCouldOverflow) {
     cohort.edges.col(6) += cohort.scores * 3 / std::sqrt(subjects);
     const double border = std::abs(r(cohort.edges.col(6), cohort.scores));
     double threshold = 0.5;
-    for (double step = 0.25; step > 1e-14; step /= 2) {
+    for (int halvings = 2; halvings < 47; ++halvings) {
+      const double step = std::ldexp(1.0, -halvings);
       threshold += critical_r(threshold, subjects - 3) > border ? step : -step;
     }
     SCOPED_TRACE(testing::Message() << subjects << " subjects");
     const arma::uvec singles = arma::regspace<arma::uvec>(1, subjects);
     EXPECT_GT(expect_plain_edges(cohort, singles, GetParam(), threshold, 1, subjects / 12), 0U);
     expect_plain_edges(cohort, fold_labels(subjects, 3), GetParam(), threshold, 1);
+  }
+}
+
+TEST_P(CpmSelection, PicksThePlainEdgesWithConfoundsAndGroups) {
+  arma::uword disputed = 0;
+  for (unsigned seed = 0; seed < 70; ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    RandomStream random(seed, "shape");
+    const arma::uword subjects = 16 + seed * seed / 30;
+    const double threshold = seed % 4 == 0 ? 0.01 : std::pow(1e-4, std::pow(random.uniform(), 2));
+    const std::array levels = {0, 0, 0, 3, 7, 30};
+    const test::Cohort cohort =
+        test::random_cohort({.subjects = subjects,
+                             .edges = 6 + random.below(90),
+                             .critical = critical_r(threshold, subjects - 5),
+                             .score_levels = levels[random.below(6)],
+                             .edge_levels = levels[random.below(6)]},
+                            seed);
+    const arma::mat confounds = test::random_confounds(cohort, seed % 7, seed);
+    const std::array partitions = {test::random_groups(subjects, 1, seed),
+                                   test::random_groups(subjects, 4, seed),
+                                   fold_labels(subjects, 5)};
+    disputed +=
+        expect_plain_edges(cohort, partitions[seed % 3], GetParam(), threshold, 5, 1, confounds);
+  }
+  EXPECT_GT(disputed, 10'000U) << "the cohorts must make folds disagree";
+}
+
+TEST_P(CpmSelection, PicksThePlainEdgesWithConfoundsInALargeCohort) {
+  test::Cohort cohort = test::random_cohort({2'500, 150, critical_r(0.05, 2'495), 40}, 1);
+  // Unrelated to the score, these leave the borderline edges near the border.
+  const arma::mat confounds = arma::reverse(test::random_confounds(cohort, 3, 1));
+  for (const arma::uword largest : {1, 3}) {
+    EXPECT_GT(expect_plain_edges(cohort, test::random_groups(2'500, largest, 1), GetParam(), 0.05,
+                                 1, 250, confounds),
+              0U);
   }
 }
 

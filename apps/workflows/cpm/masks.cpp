@@ -1,0 +1,126 @@
+// Published networks, which name their edges and have no line.
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "numerus/tables/array.hpp"
+#include "numerus/tables/files.hpp"
+#include "numerus/tables/text.hpp"
+#include "workflows/cpm/saved_model.hpp"
+
+namespace numerus::workflows {
+namespace {
+
+class MaskReader {
+ public:
+  void read(const std::string& file, bool negative) {
+    file_ = file;
+    negative_ = negative;
+    // A MAT variable may be a whole matrix, and is never a list.
+    if (tables::lower_case(tables::source_file(file).extension().string()) == ".mat")
+      return read_matrix();
+    const tables::Table table = tables::read_table(file);
+    if (table.find("node_1") && table.find("node_2")) return read_list(table);
+    read_matrix();
+  }
+
+  SavedModel model() && {
+    if (signs_.empty()) refuse("the mask has no edges");
+    model_.file = file_;
+    model_.edge_nodes.set_size(signs_.size(), 2);
+    model_.weights.set_size(signs_.size(), 3);
+    arma::uword row = 0;
+    for (const auto& [nodes, sign] : signs_) {
+      model_.edge_nodes.row(row) = {nodes.first, nodes.second};
+      model_.weights.row(row++) = {std::max(sign, 0.0), std::min(sign, 0.0), sign};
+    }
+    return std::move(model_);
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& cause, const std::string& remedy = {}) const {
+    throw InputError({.file = file_, .cause = cause, .remedy = remedy});
+  }
+
+  arma::uword node_of(const std::string& label) {
+    const auto [entry, is_new] = nodes_.try_emplace(label, nodes_.size());
+    if (is_new) model_.node_labels.push_back(label);
+    return entry->second;
+  }
+
+  void add(arma::uword a, arma::uword b, double sign) {
+    if (negative_) sign = -1;
+    if (a == b || signs_.try_emplace(std::minmax(a, b), sign).first->second == sign) return;
+    refuse(fmt::format("the edge from {} to {} is both positive and negative",
+                       model_.node_labels[a], model_.node_labels[b]));
+  }
+
+  void read_matrix() {
+    const tables::Array array = tables::read_array(file_);
+    const arma::mat& mask = array.values;
+    if (!mask.is_square()) {
+      refuse(fmt::format("a mask is nodes x nodes, but this is {} x {}", mask.n_rows, mask.n_cols),
+             "A list of edges needs the columns node_1 and node_2.");
+    }
+    if (!nodes_.empty() && model_.lists_every_node && nodes_.size() != mask.n_rows) {
+      refuse(fmt::format("this mask has {} nodes, and the other {}", mask.n_rows, nodes_.size()));
+    }
+    arma::uvec nodes(mask.n_rows);
+    for (arma::uword k = 0; k < nodes.n_elem; ++k) {
+      nodes[k] =
+          node_of(array.column_names.empty() ? std::to_string(k + 1) : array.column_names[k]);
+    }
+    for (const arma::uword cell : arma::uvec(arma::find(mask))) {
+      const arma::uword a = cell % mask.n_rows;
+      const arma::uword b = cell / mask.n_rows;
+      if (a != b && std::abs(mask[cell]) != 1) {
+        refuse(fmt::format("row {}, column {} holds {}", a + 1, b + 1, mask[cell]),
+               "A mask holds 1 for a positive edge, -1 for a negative one, and 0 elsewhere.");
+      }
+      add(nodes[a], nodes[b], mask[cell]);
+    }
+  }
+
+  /// The edges.tsv of `numerus cpm` is such a list, and gives its consensus edges by label.
+  void read_list(const tables::Table& table) {
+    model_.lists_every_node = false;
+    const bool labeled = table.find("label_1") && table.find("label_2");
+    const std::array ends = {table.column(labeled ? "label_1" : "node_1"),
+                             table.column(labeled ? "label_2" : "node_2")};
+    const std::optional<std::size_t> tail = table.find("tail");
+    const arma::vec shares = table.find("share") ? table.numbers(table.column("share"))
+                                                 : arma::vec(table.row_count(), arma::fill::ones);
+    for (std::size_t row = 0; row < table.row_count(); ++row) {
+      if (shares[row] < 1) continue;
+      const std::string word = tail ? tables::lower_case(table.text(row, *tail)) : "positive";
+      const bool positive = word == "positive" || word == "pos" || word == "1";
+      if (!positive && word != "negative" && word != "neg" && word != "-1") {
+        throw table.error(row, *tail, fmt::format("'{}' is neither positive nor negative", word));
+      }
+      const arma::uword a = node_of(std::string(table.text(row, ends[0])));
+      add(a, node_of(std::string(table.text(row, ends[1]))), positive ? 1 : -1);
+    }
+  }
+
+  SavedModel model_ = {.is_mask = true,
+                       .names = {stats::cpm_model_names.begin(), stats::cpm_model_names.end()},
+                       .intercepts = arma::rowvec(3)};
+  std::map<std::string, arma::uword> nodes_;
+  std::map<std::pair<arma::uword, arma::uword>, double> signs_;
+  std::string file_;
+  bool negative_ = false;
+};
+
+}  // namespace
+
+SavedModel read_masks(const std::string& file, const std::string& negative_file) {
+  MaskReader reader;
+  if (!file.empty()) reader.read(file, false);
+  if (!negative_file.empty()) reader.read(negative_file, true);
+  return std::move(reader).model();
+}
+
+}  // namespace numerus::workflows

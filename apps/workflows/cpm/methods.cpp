@@ -1,0 +1,202 @@
+// The methods paragraph, which states only what was run.
+
+#include <fmt/core.h>
+
+#include "numerus/core/version.hpp"
+#include "workflows/cpm/results.hpp"
+#include "workflows/cpm/saved_model.hpp"
+#include "workflows/cpm/wording.hpp"
+
+namespace numerus::workflows {
+namespace {
+
+using app::counted;
+
+std::string listed_numbers(const std::vector<double>& values) {
+  std::vector<std::string> words;
+  words.reserve(values.size());
+  for (const double value : values) words.push_back(fmt::format("{}", value));
+  return joined_words(words);
+}
+
+std::string data_methods(const CpmAnalysis& analysis) {
+  const CpmInputs& inputs = analysis.inputs;
+  std::string text = fmt::format(
+      "We used connectome-based predictive modeling (Shen et al., 2017), as implemented in "
+      "Numerus {}, to predict {} in {} from {} among {}. ",
+      version(), target_name(analysis.target), cohort_size(inputs),
+      counted(inputs.edge_nodes.n_rows, "edge"),
+      counted(inputs.node_labels.size() - inputs.dropped_nodes.size(), "node"));
+  if (inputs.fisher_transformed) text += "Edges were Fisher-transformed correlations. ";
+  if (!inputs.dropped_subjects.empty()) {
+    text += fmt::format("We left out {} whose data were missing or excluded. ",
+                        counted(inputs.dropped_subjects.size(),
+                                inputs.sessions.empty() ? "other subject" : "other connectome"));
+  }
+  if (inputs.dropped_edges > 0) {
+    text +=
+        fmt::format("We removed {} undefined in at least one subject. ",
+                    counted(inputs.dropped_edges, "other edge that was", "other edges that were"));
+  }
+  return text;
+}
+
+std::string fold_methods(const CpmAnalysis& analysis) {
+  const CpmInputs& inputs = analysis.inputs;
+  const std::string name = validation_name(analysis);
+  std::string text = fmt::format("Models were evaluated by {} cross-validation", name);
+  if (name.ends_with("-fold") && !inputs.folds.levels.empty()) {
+    text += ", with folds set in advance";
+  } else if (name.ends_with("-fold")) {
+    text +=
+        fmt::format(", with subjects assigned to folds at random (seed {})", analysis.options.seed);
+    std::vector<std::string> strata;
+    if (!analysis.target.classes.empty()) strata.emplace_back("class");
+    if (!inputs.sites.levels.empty()) strata.emplace_back("site");
+    if (!strata.empty()) text += ", stratified by " + joined_words(strata);
+  }
+  if (analysis.repeats() > 1) text += fmt::format(", repeated {} times", analysis.repeats());
+  if (inputs.groups.levels.empty()) return text + ". ";
+  return text + fmt::format(". Each of the {} ({}) stayed within one fold. ",
+                            counted(inputs.groups.levels.size(), "group"), inputs.groups.column);
+}
+
+std::string model_methods(const CpmAnalysis& analysis) {
+  const stats::CpmOptions& options = analysis.options;
+  const bool adjusted = !analysis.inputs.confounds.empty();
+  std::string text = fmt::format(
+      "In each training set, we selected the edges whose {}{} correlation with the score{} had a "
+      "two-sided p {}, and summed the positively and the negatively correlated edges{} into two "
+      "network strengths. A least-squares line from the positive strength, the negative strength "
+      "or "
+      "their difference (the combined model) then predicted the held-out scores; a model with no "
+      "selected edge predicted the training mean. ",
+      adjusted ? "partial " : "",
+      options.select == stats::Correlation::spearman ? "Spearman" : "Pearson",
+      adjusted ? fmt::format(", given {},", confound_list(analysis.inputs)) : "",
+      options.thresholds.size() > 1 ? "below a threshold"
+                                    : fmt::format("< {}", options.thresholds[0]),
+      options.standardize_edges ? ", each z-scored with its training mean and SD," : "");
+  if (options.joint) text += "The joint model fitted a slope to each strength. ";
+  if (options.ridge) {
+    text += fmt::format(
+        "The ridge model regressed the score on the training z-scores of the selected "
+        "edges, with a penalty of {} times their number. ",
+        options.ridge_penalties.size() > 1 ? "a factor" : listed_numbers(options.ridge_penalties));
+  }
+  std::vector<std::string> tuned;
+  if (options.thresholds.size() > 1)
+    tuned.push_back("the threshold from " + listed_numbers(options.thresholds));
+  if (options.ridge_penalties.size() > 1)
+    tuned.push_back("the factor from " + listed_numbers(options.ridge_penalties));
+  if (tuned.empty()) return text;
+  return text + fmt::format(
+                    "Each training set chose {}, by the {} model's {} in a {}-fold "
+                    "cross-validation within it. ",
+                    joined_words(tuned), analysis.result.models.back().name,
+                    adjusted ? "partial correlation" : "correlation", stats::cpm_inner_folds);
+}
+
+std::string applied_methods(const CpmAnalysis& analysis) {
+  const SavedModel& model = *analysis.applied;
+  if (model.is_mask) {
+    return "The edges were those of a mask that was fixed in advance. We summed its positive and "
+           "its "
+           "negative edges into two network strengths, and took as predictors the positive "
+           "strength, "
+           "minus the negative strength, and their sum (the combined model). ";
+  }
+  return fmt::format(
+      "The edges and coefficients had been fitted to {} in {} of {}, and nothing was fitted "
+      "again. ",
+      model.target, analysis.seen_in_training > 0 ? "an overlapping cohort" : "another cohort",
+      counted(model.subjects, "subject"));
+}
+
+std::string statistic_methods(const CpmAnalysis& analysis) {
+  const char* mean = analysis.repeats() > 1 ? ", averaged over repeats" : "";
+  const bool classes = !analysis.target.classes.empty();
+  std::string text;
+  if (classes && !analysis.result.baselines.has_nan()) {
+    text =
+        "A prediction above its training set's mean score counted as the higher class, and the "
+        "area under the ROC curve (AUC) ranked subjects by that difference. ";
+  }
+  const char* predicted = analysis.options.folds_balance_scores ? "that difference" : "predicted";
+  switch (analysis.result.tested) {
+    case stats::CpmStatistic::auc:
+      return text + fmt::format("Performance was the AUC{}. ", mean);
+    case stats::CpmStatistic::r:
+      return text +
+             fmt::format(
+                 "Performance was the Pearson correlation between {} and observed scores{}. ",
+                 predicted, mean);
+    case stats::CpmStatistic::partial_r:
+      break;
+  }
+  return text + fmt::format(
+                    "Performance was the partial correlation between {} and observed scores, given "
+                    "{}{}. Each "
+                    "confound entered with the first three powers of its rank, to allow for curved "
+                    "effects. ",
+                    predicted, confound_list(analysis.inputs), mean);
+}
+
+std::string test_methods(const CpmAnalysis& analysis) {
+  if (analysis.permutations() == 0) return "It was not tested for significance. ";
+  const CpmInputs& inputs = analysis.inputs;
+  const std::string source = inputs.permutations.is_empty()
+                                 ? fmt::format("seed {}", analysis.options.seed)
+                                 : "listed in advance";
+  std::string null =
+      fmt::format("{} of the scores ({})", counted(analysis.permutations(), "permutation"), source);
+  if (analysis.flips_signs()) {
+    null = fmt::format(
+        "{} of null scores ({}), each the {} plus the residuals under a random sign for each {}",
+        counted(analysis.permutations(), "set"), source,
+        inputs.confounds.empty() ? "mean"
+                                 : "confounds' fit (with further terms for any steep curve)",
+        inputs.groups.levels.empty() ? "subject" : "group");
+  }
+  std::string text = fmt::format(
+      "We tested it with {}{}. The one-sided p is (b + 1) / {}, where b of them reached the "
+      "observed "
+      "value; it is not corrected for the {} models. ",
+      null,
+      analysis.applied != nullptr ? ", against the fixed predictions"
+                                  : ", repeating edge selection and fitting in every fold of each, "
+                                    "with the folds held fixed",
+      app::grouped(analysis.permutations() + 1), analysis.result.models.size());
+  if (analysis.family_p.is_empty()) return text;
+  return text + fmt::format("It was corrected for the {} targets by the maximum statistic. ",
+                            inputs.targets.size());
+}
+
+std::string edge_methods(const CpmAnalysis& analysis) {
+  std::string text = "Consensus edges are those selected in every fold.";
+  if (!analysis.result.edge_p.is_empty()) {
+    text +=
+        " Edges were ranked by the share of folds that selected them, and then by their "
+        "correlation "
+        "in the whole sample. Each was compared with the highest-ranking edge of every null "
+        "analysis, "
+        "which controls the family-wise error.";
+  }
+  if (const tables::Division* division = lesion_division(analysis.inputs)) {
+    text += fmt::format(
+        " We also repeated the cross-validation without the edges that touch each {} in turn.",
+        division->name);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string cpm_methods(const CpmAnalysis& analysis) {
+  const std::string test = statistic_methods(analysis) + test_methods(analysis);
+  if (analysis.applied != nullptr) return data_methods(analysis) + applied_methods(analysis) + test;
+  return data_methods(analysis) + fold_methods(analysis) + model_methods(analysis) + test +
+         edge_methods(analysis);
+}
+
+}  // namespace numerus::workflows

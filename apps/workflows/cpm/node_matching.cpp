@@ -1,0 +1,131 @@
+#include "workflows/cpm/node_matching.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "common/text.hpp"
+#include "numerus/tables/ids.hpp"
+#include "numerus/tables/text.hpp"
+
+namespace numerus::workflows {
+namespace {
+
+/// For each of the model's nodes, the cohort's.
+using NodeMap = std::vector<std::optional<std::size_t>>;
+
+[[noreturn]] void refuse_atlas(const SavedModel& model, const std::string& evidence,
+                               bool can_vouch) {
+  throw InputError({.file = model.file,
+                    .cause = "the cohort is of another atlas: " + evidence,
+                    .remedy = fmt::format("Make its connectomes with the model's atlas.{}",
+                                          can_vouch ? " If you did, pass --same-atlas." : "")});
+}
+
+NodeMap match_nodes(const SavedModel& model, const CpmInputs& cohort, bool same_atlas) {
+  const std::vector<std::string>& ours = model.node_labels;
+  const std::vector<std::string>& theirs = cohort.node_labels;
+  const bool model_numbered = model.lists_every_node && tables::is_numbered(ours);
+  const bool cohort_numbered = tables::is_numbered(theirs);
+  const bool same_count = model.lists_every_node && ours.size() == theirs.size();
+  if (model_numbered && cohort_numbered && !same_count) {
+    refuse_atlas(
+        model, fmt::format("it has {} nodes, and the model {}", theirs.size(), ours.size()), false);
+  }
+  const std::string labels = fmt::format("its nodes are {}, and the model's {}",
+                                         tables::list_some(theirs, 3), tables::list_some(ours, 3));
+  if (same_count && model_numbered != cohort_numbered) {
+    // A published matrix seldom has labels, and is in the order of its atlas.
+    if (!same_atlas && !(model.is_mask && model_numbered)) refuse_atlas(model, labels, true);
+    NodeMap in_order(ours.size());
+    std::iota(in_order.begin(), in_order.end(), std::size_t{0});
+    return in_order;
+  }
+  NodeMap map = tables::match_ids(ours, theirs);
+  if (std::ranges::count(map, std::optional<std::size_t>()) == std::ssize(map))
+    refuse_atlas(model, labels, false);
+  return map;
+}
+
+/// Edges run along the rows of the upper triangle.
+std::optional<arma::uword> column_of(const NodeMap& map, const arma::urowvec& nodes,
+                                     std::size_t count) {
+  if (!map[nodes[0]] || !map[nodes[1]]) return std::nullopt;
+  const auto [a, b] = std::minmax(*map[nodes[0]], *map[nodes[1]]);
+  return a * count - a * (a + 1) / 2 + (b - a - 1);
+}
+
+void check_names(const SavedModel& model, const CpmInputs& cohort, const NodeMap& map) {
+  if (!model.atlas.empty() && !cohort.atlas.empty() &&
+      !tables::equal_ignoring_case(model.atlas, cohort.atlas)) {
+    refuse_atlas(
+        model, fmt::format("its files name {}, and the model {}", cohort.atlas, model.atlas), true);
+  }
+  for (std::size_t node = 0; node < model.node_names.size() && !cohort.nodes.names.empty();
+       ++node) {
+    if (!map[node] ||
+        tables::equal_ignoring_case(model.node_names[node], cohort.nodes.names[*map[node]]))
+      continue;
+    refuse_atlas(model,
+                 fmt::format("its node {} is {}, and the model's is {}", model.node_labels[node],
+                             cohort.nodes.names[*map[node]], model.node_names[node]),
+                 true);
+  }
+}
+
+/// Two cohorts' mean connectomes correlate as well as their sizes allow, if their atlas is the
+/// same.
+void check_print(const SavedModel& model, const CpmInputs& cohort, const NodeMap& map) {
+  std::vector<double> ours;
+  std::vector<double> theirs;
+  for (arma::uword k = 0; k < model.print.means.n_elem; ++k) {
+    const auto column = column_of(map, model.print.edge_nodes.row(k), cohort.node_labels.size());
+    if (!column || !cohort.edges.col(*column).is_finite()) continue;
+    ours.push_back(model.print.means[k]);
+    theirs.push_back(arma::mean(cohort.edges.col(*column)));
+  }
+  if (ours.size() < 40) return;
+  const double spread = arma::var(arma::vec(ours));
+  const double pattern = spread - model.print.subject_variance / model.subjects;
+  const double their_spread = pattern + model.print.subject_variance / cohort.edges.n_rows;
+  // Subjects vary together across edges too, so only a pattern well above their noise is evidence.
+  if (pattern < 0.75 * spread) return;
+  const double expected = pattern / std::sqrt(spread * their_spread);
+  const double found = stats::pearson(ours, theirs);
+  if (!(found < std::min(expected / 2, expected - 4 / std::sqrt(ours.size())))) return;
+  refuse_atlas(model,
+               fmt::format("its mean connectome correlates with the training cohort's at r = {}, "
+                           "where one atlas gives about {}",
+                           app::fixed(found, 2), app::fixed(expected, 2)),
+               true);
+}
+
+}  // namespace
+
+arma::uvec find_model_edges(const SavedModel& model, const CpmInputs& cohort, bool same_atlas) {
+  const NodeMap map = match_nodes(model, cohort, same_atlas);
+  if (!same_atlas) {
+    check_names(model, cohort, map);
+    check_print(model, cohort, map);
+  }
+  std::vector<std::string> lacking;
+  for (const arma::uword node : arma::uvec(arma::unique(arma::vectorise(model.edge_nodes)))) {
+    if (!map[node]) lacking.push_back(model.node_labels[node]);
+  }
+  if (!lacking.empty()) {
+    throw InputError(
+        {.file = model.file,
+         .cause = fmt::format("the cohort lacks the model's edges at {}: {}",
+                              app::counted(lacking.size(), "node"), tables::list_some(lacking)),
+         .remedy = "Make its connectomes with those nodes, or train on the nodes that both have."});
+  }
+  arma::uvec columns(model.edge_nodes.n_rows);
+  for (arma::uword edge = 0; edge < columns.n_elem; ++edge) {
+    columns[edge] = *column_of(map, model.edge_nodes.row(edge), cohort.node_labels.size());
+  }
+  return columns;
+}
+
+}  // namespace numerus::workflows

@@ -1,0 +1,209 @@
+// model.json. Nodes count from 1.
+
+#include "workflows/cpm/saved_model.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "common/json.hpp"
+#include "common/text.hpp"
+#include "numerus/core/version.hpp"
+#include "numerus/tables/files.hpp"
+
+namespace numerus::workflows {
+namespace {
+
+using app::Json;
+
+constexpr int model_format_version = 1;
+/// Enough to measure a correlation to about 0.03.
+constexpr arma::uword atlas_print_edges = 1000;
+
+Json consensus_json(const CpmAnalysis& analysis, size_t tail) {
+  const arma::umat& nodes = analysis.inputs.edge_nodes;
+  const stats::CpmResult& result = analysis.result;
+  const stats::CpmModelResult& last = result.models.back();
+  Json edges = Json::array();
+  for (const arma::uword edge : result.models[tail].consensus_edges) {
+    edges.push_back({{"node_1", nodes(edge, 0) + 1},
+                     {"node_2", nodes(edge, 1) + 1},
+                     {"mean", result.edge_mean[edge]},
+                     {"sd", result.edge_sd[edge]}});
+    if (!analysis.options.ridge) continue;
+    const auto place =
+        std::ranges::lower_bound(last.consensus_edges, edge) - last.consensus_edges.begin();
+    edges.back()["ridge_weight"] = last.ridge_weights[place];
+  }
+  return edges;
+}
+
+Json lines_json(const stats::CpmResult& result) {
+  Json lines;
+  for (const stats::CpmModelResult& model : result.models) {
+    Json& line = lines[model.name] = {{"intercept", model.line.intercept}};
+    if (model.name == "joint") {
+      line["slope_positive"] = model.line.slopes[0];
+      line["slope_negative"] = model.line.slopes[1];
+    } else if (model.name != "ridge") {
+      line["slope"] = model.line.slopes[model.name == "negative" ? 1 : 0];
+    }
+  }
+  return lines;
+}
+
+Json atlas_print_json(const CpmAnalysis& analysis) {
+  const arma::umat& nodes = analysis.inputs.edge_nodes;
+  const arma::uword count = std::min(nodes.n_rows, atlas_print_edges);
+  Json print;
+  double variance = 0;
+  for (arma::uword k = 0; k < count; ++k) {
+    const arma::uword edge = k * nodes.n_rows / count;
+    print["edges"].push_back(
+        {nodes(edge, 0) + 1, nodes(edge, 1) + 1, analysis.result.edge_mean[edge]});
+    variance += analysis.result.edge_sd[edge] * analysis.result.edge_sd[edge] / count;
+  }
+  print["subject_variance"] = variance;
+  return print;
+}
+
+std::vector<std::string> training_hashes(const CpmAnalysis& analysis) {
+  const arma::mat edges = analysis.inputs.edges.cols(analysis.result.models.back().consensus_edges);
+  std::vector<std::string> hashes(edges.n_rows);
+  for (arma::uword k = 0; k < edges.n_rows; ++k) hashes[k] = subject_hash(edges.row(k));
+  std::ranges::sort(hashes);
+  return hashes;
+}
+
+[[noreturn]] void refuse_model(const std::string& file, const std::string& cause) {
+  throw InputError(
+      {.file = file, .cause = cause, .remedy = "Pass the model.json that numerus cpm wrote."});
+}
+
+arma::urowvec node_pair(const Json& first, const Json& second, const SavedModel& model) {
+  const arma::urowvec pair = {first.get<arma::uword>() - 1, second.get<arma::uword>() - 1};
+  if (pair.max() < model.node_labels.size() && pair[0] != pair[1]) return pair;
+  refuse_model(model.file, fmt::format("there is no edge from node {} to node {}", first.dump(),
+                                       second.dump()));
+}
+
+/// A model's slope on the strength of a tail.
+double slope_of(const std::string& name, const Json& line, const std::string& tail) {
+  if (name == "joint") return line.at("slope_" + tail);
+  const double slope = line.at("slope");
+  if (name == "combined") return tail == "positive" ? slope : -slope;
+  return name == tail ? slope : 0;
+}
+
+void read_weights(const Json& json, SavedModel& model) {
+  const Json& lines = json.at("models");
+  const Json& edges = json.at("edges");
+  const bool standardize = json.at("standardize_edges");
+  const std::size_t count = edges.at("positive").size() + edges.at("negative").size();
+  model.edge_nodes.set_size(count, 2);
+  model.weights.set_size(count, lines.size());
+  model.intercepts.set_size(lines.size());
+  for (const auto& [name, line] : lines.items()) {
+    const std::size_t column = model.names.size();
+    model.names.push_back(name);
+    model.intercepts[column] = line.at("intercept");
+    arma::uword row = 0;
+    for (const char* tail : {"positive", "negative"}) {
+      for (const Json& edge : edges.at(tail)) {
+        double weight =
+            name == "ridge" ? edge.at("ridge_weight").get<double>() : slope_of(name, line, tail);
+        if (standardize && name != "ridge") {
+          weight /= edge.at("sd").get<double>();
+          model.intercepts[column] -= weight * edge.at("mean").get<double>();
+        }
+        model.edge_nodes.row(row) = node_pair(edge.at("node_1"), edge.at("node_2"), model);
+        model.weights(row++, column) = weight;
+      }
+    }
+  }
+}
+
+SavedModel model_of(const Json& json, const std::string& file) {
+  if (json.at("format_version").get<int>() > model_format_version) {
+    throw InputError({.file = file,
+                      .cause = fmt::format("format {} is newer than this Numerus reads",
+                                           json["format_version"].dump()),
+                      .remedy = "Update Numerus."});
+  }
+  SavedModel model = {.file = file,
+                      .node_labels = json.at("nodes"),
+                      .node_names = json.at("node_names"),
+                      .atlas = json.at("atlas"),
+                      .target = json.at("target"),
+                      .classes = json.at("classes"),
+                      .mean_score = json.at("mean_score"),
+                      .subjects = json.at("subjects"),
+                      .training_hashes = json.at("training_hashes")};
+  read_weights(json, model);
+  const Json& print = json.at("atlas_print").at("edges");
+  model.print = {arma::umat(print.size(), 2), arma::vec(print.size()),
+                 json["atlas_print"].at("subject_variance")};
+  for (arma::uword k = 0; k < print.size(); ++k) {
+    model.print.edge_nodes.row(k) = node_pair(print.at(k).at(0), print.at(k).at(1), model);
+    model.print.means[k] = print.at(k).at(2);
+  }
+  const bool named =
+      model.node_names.empty() || model.node_names.size() == model.node_labels.size();
+  if (!named || model.names.empty() || !(model.classes.empty() || model.classes.size() == 2) ||
+      !model.weights.is_finite()) {
+    refuse_model(file, "its parts do not fit each other");
+  }
+  return model;
+}
+
+}  // namespace
+
+std::string subject_hash(const arma::rowvec& edges) {
+  const arma::rowvec sorted = arma::sort(edges);
+  return tables::hash_bytes(
+      {reinterpret_cast<const char*>(sorted.memptr()), sizeof(double) * sorted.n_elem});
+}
+
+std::string origin_of(const SavedModel& model) {
+  if (model.is_mask) return "edge mask";
+  return fmt::format("model of {} from {}", model.target, app::counted(model.subjects, "subject"));
+}
+
+std::string model_file_text(const CpmAnalysis& analysis) {
+  const CpmInputs& inputs = analysis.inputs;
+  return app::json_text(
+      {{"format_version", model_format_version},
+       {"numerus_version", version()},
+       {"target", analysis.target.name},
+       {"classes", analysis.target.classes},
+       {"mean_score", arma::mean(analysis.target.scores)},
+       {"subjects", inputs.people()},
+       {"select", analysis.options.select == stats::Correlation::spearman ? "spearman" : "pearson"},
+       {"thresholds", analysis.options.thresholds},
+       {"fisher_transformed", inputs.fisher_transformed},
+       {"standardize_edges", analysis.options.standardize_edges},
+       {"models", lines_json(analysis.result)},
+       {"atlas", inputs.atlas},
+       {"nodes", inputs.node_labels},
+       {"node_names", inputs.nodes.names},
+       {"edges",
+        {{"positive", consensus_json(analysis, 0)}, {"negative", consensus_json(analysis, 1)}}},
+       {"atlas_print", atlas_print_json(analysis)},
+       {"training_hashes", training_hashes(analysis)}});
+}
+
+SavedModel read_model_file(const std::string& file) {
+  SavedModel model;
+  try {
+    model = model_of(Json::parse(tables::read_file(file)), file);
+  } catch (const Json::exception& error) {
+    const std::string_view why = error.what();
+    refuse_model(file, fmt::format("it is not a model: {}", why.substr(why.find(' ') + 1, 120)));
+  }
+  if (!model.edge_nodes.is_empty()) return model;
+  throw InputError(
+      {.file = file,
+       .cause = "the model has no edges, since none was chosen in every fold",
+       .remedy = "There is nothing to apply. A larger --threshold chooses more edges."});
+}
+
+}  // namespace numerus::workflows

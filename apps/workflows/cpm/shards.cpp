@@ -1,0 +1,144 @@
+#include "workflows/cpm/shards.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "common/stage.hpp"
+#include "common/text.hpp"
+#include "numerus/tables/files.hpp"
+#include "numerus/tables/text.hpp"
+
+namespace numerus::workflows {
+namespace {
+
+namespace fs = std::filesystem;
+using app::Json;
+
+constexpr int shard_format_version = 1;
+
+fs::path shard_file(std::size_t number, std::size_t count) {
+  return fmt::format("shards/{}-of-{}.json", number, count);
+}
+
+std::vector<double> as_list(const arma::vec& values) { return {values.begin(), values.end()}; }
+
+std::string shard_text(const ShardedRun& run, const std::vector<CpmAnalysis>& analyses) {
+  Json json = {{"format_version", shard_format_version},
+               {"count", run.count},
+               {"fingerprint", run.fingerprint},
+               {"directory", run.directory.string()},
+               {"arguments", run.arguments}};
+  for (const CpmAnalysis& analysis : analyses) {
+    Json target = {{"edge_maxima", as_list(analysis.result.null_edge_maxima)}};
+    for (const stats::CpmModelResult& model : analysis.result.models)
+      target["null"][model.name] = as_list(model.null_statistics);
+    json["targets"].push_back(std::move(target));
+  }
+  return app::json_text(json);
+}
+
+/// Calls `read(json)`, and names the file if anything in it is amiss.
+template <class Read>
+auto read_shard(const fs::path& file, Read read) {
+  try {
+    const Json json = Json::parse(tables::read_file(file));
+    if (json.at("format_version").get<int>() <= shard_format_version) return read(json);
+  } catch (const Json::exception&) {
+    throw InputError(
+        {.file = file, .cause = "it is damaged", .remedy = "Remove it, and run that shard again."});
+  }
+  throw InputError({.file = file,
+                    .cause = "its format is newer than this Numerus reads",
+                    .remedy = "Update Numerus."});
+}
+
+ShardedRun run_of(const fs::path& file) {
+  return read_shard(file, [](const Json& json) {
+    return ShardedRun{json.at("arguments"), json.at("directory").get<std::string>(),
+                      json.at("fingerprint"), json.at("count")};
+  });
+}
+
+}  // namespace
+
+std::string run_fingerprint(const Json& provenance) {
+  Json options = provenance.at("options");
+  for (const char* name : {"out", "json", "threads", "memory", "shard", "slurm", "sbatch-args",
+                           "array-size", "dry-run"}) {
+    options.erase(name);
+  }
+  return tables::hash_bytes(
+      app::json_text({provenance.at("version"), options, provenance.at("inputs")}));
+}
+
+bool run_shard(const ShardedRun& run, const CpmInputs& inputs, const CpmSettings& settings,
+               const fs::path& out) {
+  const auto [number, count] = settings.shard;
+  const app::Stage stage(out, fmt::format("cpm-shard-{}-of-{}", number, count));
+  return stage.run({.options = run.fingerprint}, [&](app::StageOutput& output) {
+    output.write(shard_file(settings.shard.number, run.count),
+                 shard_text(run, analyze_cpm(inputs, settings)));
+  });
+}
+
+ShardedRun find_sharded_run(const fs::path& out) {
+  fs::path newest;
+  std::error_code no_folder;
+  for (const fs::directory_entry& entry : fs::directory_iterator(out / "shards", no_folder)) {
+    if (entry.path().extension() != ".json") continue;
+    if (newest.empty() || entry.last_write_time() > fs::last_write_time(newest)) newest = entry;
+  }
+  if (newest.empty()) {
+    throw InputError(
+        {.file = out,
+         .cause = "it holds no shards",
+         .remedy = "Run numerus cpm with --shard I/N and this --out, for each I from 1 to N."});
+  }
+  ShardedRun run = run_of(newest);
+  std::vector<std::string> missing;
+  std::vector<std::string> others;
+  for (std::size_t number = 1; number <= run.count; ++number) {
+    const fs::path file = out / shard_file(number, run.count);
+    if (!fs::exists(file)) {
+      missing.push_back(std::to_string(number));
+    } else if (run_of(file).fingerprint != run.fingerprint) {
+      others.push_back(std::to_string(number));
+    }
+  }
+  if (missing.empty() && others.empty()) return run;
+  const std::string cause = missing.empty()
+                                ? fmt::format("were made with other options or inputs than {}",
+                                              newest.filename().string())
+                                : "are missing";
+  throw InputError(
+      {.file = out,
+       .cause = fmt::format("of {}, these {}: {}", app::counted(run.count, "shard"), cause,
+                            tables::list_some(missing.empty() ? others : missing, 20)),
+       .remedy = fmt::format("Run each with --shard I/{}, then merge again.", run.count)});
+}
+
+void add_shards(const ShardedRun& run, const fs::path& out, std::vector<CpmAnalysis>& analyses) {
+  std::vector<arma::mat> statistics(analyses.size());
+  std::vector<arma::vec> maxima(analyses.size());
+  for (std::size_t number = 1; number <= run.count; ++number) {
+    read_shard(out / shard_file(number, run.count), [&](const Json& json) {
+      for (std::size_t k = 0; k < analyses.size(); ++k) {
+        const Json& target = json.at("targets").at(k);
+        arma::mat part;
+        for (const stats::CpmModelResult& model : analyses[k].result.models) {
+          part = arma::join_rows(
+              part, arma::vec(target.at("null").at(model.name).get<std::vector<double>>()));
+        }
+        if (part.is_empty()) continue;
+        statistics[k] = arma::join_cols(statistics[k], part);
+        maxima[k] = arma::join_cols(maxima[k],
+                                    arma::vec(target.at("edge_maxima").get<std::vector<double>>()));
+      }
+    });
+  }
+  for (std::size_t k = 0; k < analyses.size(); ++k)
+    stats::add_permutations(analyses[k].result, statistics[k], maxima[k]);
+  correct_for_targets(analyses);
+}
+
+}  // namespace numerus::workflows

@@ -1,0 +1,287 @@
+#include "workflows/cpm/variables.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "common/text.hpp"
+#include "numerus/stats/cpm.hpp"
+#include "numerus/tables/ids.hpp"
+#include "numerus/tables/text.hpp"
+#include "numerus/tables/tsv.hpp"
+
+namespace numerus::workflows {
+namespace {
+
+using app::counted;
+using tables::Member;
+using tables::Table;
+
+/// As `numerus fmri run` names it.
+constexpr const char* cohort_motion = "mean_fd";
+
+std::optional<std::size_t> column_if_named(const Table& table, const std::string& name) {
+  return name.empty() ? std::nullopt : std::optional(table.column(name));
+}
+
+/// Whether most cells are words. A few words among numbers are slips, and must be refused.
+bool holds_words(const Table& rows, std::size_t column) {
+  if (rows.is_numeric(column)) return false;
+  std::ptrdiff_t excess = 0;
+  for (std::size_t row = 0; row < rows.row_count(); ++row) {
+    std::string text(rows.text(row, column));
+    std::ranges::replace(text, ',', '.');
+    if (!rows.is_missing(row, column)) excess += tables::parse_number(text) ? -1 : 1;
+  }
+  return excess > 0;
+}
+
+CpmGrouping grouping_of(const Table& rows, std::optional<std::size_t> column) {
+  if (!column) return {};
+  const tables::Categories groups = rows.categories(*column);
+  return {rows.name(*column), arma::conv_to<arma::uvec>::from(groups.codes), groups.levels};
+}
+
+CpmTarget target_of(const Table& rows, std::size_t column) {
+  CpmTarget target = {.name = rows.name(column)};
+  if (holds_words(rows, column)) {
+    const CpmGrouping classes = grouping_of(rows, column);
+    if (classes.levels.size() > 2) {
+      throw rows.error(0, column,
+                       fmt::format("the score is words ({}), and not of two classes",
+                                   tables::list_some(classes.levels)),
+                       "Pick a column of numbers, or keep two classes with --where.");
+    }
+    target.scores = arma::conv_to<arma::vec>::from(classes.codes);
+    target.classes = classes.levels;
+  } else {
+    target.scores = rows.numbers(column);
+    if (stats::is_two_class(target.scores)) {
+      target.classes = {tables::number_text(target.scores.min()),
+                        tables::number_text(target.scores.max())};
+    }
+  }
+  if (target.scores.min() < target.scores.max()) return target;
+  throw InputError(
+      {.file = rows.file(0),
+       .place = fmt::format("column '{}'", target.name),
+       .cause = fmt::format("the score is constant: all {} have {}",
+                            counted(target.scores.n_elem, "subject"), rows.text(0, column)),
+       .remedy = "Pick another --target."});
+}
+
+/// A column for each level, so that none is the reference. Two levels need only one.
+arma::mat indicators(const CpmGrouping& grouping) {
+  arma::mat columns(grouping.codes.n_elem, grouping.levels.size());
+  for (arma::uword row = 0; row < columns.n_rows; ++row) columns(row, grouping.codes[row]) = 1;
+  return columns.n_cols == 2 ? columns.tail_cols(1) : columns;
+}
+
+void require_enough(const std::vector<Member>& members,
+                    const std::vector<DroppedSubject>& dropped) {
+  constexpr std::size_t fewest = stats::cpm_min_training_subjects + 1;
+  if (members.size() >= fewest) return;
+  std::vector<std::string> reasons;
+  reasons.reserve(dropped.size());
+  for (const auto& [subject, reason] : dropped)
+    reasons.push_back(fmt::format("{} ({})", subject, reason));
+  throw InputError(
+      {.cause = fmt::format(
+           "too few subjects: {} with both a connectome and a score, where CPM needs at least {}",
+           members.size(), fewest),
+       .remedy = reasons.empty() ? "" : fmt::format("Left out: {}.", tables::list_some(reasons))});
+}
+
+/// Refuses folds that part a group, in the table's own words.
+void check_groups_whole(const Table& rows, std::size_t fold_column, const CpmInputs& inputs) {
+  std::map<arma::uword, arma::uword> fold_of_group;
+  for (arma::uword row = 0; row < inputs.groups.codes.n_elem; ++row) {
+    const arma::uword group = inputs.groups.codes[row];
+    const arma::uword fold =
+        fold_of_group.try_emplace(group, inputs.folds.codes[row]).first->second;
+    if (fold == inputs.folds.codes[row]) continue;
+    throw rows.error(
+        row, fold_column,
+        fmt::format("the {} '{}' is in this fold and in fold '{}'", inputs.groups.column,
+                    inputs.groups.levels[group], inputs.folds.levels[fold]),
+        "Keep each group in one fold, or its members give each other's scores away.");
+  }
+}
+
+}  // namespace
+
+CpmVariables::CpmVariables(Table table, const CpmInputOptions& options,
+                           const std::string& participants_table)
+    : table_(std::move(table)),
+      site_(column_if_named(table_, options.site)),
+      group_(column_if_named(table_, options.group)),
+      fold_(column_if_named(table_, options.fold_column)),
+      motion_(column_if_named(table_, options.motion)) {
+  if (options.targets.empty() && table_.column_count() > 1) {
+    throw InputError({.file = table_.file(0),
+                      .cause = "the table has several columns",
+                      .remedy = fmt::format("Name the score with --target: one of {}.",
+                                            tables::list_some(table_.names(), 20))});
+  }
+  std::set<std::size_t> taken;
+  const auto claim = [&](const std::string& name) {
+    const std::size_t column = table_.column(name);
+    if (taken.insert(column).second) return column;
+    throw InputError({.cause = fmt::format(
+                          "the column '{}' is named twice among the targets, confounds and site",
+                          table_.name(column))});
+  };
+  if (options.targets.empty()) targets_.push_back(claim(""));
+  for (const std::string& name : options.targets) targets_.push_back(claim(name));
+
+  if (const auto own = table_.find(cohort_motion); !motion_ && own && table_.is_numeric(*own))
+    motion_ = own;
+  if (!motion_ && !participants_table.empty())
+    participants_ = tables::read_table(participants_table);
+  if (participants_ && !participants_->find(cohort_motion)) participants_.reset();
+  for (const std::string& name : options.confounds) {
+    if (name.starts_with("factor(") && name.ends_with(")")) {
+      confounds_.push_back({claim(name.substr(7, name.size() - 8)), true});
+    } else if (participants_ && tables::equal_ignoring_case(name, cohort_motion)) {
+      confounds_.emplace_back();
+    } else {
+      confounds_.push_back({claim(name)});
+    }
+  }
+  if (site_) confounds_.push_back({claim(options.site), true});
+}
+
+Table CpmVariables::rows_of(const std::vector<Member>& members) const {
+  std::vector<std::size_t> rows(members.size());
+  std::ranges::transform(members, rows.begin(), &Member::row);
+  return table_.select_rows(rows);
+}
+
+arma::vec CpmVariables::motion_of(const std::vector<Member>& members) const {
+  if (motion_) return rows_of(members).scores(*motion_);
+  if (!participants_) return {};
+  const CpmGrouping known = grouping_of(*participants_, participants_->column("participant_id"));
+  arma::vec of_level(known.levels.size());
+  of_level(known.codes) = participants_->numbers(participants_->column(cohort_motion));
+  std::set<std::string> distinct;
+  for (const Member& member : members) distinct.insert(member.id);
+  const std::vector<std::string> ids(distinct.begin(), distinct.end());
+  const auto levels = tables::match_ids(ids, known.levels);
+  arma::vec motion(members.size());
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    const auto level = levels[std::ranges::lower_bound(ids, members[k].id) - ids.begin()];
+    motion[k] = level ? of_level[*level] : stats::undefined;
+  }
+  return motion;
+}
+
+void CpmVariables::drop_incomplete(std::vector<Member>& members,
+                                   std::vector<DroppedSubject>& dropped) const {
+  const Table rows = rows_of(members);
+  std::vector<std::string> reasons(members.size());
+  const auto need_values = [&](const arma::vec& values, const std::string& what) {
+    for (const arma::uword k : arma::uvec(arma::find_nonfinite(values))) {
+      if (reasons[k].empty()) reasons[k] = "no " + what;
+    }
+  };
+  const auto need = [&](std::optional<std::size_t> column, bool as_words, const std::string& what) {
+    if (!column) return;
+    if (!as_words && !holds_words(rows, *column)) return need_values(rows.scores(*column), what);
+    for (std::size_t k = 0; k < members.size(); ++k) {
+      if (reasons[k].empty() && rows.is_missing(k, *column)) reasons[k] = "no " + what;
+    }
+  };
+  for (const std::size_t target : targets_) {
+    need(target, false, targets_.size() == 1 ? "score" : rows.name(target));
+  }
+  for (const auto& [column, as_category] : confounds_) {
+    if (!column) need_values(motion_of(members), cohort_motion);
+    need(column, as_category, column ? rows.name(*column) : "");
+  }
+  need(group_, true, "group");
+  need(fold_, true, "fold");
+  std::vector<Member> kept;
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    if (reasons[k].empty()) {
+      kept.push_back(std::move(members[k]));
+    } else {
+      const std::string& session = members[k].session;
+      dropped.push_back(
+          {members[k].id, reasons[k] + (session.empty() ? "" : " in session " + session)});
+    }
+  }
+  members = std::move(kept);
+}
+
+void CpmVariables::fill_confounds(const Table& rows, CpmInputs& inputs) const {
+  inputs.confounds.clear();
+  inputs.confound_values.reset();
+  for (const auto& [column, as_category] : confounds_) {
+    CpmConfound confound = {column ? rows.name(*column) : cohort_motion};
+    arma::mat values;
+    if (column && (as_category || holds_words(rows, *column))) {
+      const CpmGrouping levels = grouping_of(rows, column);
+      confound.levels = levels.levels.size();
+      if (2 * confound.levels > rows.row_count()) {
+        throw rows.error(
+            0, *column,
+            fmt::format("a category of {} leaves too little to compare among {}",
+                        counted(confound.levels, "level"), counted(rows.row_count(), "subject")),
+            "For families or repeated scans, use --group.");
+      }
+      values = indicators(levels);
+    } else {
+      values = column ? rows.numbers(*column) : inputs.motion;
+    }
+    inputs.confounds.push_back(confound);
+    inputs.confound_values = arma::join_rows(inputs.confound_values, values);
+  }
+}
+
+void CpmVariables::fill(const std::vector<Member>& members, CpmInputs& inputs) const {
+  require_enough(members, inputs.dropped_subjects);
+  const Table rows = rows_of(members);
+  inputs.targets.clear();
+  for (const std::size_t column : targets_) inputs.targets.push_back(target_of(rows, column));
+  inputs.motion = motion_of(members);
+  inputs.motion_column = motion_ ? rows.name(*motion_) : cohort_motion;
+  fill_confounds(rows, inputs);
+  inputs.sites = grouping_of(rows, site_);
+  inputs.groups = grouping_of(rows, group_);
+  inputs.folds = grouping_of(rows, fold_);
+  group_sessions(inputs);
+  if (group_ && inputs.groups.levels.size() < 2) {
+    throw rows.error(0, *group_, "every subject is in the same group",
+                     "A group is a family or a person.");
+  }
+  if (!fold_) return;
+  if (inputs.folds.levels.size() < 2) {
+    throw rows.error(0, *fold_, "every subject is in the same fold",
+                     "A fold column needs two or more values.");
+  }
+  check_groups_whole(rows, *fold_, inputs);
+}
+
+void group_sessions(CpmInputs& inputs) {
+  if (inputs.sessions.empty()) return;
+  CpmGrouping& groups = inputs.groups;
+  const bool named = !groups.codes.is_empty();
+  if (!named) groups = {"subject", arma::uvec(inputs.subjects.size())};
+  for (std::size_t k = 0; k < inputs.subjects.size(); ++k) {
+    const bool repeats = k > 0 && inputs.subjects[k] == inputs.subjects[k - 1];
+    if (!named) {
+      if (!repeats) groups.levels.push_back(inputs.subjects[k]);
+      groups.codes[k] = groups.levels.size() - 1;
+    } else if (repeats && groups.codes[k] != groups.codes[k - 1]) {
+      throw InputError(
+          {.place = fmt::format("column '{}'", groups.column),
+           .cause = fmt::format("the sessions of '{}' are in different groups", inputs.subjects[k]),
+           .remedy = "A group must hold all of a subject's sessions."});
+    }
+  }
+}
+
+}  // namespace numerus::workflows

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include <armadillo>
+
+#include "stats/cpm/columns.hpp"
+
+namespace numerus::stats {
+
+/// Orthonormal directions that span the confounds of a training set, centered. A confound that is
+/// constant there, or follows from the others, adds none.
+class ConfoundBasis {
+ public:
+  ConfoundBasis(const Columns& confounds, const TrainingSet& training);
+
+  [[nodiscard]] std::size_t rank() const { return directions_.size(); }
+  /// The size of partial r whose two-sided p is `threshold`.
+  [[nodiscard]] double critical(double threshold) const;
+
+  /// Columns::deviations(), less their fit to the confounds. A perfect fit leaves exact zeros.
+  void residuals(const Columns& columns, std::size_t column, const TrainingSet& training,
+                 Aligned<double>& out) const;
+
+  /// Confounds x confounds: takes a column's cross-products with the confounds' deviations to its
+  /// coordinates. Of all orthonormal axes these lie nearest the confounds, so they turn little
+  /// from one training set to the next.
+  [[nodiscard]] const arma::mat& whitening() const { return whitening_; }
+
+ private:
+  std::size_t subjects_;
+  std::vector<Aligned<double>> directions_;
+  arma::mat whitening_;
+};
+
+/// Each confound with its centered rank, squared and cubed too, so that a curved effect is removed.
+arma::mat widened(const arma::mat& confounds);
+
+/// What the confounds leave of the scores. They are widened, and any whose effect on the score is
+/// more sharply bent than powers of rank can follow also enters by its square and its normal
+/// score. Such an effect would otherwise be flipped away from the null scores and pass as a
+/// finding.
+arma::vec null_residuals(const arma::vec& scores, const arma::mat& confounds);
+
+}  // namespace numerus::stats

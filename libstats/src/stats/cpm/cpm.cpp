@@ -1,0 +1,182 @@
+#include "numerus/stats/cpm.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stats/checks.hpp"
+#include "stats/cpm/confound_models.hpp"
+#include "stats/cpm/input_checks.hpp"
+#include "stats/cpm/network.hpp"
+#include "stats/cpm/scores.hpp"
+#include "stats/cpm/validate.hpp"
+
+namespace numerus::stats {
+namespace {
+
+/// One partition for each repeat.
+std::vector<Folds> checked_partitions(const Sample& sample, const arma::umat& labels) {
+  std::vector<Folds> repeats;
+  if (labels.is_empty()) {
+    repeats.push_back(groups_or_singles(sample.groups, sample.edges.subjects()));
+  } else {
+    check_covers(labels.n_rows, sample.edges.subjects(), "folds");
+    labels.each_col([&](const arma::uvec& repeat) { repeats.emplace_back(repeat); });
+  }
+  for (const Folds& folds : repeats) check_folds(folds, sample);
+  return repeats;
+}
+
+/// One call of cpm(): it gathers what each repeat finds.
+class Analysis {
+ public:
+  Analysis(const arma::mat& edges, const arma::vec& scores, const CpmOptions& options)
+      : scores_(scores),
+        options_(options),
+        scorer_(scores.n_elem, options.confounds, statistic_for(scores, options),
+                options.folds_balance_scores),
+        source_(scores, options),
+        sample_{{edges, options.select, options.threads},
+                {options.confounds, options.select, 1},
+                options.groups},
+        repeats_(checked_partitions(sample_, options.folds)),
+        everyone_(scores.n_elem),
+        basis_(sample_.confounds, everyone_) {
+    std::vector<std::string_view> names(cpm_model_names.begin(), cpm_model_names.end());
+    if (options.joint) names.emplace_back("joint");
+    if (options.ridge) names.emplace_back("ridge");
+    for (const std::string_view name : names) result_.models.emplace_back().name = name;
+    result_.times_chosen.zeros(edges.n_cols, 2);
+    result_.agreement.zeros(names.size(), names.size());
+    predicted_.zeros(scores.n_elem, repeats_.size(), names.size());
+    result_.baselines.zeros(scores.n_elem, repeats_.size());
+    statistics_.zeros(source_.count(), names.size());
+    lesioned_.zeros(options.lesions.size(), names.size());
+    if (options.test_edges) edge_maxima_.zeros(source_.count());
+  }
+
+  CpmResult run() && {
+    for (std::size_t repeat = 0; repeat < repeats_.size(); ++repeat) {
+      CrossValidation validation(sample_, repeats_[repeat], options_);
+      const Progress progress = part_of(options_.progress, repeat, 1, repeats_.size());
+      const arma::uword total = source_.count();
+      const arma::uword batch = groups_of(groups_of(validation.batch_size(), total), total);
+      for (arma::uword first = 0; first < total; first += batch) {
+        const arma::mat scores = source_.batch(first, std::min(batch, total - first));
+        run_batch(validation, repeat, first, scores,
+                  part_of(progress, first, scores.n_cols, total));
+      }
+    }
+    summarize();
+    return std::move(result_);
+  }
+
+ private:
+  void run_batch(CrossValidation& validation, std::size_t repeat, arma::uword first,
+                 const arma::mat& scores, const Progress& progress) {
+    const Columns columns(scores, options_.select, options_.threads);
+    std::vector<ExactCorrelation> exact(thread_count(options_.threads));
+    Selection observed;
+    const auto keep = [&](std::size_t score, const Selection& selection,
+                          const Predictions& predictions, unsigned worker) {
+      statistics_.row(first + score) += scorer_.test(predictions, scores.unsafe_col(score));
+      if (first + score == 0) {
+        observed = selection;
+        record_predictions(predictions, repeat);
+      } else if (options_.test_edges) {
+        // The largest in any repeat is at least the largest over all of them, so p errs high.
+        exact[worker].set_score(columns, score, everyone_, basis_);
+        double& largest = edge_maxima_[first + score];
+        largest = std::max(largest, largest_edge_statistic(selection, repeats_[repeat].count(),
+                                                           sample_.edges, exact[worker]));
+      }
+    };
+    validation.run(columns, keep, progress);
+    if (first == 0) record_selection(validation, repeat, observed);
+  }
+
+  void record_predictions(const Predictions& predictions, std::size_t repeat) {
+    result_.baselines.col(repeat) = predictions.baseline;
+    result_.agreement += scorer_.agreement(predictions) / repeats_.size();
+    for (std::size_t model = 0; model < result_.models.size(); ++model) {
+      predicted_.slice(model).col(repeat) = predictions.held_out.col(model);
+      result_.models[model].empty_folds += predictions.empty_folds[model];
+    }
+  }
+
+  void record_selection(CrossValidation& validation, std::size_t repeat,
+                        const Selection& selection) {
+    const Folds& folds = repeats_[repeat];
+    result_.fold_count += folds.count();
+    result_.fold_thresholds =
+        arma::join_cols(result_.fold_thresholds, validation.fold_thresholds(0));
+    result_.fold_penalties = arma::join_cols(result_.fold_penalties, validation.fold_penalties(0));
+    for (std::size_t tail = 0; tail < 2; ++tail) {
+      arma::uword* times = result_.times_chosen.colptr(tail);
+      for (const std::uint32_t edge : selection[tail].unanimous) times[edge] += folds.count();
+      for (const auto [edge, votes] : selection[tail].disputed) times[edge] += votes;
+    }
+    // Each edge is chosen on its own merits, so a lesion changes no other choice.
+    parallel_for(options_.lesions.size(), options_.threads, [&](std::size_t k, unsigned worker) {
+      std::vector<bool> removed(sample_.edges.count());
+      for (const arma::uword edge : options_.lesions[k]) removed[edge] = true;
+      const Selection rest = {selection[0].without(removed), selection[1].without(removed)};
+      lesioned_.row(k) += scorer_.test(validation.predict(scores_, 0, rest, worker), scores_);
+    });
+    if (options_.confounds.is_empty()) return;
+    const arma::mat predicted =
+        predict_with_confounds(options_.confounds, scores_, folds, selection,
+                               validation.strength_models(), options_.threads);
+    with_confounds_.resize(scores_.n_elem, repeats_.size(), predicted.n_cols);
+    for (arma::uword k = 0; k < predicted.n_cols; ++k)
+      with_confounds_.slice(k).col(repeat) = predicted.col(k);
+  }
+
+  void summarize() {
+    statistics_ /= repeats_.size();
+    result_.tested = statistic_for(scores_, options_);
+    result_.confound_terms = scorer_.confound_terms();
+    const auto fit_of = [&](const arma::mat& predicted) {
+      return scorer_.describe(predicted, result_.baselines, scores_);
+    };
+    for (std::size_t k = 0; k < result_.models.size(); ++k) {
+      CpmModelResult& model = result_.models[k];
+      static_cast<CpmFit&>(model) = fit_of(predicted_.slice(k));
+      model.statistic = statistics_(0, k);
+      model.lesioned = lesioned_.col(k) / repeats_.size();
+      if (k + 1 < with_confounds_.n_slices) {
+        model.q2_with_confounds = fit_of(with_confounds_.slice(k + 1)).q2;
+      }
+    }
+    if (!with_confounds_.is_empty()) result_.confounds_only = fit_of(with_confounds_.slice(0));
+    describe_edges(sample_, scores_, options_, result_);
+    fit_consensus(sample_.edges.values(), scores_, options_, result_);
+    const arma::uword permutations = statistics_.n_rows - 1;
+    add_permutations(result_, statistics_.tail_rows(permutations),
+                     edge_maxima_.tail(options_.test_edges ? permutations : 0));
+  }
+
+  const arma::vec& scores_;
+  const CpmOptions& options_;
+  Scorer scorer_;
+  ScoreSource source_;
+  Sample sample_;
+  std::vector<Folds> repeats_;
+  TrainingSet everyone_;
+  ConfoundBasis basis_;
+
+  CpmResult result_;
+  arma::cube predicted_;       ///< Subjects x repeats x models.
+  arma::cube with_confounds_;  ///< The same, of predict_with_confounds().
+  arma::mat statistics_;       ///< Score vectors x models, summed over repeats.
+  arma::mat lesioned_;         ///< Lesions x models, summed over repeats.
+  arma::vec edge_maxima_;
+};
+
+}  // namespace
+
+CpmResult cpm(const arma::mat& edges, const arma::vec& scores, const CpmOptions& options) {
+  check_cpm_inputs(edges, "edge", scores, options);
+  return Analysis(edges, scores, options).run();
+}
+
+}  // namespace numerus::stats

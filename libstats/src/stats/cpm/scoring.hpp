@@ -1,0 +1,53 @@
+#pragma once
+
+#include <armadillo>
+
+#include "numerus/stats/cpm.hpp"
+#include "stats/cpm/confounds.hpp"
+
+namespace numerus::stats {
+
+struct Predictions {
+  arma::mat held_out;      ///< Subjects x models.
+  arma::vec baseline;      ///< Per subject: the mean score of the training set.
+  arma::uvec empty_folds;  ///< Per model.
+};
+
+inline bool flips_signs(const CpmOptions& options) {
+  return !options.confounds.is_empty() || !options.groups.is_empty();
+}
+
+CpmStatistic statistic_for(const arma::vec& scores, const CpmOptions& options);
+
+/// Measures predictions against scores.
+class Scorer {
+ public:
+  /// `from_baseline` takes each training mean off the predictions before they are tested.
+  Scorer(arma::uword subjects, const arma::mat& confounds, CpmStatistic tested,
+         bool from_baseline = false);
+
+  [[nodiscard]] std::size_t confound_terms() const { return basis_.rank(); }
+
+  /// The tested statistic of each model.
+  [[nodiscard]] arma::rowvec test(const Predictions& predictions, const arma::vec& scores) const;
+  /// Every figure of one model. `predicted` and `baselines` are subjects x repeats.
+  [[nodiscard]] CpmFit describe(const arma::mat& predicted, const arma::mat& baselines,
+                                const arma::vec& scores) const;
+  /// Models x models.
+  [[nodiscard]] arma::mat agreement(const Predictions& predictions) const;
+
+ private:
+  /// Less the mean and the fit of the widened confounds.
+  [[nodiscard]] arma::vec residuals(const arma::vec& values) const;
+  [[nodiscard]] arma::vec as_tested(const arma::vec& predicted, const arma::vec& baseline) const;
+
+  TrainingSet everyone_;
+  ConfoundBasis basis_;
+  CpmStatistic tested_;
+  bool from_baseline_;
+};
+
+/// (1 + null values that reach `observed`) / (1 + null values); NaN without any.
+double permutation_p(double observed, const arma::vec& null);
+
+}  // namespace numerus::stats

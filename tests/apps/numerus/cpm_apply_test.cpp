@@ -1,0 +1,180 @@
+#include "apps/numerus/cpm_lab_support.hpp"
+#include "numerus/tables/array.hpp"
+
+namespace numerus::test {
+namespace {
+
+using nlohmann::json;
+
+struct CpmApply : CpmLab {
+  void train(const std::string& target, const Arguments& more = {}) {
+    out = scratch / "trained";
+    run_json(cpm(target, more + Arguments{"--permutations", "0"}));
+    model = out / "model.json";
+    out = scratch / "applied";
+  }
+
+  [[nodiscard]] Arguments apply(const Arguments& more = {},
+                                const std::string& folder = "scans") const {
+    return Arguments{"cpm",           "apply",          "--model", model,
+                     "--connectomes", scratch / folder, "--out",   out} +
+           more;
+  }
+
+  /// The same connectomes in another folder, with these nodes in this order.
+  void copy_cohort(const std::string& folder, const arma::uvec& order,
+                   const std::vector<std::string>& header) {
+    for (arma::uword k = 0; k < size; ++k) {
+      write_connectome(fmt::format("{}/sub-{:02}.tsv", folder, k + 1),
+                       cohort.connectome(k).submat(order, order), header);
+    }
+  }
+
+  [[nodiscard]] arma::vec strength(const std::string& mask) const {
+    const arma::mat edges = tables::read_array(scratch / "trained" / mask).values;
+    arma::vec sums(size);
+    for (arma::uword k = 0; k < size; ++k) sums[k] = arma::accu(edges % cohort.connectome(k)) / 2;
+    return sums;
+  }
+
+  std::filesystem::path model;
+};
+
+TEST_F(CpmApply, PredictsWithoutScoresFromTheFittedLine) {
+  train("score", {"--models", "joint"});
+  run_json(apply());
+  const arma::vec positive = strength("positive_mask.txt");
+  const arma::vec negative = strength("negative_mask.txt");
+  const std::map<std::string, arma::mat> predictors = {
+      {"positive", positive},
+      {"negative", negative},
+      {"combined", positive - negative},
+      {"joint", arma::join_rows(positive, negative)}};
+  for (const auto& [name, columns] : predictors) {
+    const arma::mat design = arma::join_rows(arma::ones(size), columns);
+    EXPECT_LT(
+        arma::abs(numbers("predictions.tsv", name) - design * arma::solve(design, cohort.scores()))
+            .max(),
+        1e-9)
+        << name;
+  }
+}
+
+TEST_F(CpmApply, KeepsTheTrainingScaleOfStandardizedAndRidgeModels) {
+  train("score", {"--models", "ridge", "--standardize-edges"});
+  const json summary = run_json(apply(quick + Arguments{"--behavior", table}));
+  EXPECT_EQ(summary["models"]["ridge"]["verdict"], "not tested") << "it was trained on these";
+  const arma::vec before = numbers("predictions.tsv", "positive");
+  for (const char* name : {"positive", "combined", "ridge"}) {
+    EXPECT_NEAR(arma::mean(numbers("predictions.tsv", name)), arma::mean(cohort.scores()), 1e-9);
+    EXPECT_GT(summary["models"][name]["q2"], 0.4);
+  }
+  run_json(apply(quick + Arguments{"--behavior", table, "--where", "sex = F"}));
+  EXPECT_TRUE(arma::all(numbers("predictions.tsv", "positive") ==
+                        before(arma::regspace<arma::uvec>(0, 2, size - 1))));
+}
+
+TEST_F(CpmApply, TestsOnlySubjectsWhomTheModelNeverSaw) {
+  train("score", {"--where", "sex = F"});
+  const Arguments tested = quick + Arguments{"--behavior", table};
+  EXPECT_EQ(run_json(apply(tested + Arguments{"--where", "sex = M"}))["models"]["combined"]["p"],
+            0.02);
+  EXPECT_THAT(run_numerus(apply(tested)).out,
+              testing::HasSubstr("trained on 24 of these 48 connectomes"));
+}
+
+TEST_F(CpmApply, MatchesNodesByLabel) {
+  train("score");
+  const json expected = run_json(apply())["predictions"];
+  std::vector<std::string> reversed = labels();
+  std::ranges::reverse(reversed);
+  copy_cohort("reversed", arma::regspace<arma::uvec>(nodes - 1, 0), reversed);
+  EXPECT_EQ(run_json(apply({}, "reversed"))["predictions"], expected);
+}
+
+TEST_F(CpmApply, RefusesAnotherAtlasAndMissingEdges) {
+  train("score");
+  std::vector<std::string> header = labels();
+  for (std::string& label : header) label[0] = 'm';
+  copy_cohort("renamed", arma::regspace<arma::uvec>(0, nodes - 1), header);
+  expect_failure(apply({"--same-atlas"}, "renamed"), "another atlas");
+  header = labels();
+  header.resize(7);
+  copy_cohort("half", arma::regspace<arma::uvec>(0, 6), header);
+  expect_failure(apply({}, "half"), "lacks the model's edges");
+
+  arma::mat gaps = cohort.connectome(4);
+  gaps.head_rows(7).fill(arma::datum::nan);
+  gaps.head_cols(7).fill(arma::datum::nan);
+  write_connectome("scans/sub-05.tsv", gaps, labels());
+  expect_failure(apply(), "1 subject lacks some of the model's edges: sub-05");
+  EXPECT_EQ(run_json(apply({"--missing", "drop-subjects"}))["subjects"], size - 1);
+}
+
+TEST_F(CpmApply, KnowsAnotherAtlasWithTheSameLabelsByItsMeanConnectome) {
+  RandomStream random(2, "atlas");
+  const auto write_atlas = [&](const std::string& folder) {
+    const arma::mat pattern =
+        arma::symmatu(arma::mat(nodes, nodes).imbue([&] { return random.uniform(); }));
+    for (arma::uword k = 0; k < size; ++k) {
+      write_connectome(fmt::format("{}/sub-{:02}.tsv", folder, k + 1),
+                       cohort.connectome(k) + 2 * pattern, labels());
+    }
+  };
+  write_atlas("scans");
+  write_atlas("other");
+  train("score");
+  run_json(apply());
+  expect_failure(apply({}, "other"), "its mean connectome correlates");
+  run_json(apply({"--same-atlas"}, "other"));
+}
+
+TEST_F(CpmApply, TakesMasksAndListsOfEdges) {
+  train("score");
+  const Arguments tested = quick + Arguments{"--behavior", table, "--target", "score"};
+  const double r = arma::as_scalar(
+      arma::cor(strength("positive_mask.txt") - strength("negative_mask.txt"), cohort.scores()));
+  const auto expect_r = [&](const Arguments& more) {
+    const json combined = run_json(apply(tested + more))["models"]["combined"];
+    EXPECT_NEAR(combined["r"].get<double>(), r, 1e-12);
+    EXPECT_TRUE(combined["mse"].is_null());
+  };
+  model = scratch / "trained/positive_mask.txt";
+  expect_r({"--negative-mask", scratch / "trained/negative_mask.txt"});
+  expect_failure(apply({"--negative-mask", model}), "both positive and negative");
+  const arma::mat signs = tables::read_array(model).values -
+                          tables::read_array(scratch / "trained/negative_mask.txt").values;
+  model = scratch.write("upper.npy", tables::npy_bytes(arma::trimatu(signs)));
+  expect_r({});
+  model = scratch / "trained/edges.tsv";
+  expect_r({});
+  model = scratch.write("weights.npy", tables::npy_bytes(signs / 2));
+  expect_failure(apply(), "0.5");
+}
+
+TEST_F(CpmApply, CallsClassesByTheirTrainingNames) {
+  train("diagnosis");
+  EXPECT_GT(run_json(apply(
+                quick + Arguments{"--behavior", table}))["models"]["combined"]["balanced_accuracy"],
+            0.75);
+  expect_failure(apply({"--behavior", table, "--target", "sex"}),
+                 "the model's are control and patient");
+  run_json(apply());
+  EXPECT_THAT(file_text(out / "predictions.tsv"), testing::HasSubstr("\tpatient\n"));
+}
+
+TEST_F(CpmApply, RefusesAFileThatIsNoModel) {
+  train("score");
+  json saved = json::parse(file_text(model));
+  model = scratch / "trained/summary.json";
+  expect_failure(apply(), "it is not a model");
+  saved["edges"]["positive"][0]["node_1"] = 99;
+  model = scratch.write("far.json", saved.dump());
+  expect_failure(apply(), "no edge from node 99");
+  saved["format_version"] = 2;
+  model = scratch.write("later.json", saved.dump());
+  expect_failure(apply(), "format 2 is newer");
+}
+
+}  // namespace
+}  // namespace numerus::test
