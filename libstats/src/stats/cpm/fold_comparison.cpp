@@ -1,5 +1,7 @@
 #include "stats/cpm/fold_comparison.hpp"
 
+#include <cmath>
+
 #include "stats/vector_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -14,38 +16,57 @@ namespace {
 
 using Doubles = hn::ScalableTag<double>;
 
-HWY_INLINE hn::Vec<Doubles> table_row(const FoldTable& table, std::size_t row, std::size_t at) {
+HWY_INLINE hn::Vec<Doubles> changed(double whole, const float* changes) {
   const hn::Rebind<float, Doubles> narrow;
-  return hn::PromoteTo(Doubles(), hn::Load(narrow, &table.changes[at])) +
-         hn::Set(Doubles(), table.whole[row]);
+  return hn::PromoteTo(Doubles(), hn::Load(narrow, changes)) + hn::Set(Doubles(), whole);
 }
 
-void compare_tables(const FoldComparison& comparison, FoldTables::Scratch& scratch,
+bool compare_tables(const FoldComparison& comparison, FoldTables::Scratch& scratch,
                     Verdicts* verdicts) {
   const Doubles tag;
-  const auto& [edge, score, folds, critical, slacks, rounding] = comparison;
-  const std::size_t rows = edge.whole.size();
-  const std::size_t stride = padded(folds);
+  // Copied out, since the compiler would otherwise load each again after every store.
+  const float* edge = comparison.edge.changes.data();
+  const float* score = comparison.score.changes.data();
+  const double* edge_whole = comparison.edge.whole.data();
+  const double* score_whole = comparison.score.whole.data();
+  const double* crosses = scratch.cross.data();
+  const double* slacks = comparison.slack;
+  double* takens = scratch.taken.data();
+  double* limits = scratch.limit.data();
+  const std::size_t folds = comparison.folds;
+  const std::size_t rows = comparison.edge.whole.size();
+  const auto critical = hn::Set(tag, comparison.critical);
+  const auto rounding = hn::Set(tag, comparison.rounding);
+
+  auto excess = hn::Set(tag, -HUGE_VAL);
+  for (std::size_t i = 0; i < folds; i += hn::Lanes(tag)) {
+    auto taken = hn::Zero(tag);
+    for (std::size_t row = 1, at = padded(folds) + i; row < rows; ++row, at += padded(folds)) {
+      taken = hn::MulAdd(changed(edge_whole[row], edge + at), changed(score_whole[row], score + at),
+                         taken);
+    }
+    const auto limit =
+        changed(edge_whole[0], edge + i) * changed(score_whole[0], score + i) * critical;
+    hn::Store(taken, tag, takens + i);
+    hn::Store(limit, tag, limits + i);
+    const auto size = hn::Abs(hn::Load(tag, crosses + i) - taken) + hn::Load(tag, slacks + i);
+    excess = hn::Max(excess, size - limit);
+  }
+  if (hn::AllTrue(tag, hn::Lt(excess + rounding, hn::Zero(tag)))) return false;
+
   for (std::size_t word = 0; word * word_bits < folds; ++word) {
     Verdicts tests;
     for (std::size_t bit = 0; bit < word_bits; bit += hn::Lanes(tag)) {
       const std::size_t i = word * word_bits + bit;
-      if (i >= folds) break;
-      auto taken = hn::Zero(tag);
-      for (std::size_t row = 1; row < rows; ++row) {
-        const std::size_t at = row * stride + i;
-        taken = hn::MulAdd(table_row(edge, row, at), table_row(score, row, at), taken);
-      }
-      const auto limit = table_row(edge, 0, i) * table_row(score, 0, i) * hn::Set(tag, critical);
-      const auto cross = hn::Load(tag, &scratch.cross[i]) - taken;
-      const auto slack = hn::Load(tag, slacks + i) + hn::Set(tag, rounding);
-      hn::Store(taken, tag, &scratch.taken[i]);
-      hn::Store(limit, tag, &scratch.limit[i]);
+      const auto cross = hn::Load(tag, crosses + i) - hn::Load(tag, takens + i);
+      const auto limit = hn::Load(tag, limits + i);
+      const auto slack = hn::Load(tag, slacks + i) + rounding;
       record(tag, cross, hn::Abs(cross), limit - slack, limit + slack, bit, tests);
     }
     verdicts[word] = tests;
   }
   drop_padding(folds, verdicts);
+  return true;
 }
 
 void multiply_add(const double* HWY_RESTRICT x, const double* HWY_RESTRICT y, std::size_t count,
@@ -63,9 +84,9 @@ namespace numerus::stats {
 HWY_EXPORT(compare_tables);
 HWY_EXPORT(multiply_add);
 
-void compare_folds(const FoldComparison& comparison, FoldTables::Scratch& scratch,
+bool compare_folds(const FoldComparison& comparison, FoldTables::Scratch& scratch,
                    std::span<Verdicts> verdicts) {
-  HWY_DYNAMIC_DISPATCH(compare_tables)(comparison, scratch, verdicts.data());
+  return HWY_DYNAMIC_DISPATCH(compare_tables)(comparison, scratch, verdicts.data());
 }
 
 void add_products(const double* x, const double* y, std::size_t count, double* sums) {

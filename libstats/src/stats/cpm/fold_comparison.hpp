@@ -18,8 +18,9 @@ struct FoldComparison {
 };
 
 /// Tests `scratch.cross`, less what the confounds take, against each fold's limit. Leaves those two
-/// in `scratch.taken` and `scratch.limit`.
-void compare_folds(const FoldComparison& comparison, FoldTables::Scratch& scratch,
+/// in `scratch.taken` and `scratch.limit`. Returns false, and sets no verdicts, if every fold
+/// fails.
+bool compare_folds(const FoldComparison& comparison, FoldTables::Scratch& scratch,
                    std::span<Verdicts> verdicts);
 
 /// sums[i] += x[i] y[i].

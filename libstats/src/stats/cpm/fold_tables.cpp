@@ -103,6 +103,8 @@ FoldTables::FoldTables(const Columns& confounds, const Folds& folds, double thre
       slack_[fold] = rough_product_slack(folds.subjects(), folds.members[fold].size());
     }
   });
+  // The padding past the last fold must fail at once, whatever it holds.
+  std::fill(slack_.begin() + folds.count(), slack_.end(), -HUGE_VAL);
   critical_ = length_weights_.max();
   for (double& weight : length_weights_) weight = critical_ > 0 ? std::sqrt(weight / critical_) : 1;
 
@@ -234,7 +236,7 @@ Influence FoldTables::describe(const Columns& columns, std::size_t column,
   return influence;
 }
 
-void FoldTables::test(Side edge, Side score, Scratch& scratch, std::span<Verdicts> verdicts) const {
+bool FoldTables::test(Side edge, Side score, Scratch& scratch, std::span<Verdicts> verdicts) const {
   for (auto* values : {&scratch.cross, &scratch.taken, &scratch.limit})
     values->resize(slack_.size());
   if (confounds_.ranked()) {
@@ -251,8 +253,9 @@ void FoldTables::test(Side edge, Side score, Scratch& scratch, std::span<Verdict
   }
   const double rounding =
       edge.table.rounding * score.table.length + score.table.rounding * edge.table.length;
-  compare_folds({edge.table, score.table, folds_.count(), critical_, slack_.data(), rounding},
-                scratch, verdicts);
+  if (!compare_folds({edge.table, score.table, folds_.count(), critical_, slack_.data(), rounding},
+                     scratch, verdicts))
+    return false;
   for (std::size_t word = 0; word < verdicts.size() && confounds_.ranked(); ++word) {
     for_each_bit(verdicts[word].open(), word, [&](std::uint32_t fold) {
       const double cross =
@@ -262,6 +265,7 @@ void FoldTables::test(Side edge, Side score, Scratch& scratch, std::span<Verdict
       if (std::abs(excess) > rounding) verdicts[word].settle(fold, excess > 0, cross);
     });
   }
+  return true;
 }
 
 }  // namespace numerus::stats

@@ -53,8 +53,8 @@ class FoldTables {
   /// Fills `table`. `residuals` are the column's over all subjects.
   Influence describe(const Columns& columns, std::size_t column, const Aligned<double>& residuals,
                      FoldTable& table, Scratch& scratch) const;
-  /// Leaves open the folds that rounding could decide.
-  void test(Side edge, Side score, Scratch& scratch, std::span<Verdicts> verdicts) const;
+  /// Leaves open the folds that rounding could decide. Returns as compare_folds() does.
+  bool test(Side edge, Side score, Scratch& scratch, std::span<Verdicts> verdicts) const;
 
  private:
   void rank_rows(const SortOrder& order, FoldTable& table, Scratch& scratch) const;

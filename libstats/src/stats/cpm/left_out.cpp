@@ -92,27 +92,46 @@ std::int32_t concordance(const std::int32_t* x, const std::int32_t* y, std::size
   return sum - padding * sign(x[subject]) * sign(y[subject]);
 }
 
-HWY_INLINE hn::Vec<Doubles> rank_products(const WholeRanks& x, const WholeRanks& y, std::size_t i) {
-  const hn::Rebind<std::int32_t, Doubles> narrow;
-  return hn::PromoteTo(Doubles(), hn::Load(narrow, &x.ranks[i])) *
-         hn::PromoteTo(Doubles(), hn::Load(narrow, &y.ranks[i]));
-}
+/// The arrays of two columns, copied out so that no store makes the compiler load them again.
+class RankTerms {
+ public:
+  RankTerms(const WholeRanks& x, const WholeRanks& y)
+      : x_(x.ranks.data()), y_(y.ranks.data()), x_sums_(x.sums.data()), y_sums_(y.sums.data()) {}
+
+  [[nodiscard]] HWY_INLINE hn::Vec<Doubles> products(std::size_t i) const {
+    const hn::Rebind<std::int32_t, Doubles> narrow;
+    return hn::PromoteTo(Doubles(), hn::Load(narrow, x_ + i)) *
+           hn::PromoteTo(Doubles(), hn::Load(narrow, y_ + i));
+  }
+
+  /// What leaving each subject out adds to the cross-product, but for its concordance.
+  [[nodiscard]] HWY_INLINE hn::Vec<Doubles> changes(std::size_t i) const {
+    const hn::RebindToSigned<Doubles> longs;
+    return hn::ConvertTo(Doubles(), hn::Load(longs, x_sums_ + i) + hn::Load(longs, y_sums_ + i)) -
+           products(i);
+  }
+
+ private:
+  const std::int32_t* x_;
+  const std::int32_t* y_;
+  const std::int64_t* x_sums_;
+  const std::int64_t* y_sums_;
+};
 
 /// Fills both sides' running sums, and returns the cross-product over all subjects.
 HWY_INLINE double start_products(WholeRanks& x, WholeRanks& y) {
   const Doubles tag;
   sum_below_less_above(x, y.ranks.data());
   sum_below_less_above(y, x.ranks.data());
+  const RankTerms terms(x, y);
   auto products = hn::Zero(tag);
-  for (std::size_t i = 0; i < x.order.size(); i += hn::Lanes(tag)) {
-    products += rank_products(x, y, i);
-  }
+  for (std::size_t i = 0; i < x.order.size(); i += hn::Lanes(tag)) products += terms.products(i);
   return hn::GetLane(hn::SumOfLanes(tag, products));
 }
 
 void test_rank_folds(WholeRanks& edge, WholeRanks& score, double critical, Verdicts* verdicts) {
   const Doubles tag;
-  const hn::RebindToSigned<Doubles> longs;
+  const RankTerms terms(edge, score);
   const std::size_t subjects = edge.order.size();
   const auto whole = hn::Set(tag, start_products(edge, score));
   // The concordance, which is not summed here, is less than this in size.
@@ -122,8 +141,7 @@ void test_rank_folds(WholeRanks& edge, WholeRanks& score, double critical, Verdi
     Verdicts tests;
     for (std::size_t bit = 0; bit < word_bits; bit += hn::Lanes(tag)) {
       const std::size_t i = word * word_bits + bit;
-      const auto sums = hn::Load(longs, &edge.sums[i]) + hn::Load(longs, &score.sums[i]);
-      const auto cross = whole - rank_products(edge, score, i) + hn::ConvertTo(tag, sums);
+      const auto cross = whole + terms.changes(i);
       const auto limit = hn::Load(tag, &edge.fold_length[i]) *
                          hn::Load(tag, &score.fold_length[i]) * hn::Set(tag, critical);
       record(tag, cross, hn::Abs(cross), limit - slack, limit + slack, bit, tests);
@@ -146,14 +164,12 @@ void test_rank_folds(WholeRanks& edge, WholeRanks& score, double critical, Verdi
 
 double sum_fold_terms(WholeRanks& x, WholeRanks& y, const Folds& folds, double* products) {
   const Doubles tag;
-  const hn::RebindToSigned<Doubles> longs;
   const bool singles = folds.largest == 1;
   const double whole = start_products(x, y);
   double* terms = singles ? products : x.terms.data();
-  for (std::size_t i = 0; i < folds.subjects(); i += hn::Lanes(tag)) {
-    const auto sums = hn::Load(longs, &x.sums[i]) + hn::Load(longs, &y.sums[i]);
-    hn::Store(hn::Set(tag, singles ? whole : 0) - rank_products(x, y, i) + hn::ConvertTo(tag, sums),
-              tag, terms + i);
+  const RankTerms pair(x, y);
+  for (std::size_t i = 0, subjects = folds.subjects(); i < subjects; i += hn::Lanes(tag)) {
+    hn::Store(hn::Set(tag, singles ? whole : 0) + pair.changes(i), tag, terms + i);
   }
   for (std::size_t fold = 0; fold < folds.count() && !singles; ++fold) {
     double sum = whole;
@@ -183,8 +199,31 @@ double sum_shifted_products(const WholeRanks& x, const WholeRanks& y,
   return hn::GetLane(hn::SumOfLanes(tag, products));
 }
 
-void test_leverage_folds(const float* edge, const float* score, std::size_t subjects,
+/// Most edges that the screen leaves in doubt pass in no fold, and single precision can show it.
+HWY_INLINE bool fails_every_fold(const float* edge, const float* score, std::size_t subjects,
+                                 double critical) {
+  const hn::ScalableTag<float> tag;
+  auto sum = hn::Zero(tag);
+  for (std::size_t i = 0; i < subjects; i += hn::Lanes(tag)) {
+    sum = hn::MulAdd(hn::Load(tag, edge + i), hn::Load(tag, score + i), sum);
+  }
+  const auto whole_r = hn::SumOfLanes(tag, sum) * hn::Set(tag, 1 - 1.0F / subjects);
+  const auto limit = hn::Set(tag, critical * critical);
+  auto excess = hn::Set(tag, -1);
+  for (std::size_t i = 0; i < subjects; i += hn::Lanes(tag)) {
+    const auto a = hn::Load(tag, edge + i);
+    const auto b = hn::Load(tag, score + i);
+    const auto cross = hn::NegMulAdd(a, b, whole_r);
+    const auto left = hn::NegMulAdd(a, a, hn::Set(tag, 1)) * hn::NegMulAdd(b * b, limit, limit);
+    excess = hn::Max(excess, hn::MulSub(cross, cross, left));
+  }
+  // The sum loses at most a rounding for each term of a lane, and squaring doubles that.
+  return hn::AllTrue(tag, hn::Lt(excess, hn::Set(tag, -2e-7F * (20 + subjects / hn::Lanes(tag)))));
+}
+
+bool test_leverage_folds(const float* edge, const float* score, std::size_t subjects,
                          double critical, Verdicts* verdicts) {
+  if (fails_every_fold(edge, score, subjects, critical)) return false;
   const Doubles wide;
   const hn::Rebind<float, Doubles> narrow;
   hn::Vec<Doubles> sums[2] = {hn::Zero(wide), hn::Zero(wide)};
@@ -218,6 +257,7 @@ void test_leverage_folds(const float* edge, const float* score, std::size_t subj
     verdicts[word] = tests;
   }
   drop_padding(subjects, verdicts);
+  return true;
 }
 
 }  // namespace
@@ -298,9 +338,10 @@ Influence write_leverages(const Aligned<double>& deviations, std::size_t subject
   return {.shrink = std::sqrt(std::max(0.0, 1 - reach * reach)), .reach = reach};
 }
 
-void test_leverages(const float* edge, const float* score, std::size_t subjects, double critical,
+bool test_leverages(const float* edge, const float* score, std::size_t subjects, double critical,
                     std::span<Verdicts> verdicts) {
-  HWY_DYNAMIC_DISPATCH(test_leverage_folds)(edge, score, subjects, critical, verdicts.data());
+  return HWY_DYNAMIC_DISPATCH(test_leverage_folds)(edge, score, subjects, critical,
+                                                   verdicts.data());
 }
 
 }  // namespace numerus::stats

@@ -49,8 +49,9 @@ void test_ranks(WholeRanks& edge, WholeRanks& score, double critical, std::span<
 /// squares that goes when its subject is left out.
 Influence write_leverages(const Aligned<double>& deviations, std::size_t subjects, float* out);
 
-/// Takes padded leverages. Leaves open the tests that rounding could decide.
-void test_leverages(const float* edge, const float* score, std::size_t subjects, double critical,
+/// Takes padded leverages. Leaves open the tests that rounding could decide. Returns false, and
+/// sets no verdicts, if it finds at once that every fold fails.
+bool test_leverages(const float* edge, const float* score, std::size_t subjects, double critical,
                     std::span<Verdicts> verdicts);
 
 }  // namespace numerus::stats

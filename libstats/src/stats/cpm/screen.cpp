@@ -134,49 +134,80 @@ HWY_NOINLINE void multiply_run(const std::int32_t* edges, const std::int32_t* sc
   }
 }
 
-HWY_NOINLINE Verdicts judge(const float* products, const PackedColumns& edges, std::size_t panel,
-                            const PackedColumns& scores, std::size_t score, float critical) {
+/// A panel's products with one score: the last run's, and the sum of any before it.
+struct Products {
+  const std::int32_t* last;
+  const float* earlier;
+
+  [[nodiscard]] HWY_INLINE hn::Vec<Floats> at(std::size_t i) const {
+    const auto sum = hn::ConvertTo(Floats(), hn::Load(Ints(), last + i));
+    return earlier == nullptr ? sum : sum + hn::Load(Floats(), earlier + i);
+  }
+};
+
+/// For columns from which nobody is left out, so that only rounding leaves a test open.
+HWY_INLINE Verdicts judge_whole(Products products, const float* scales, const float* errors,
+                                float score_scale, float score_error, float critical) {
   const Floats tag;
-  const bool drifts = scores.fit[score] > 0;
+  Verdicts verdicts;
+  for (std::size_t i = 0; i < word_bits; i += lanes) {
+    const auto r = products.at(i) * hn::Load(tag, scales + i) * hn::Set(tag, score_scale);
+    const auto error = hn::Load(tag, errors + i);
+    record(tag, r, hn::Abs(r), hn::Set(tag, critical - score_error) - error,
+           hn::Set(tag, critical + score_error) + error, i, verdicts);
+  }
+  return verdicts;
+}
+
+HWY_NOINLINE Verdicts judge_folds(Products products, const PackedColumns& edges, std::size_t panel,
+                                  const PackedColumns& scores, std::size_t score, float critical) {
+  const Floats tag;
   Verdicts verdicts;
   for (std::size_t i = 0; i < word_bits; i += lanes) {
     const std::size_t edge = panel * word_bits + i;
-    const auto r = hn::Load(tag, products + i) * hn::Load(tag, &edges.scale[edge]) *
-                   hn::Set(tag, scores.scale[score]);
-    auto margin = hn::MulAdd(hn::Load(tag, &edges.reach[edge]), hn::Set(tag, scores.reach[score]),
-                             hn::Load(tag, &edges.error[edge]) + hn::Set(tag, scores.error[score]));
-    if (drifts) {
-      margin += hn::Load(tag, &edges.drift[edge]) * hn::Set(tag, scores.fit[score]) +
-                hn::Load(tag, &edges.fit[edge]) * hn::Set(tag, scores.drift[score]);
-    }
+    const auto r =
+        products.at(i) * hn::Load(tag, &edges.scale[edge]) * hn::Set(tag, scores.scale[score]);
+    const auto margin = hn::Load(tag, &edges.error[edge]) + hn::Set(tag, scores.error[score]) +
+                        hn::Load(tag, &edges.reach[edge]) * hn::Set(tag, scores.reach[score]) +
+                        hn::Load(tag, &edges.drift[edge]) * hn::Set(tag, scores.fit[score]) +
+                        hn::Load(tag, &edges.fit[edge]) * hn::Set(tag, scores.drift[score]);
     const auto lower = hn::MulSub(hn::Load(tag, &edges.shrink[edge]),
                                   hn::Set(tag, critical * scores.shrink[score]), margin);
     record(tag, r, hn::Abs(r), lower, hn::Set(tag, critical) + margin, i, verdicts);
   }
-  verdicts.certain &= verdicts.possible;
   return verdicts;
 }
 
 void screen_panels(const PackedColumns& edges, const PackedColumns& scores,
                    std::span<const double> critical, Verdicts* verdicts) {
   const std::size_t pairs = edges.pairs;
-  for (std::size_t panel = 0; panel < edges.panels; ++panel) {
-    for (std::size_t first = 0; first < scores.panels * tile_scores; first += tile_scores) {
-      HWY_ALIGN float products[tile_size];
+  const std::size_t panels = edges.panels;
+  const bool one_run = pairs <= run_length / 2;
+  HWY_ALIGN float earlier[tile_size];
+  HWY_ALIGN std::int32_t run[tile_size];
+  for (std::size_t panel = 0; panel < panels; ++panel) {
+    const float* scales = &edges.scale[panel * word_bits];
+    const float* errors = &edges.error[panel * word_bits];
+    for (std::size_t first = 0; first < critical.size(); first += tile_scores) {
       for (std::size_t pair = 0; pair < pairs; pair += run_length / 2) {
-        HWY_ALIGN std::int32_t run[tile_size];
+        for (std::size_t i = 0; i < tile_size && pair > 0; i += lanes) {
+          hn::Store(Products{run, pair > run_length / 2 ? earlier : nullptr}.at(i), Floats(),
+                    earlier + i);
+        }
         multiply_run(&edges.words[(panel * pairs + pair) * word_bits],
                      &scores.words[first * pairs + pair * tile_scores],
                      std::min(run_length / 2, pairs - pair), run);
-        for (std::size_t i = 0; i < tile_size; i += lanes) {
-          auto sum = hn::ConvertTo(Floats(), hn::Load(Ints(), run + i));
-          if (pair > 0) sum += hn::Load(Floats(), products + i);
-          hn::Store(sum, Floats(), products + i);
-        }
       }
-      for (std::size_t s = 0; s < std::min(tile_scores, critical.size() - first); ++s) {
-        verdicts[(first + s) * edges.panels + panel] =
-            judge(products + s * word_bits, edges, panel, scores, first + s, critical[first + s]);
+      for (std::size_t score = first; score < std::min(first + tile_scores, critical.size());
+           ++score) {
+        const std::size_t row = (score - first) * word_bits;
+        const Products products = {run + row, one_run ? nullptr : earlier + row};
+        Verdicts found = scores.reach[score] == 0
+                             ? judge_whole(products, scales, errors, scores.scale[score],
+                                           scores.error[score], critical[score])
+                             : judge_folds(products, edges, panel, scores, score, critical[score]);
+        found.certain &= found.possible;
+        verdicts[score * panels + panel] = found;
       }
     }
   }

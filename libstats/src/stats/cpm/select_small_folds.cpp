@@ -108,10 +108,25 @@ class SmallFoldSelector final : public Selector {
   }
 
   void prefetch_edges(std::span<const std::uint32_t> coming) const {
-    if (coming.size() > 4) __builtin_prefetch(&edge_traits_[coming[4]]);
-    if (coming.size() <= 2) return;
-    if (edges_.ranked()) prefetch(edges_.order(coming[2]).entries);
-    if (tables_ || !edges_.ranked()) prefetch<float>(edge_traits_[coming[2]].changes);
+    if (coming.size() > 8) __builtin_prefetch(&edge_traits_[coming[8]]);
+    if (coming.size() <= 3) return;
+    if (edges_.ranked()) prefetch(edges_.order(coming[3]).entries);
+    if (tables_ || !edges_.ranked()) prefetch<float>(edge_traits_[coming[3]].changes);
+  }
+
+  /// Sets the worker's fold verdicts, or returns false for an edge that no fold chose.
+  bool test_folds(std::uint32_t edge, const FoldTable& score, Worker& worker) const {
+    if (!tables_ && !edges_.ranked()) {
+      return test_leverages(edge_traits_[edge].changes.data(), score.changes.data(), folds_.count(),
+                            critical_, worker.fold_verdicts);
+    }
+    load(edges_, edge, worker.edge);
+    if (tables_) {
+      return tables_->test({worker.edge, edge_traits_[edge]}, {worker.score, score}, worker.scratch,
+                           worker.fold_verdicts);
+    }
+    test_ranks(worker.edge.ranks, worker.score.ranks, critical_, worker.fold_verdicts);
+    return true;
   }
 
   void test_doubtful(const Columns& scores, std::size_t score, const FoldTable& traits,
@@ -120,16 +135,7 @@ class SmallFoldSelector final : public Selector {
     for (std::size_t k = 0; k < worker.doubtful.size(); ++k) {
       prefetch_edges(std::span(worker.doubtful).subspan(k));
       const std::uint32_t edge = worker.doubtful[k];
-      load(edges_, edge, worker.edge);
-      if (tables_) {
-        tables_->test({worker.edge, edge_traits_[edge]}, {worker.score, traits}, worker.scratch,
-                      worker.fold_verdicts);
-      } else if (edges_.ranked()) {
-        test_ranks(worker.edge.ranks, worker.score.ranks, critical_, worker.fold_verdicts);
-      } else {
-        test_leverages(edge_traits_[edge].changes.data(), traits.changes.data(), folds_.count(),
-                       critical_, worker.fold_verdicts);
-      }
+      if (!test_folds(edge, traits, worker)) continue;
       settle(scores, score, edge, worker);
       take_tested(edge, worker);
     }
