@@ -2,8 +2,8 @@
 
 usage: cpm_options.py [SUBJECTS...]
 
-Each time is of the whole command with its default permutations, or a tenth of them in the large
-cohort. The options are those of a simulated table, with no bearing on the edges.
+Each time is of the whole command with its default permutations, or 1,000 in the large cohort.
+The confounds, sites and families are simulated, and have no bearing on the edges.
 """
 import sys
 import tempfile
@@ -55,7 +55,7 @@ def time_options(folder, subjects):
     for options, permutations in RUNS:
         words = [cohort.folder / word if word == "nodes.csv" else word for word in options]
         target = [] if "--target" in options else ["--target", "score"]
-        permutations //= 10 if subjects > 1000 else 1
+        permutations = 1000 if subjects > 1000 else permutations
         seconds, megabytes, _ = run(
             NUMERUS, "cpm", "--connectomes", cohort.arrays[0], "--behavior",
             cohort.folder / "people.csv", *target, *words, "--permutations", permutations,

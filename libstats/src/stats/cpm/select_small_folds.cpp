@@ -190,10 +190,11 @@ bool small_folds_are_faster(const SelectionSetup& setup) {
   if (table_bytes > std::max(4e9 / setup.edges.count(), 4 * sizeof(double) * subjects))
     return false;
   // The screen's margin, and what a doubtful edge costs beside one fold's product, are measured.
-  const double margin = 5.0 * setup.folds.largest / subjects;
+  const double reach = (setup.edges.ranked() ? 3 : 7) + 1.5 * std::sqrt(setup.confounds.count());
+  const double margin = reach * setup.folds.largest / subjects;
   const double doubtful =
       2 * normal_tail(critical_z(setup.threshold / 2) - margin * std::sqrt(subjects));
-  return 400 * doubtful < setup.folds.count();
+  return 600 * doubtful < setup.folds.count();
 }
 
 }  // namespace

@@ -51,8 +51,9 @@ CrossValidation::CrossValidation(const Sample& sample, const Folds& folds,
 }
 
 arma::uword CrossValidation::batch_size() const {
-  // Tuning sorts every training set afresh, which only a large batch repays.
-  const std::size_t least = std::size_t{tunes_ ? 256U : 64U} << 20;
+  // Tuning sorts every training set afresh, and many folds each hold their picks.
+  const bool costly = tunes_ || selector_->bytes_per_score() > (32 << 10);
+  const std::size_t least = std::size_t{costly ? 192U : 64U} << 20;
   const std::size_t budget =
       std::max<std::size_t>(least, sample_.edges.values().n_elem * sizeof(double) / 3);
   const std::size_t bytes_per_subject = sizeof(double) + sizeof(std::uint32_t);
