@@ -10,7 +10,8 @@ function(numerus_configure target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${NUMERUS_WERROR}>:-Werror>)
   if(NUMERUS_SANITIZE)
-    target_compile_options(${target} PRIVATE
+    # Instrumented, GCC 12 wrongly warns of uninitialized values inside <regex>.
+    target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized
       -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
     target_link_options(${target} PRIVATE -fsanitize=address,undefined)
   endif()
