@@ -38,7 +38,8 @@ numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::
 target_include_directories(libstats_tests PRIVATE ${PROJECT_SOURCE_DIR}/libstats/src)
 
 if(NUMERUS_APPS)
-  numerus_add_tests(apps_tests FOLDERS apps EXCEPT "/tests/apps/(fmri|preprocess)/" LIBRARIES app_common workflow_cpm)
+  numerus_add_tests(apps_tests FOLDERS apps EXCEPT "/tests/apps/(fmri|neuromarker|preprocess)/"
+    LIBRARIES app_common workflow_cpm)
   get_property(programs GLOBAL PROPERTY NUMERUS_PROGRAMS)
   add_dependencies(apps_tests ${programs})
 endif()
@@ -53,6 +54,8 @@ if(NUMERUS_FMRI AND NUMERUS_APPS)
   pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
   numerus_add_tests(fmri_tests FOLDERS apps/fmri LIBRARIES workflow_fmri PkgConfig::httplib)
   add_dependencies(fmri_tests numerus numerus-fmri)
+  numerus_add_tests(neuromarker_tests FOLDERS apps/neuromarker LIBRARIES workflow_neuromarker)
+  add_dependencies(neuromarker_tests numerus numerus-neuromarker)
 endif()
 if(NUMERUS_FMRI AND NUMERUS_PREPROCESS AND NUMERUS_APPS)
   numerus_add_tests(preprocess_tests FOLDERS libimaging/preprocess apps/preprocess

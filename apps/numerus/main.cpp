@@ -22,6 +22,7 @@ struct Part {
 
 constexpr std::array parts = {
     Part{"fmri", "Turn scans into connectomes", "fmri"},
+    Part{"neuromarker", "Run the number acuity study of Zhang et al. (2021)", "fmri"},
 };
 
 /// Becomes the program numerus-<part> that lies beside this one. Returns only if that fails.

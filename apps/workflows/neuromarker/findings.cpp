@@ -1,0 +1,41 @@
+#include "workflows/neuromarker/findings.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "numerus/tables/tsv.hpp"
+
+namespace numerus::neuromarker {
+namespace {
+
+/// Counts have no decimals, and a figure that does not apply leaves its cell empty.
+std::string finding_cell(double value) {
+  if (std::isnan(value)) return "";
+  return value == std::round(value) ? app::fixed(value, 0) : app::number(value);
+}
+
+}  // namespace
+
+std::string findings_tsv(const std::vector<Finding>& findings) {
+  tables::TsvWriter tsv({"finding", "paper", "measured", "low", "high", "verdict"});
+  for (const Finding& finding : findings) {
+    tsv.row(finding.name, finding.paper, finding.measured, finding.interval.low,
+            finding.interval.high, finding.verdict);
+  }
+  return tsv.text();
+}
+
+app::TextTable findings_table(const std::vector<Finding>& findings) {
+  app::TextTable table{{"Finding", "Paper", "Measured", "95% interval", "Verdict"}, {}};
+  for (const Finding& finding : findings) {
+    const auto [low, high] = finding.interval;
+    table.rows.push_back(
+        {finding.name, finding_cell(finding.paper), finding_cell(finding.measured),
+         std::isnan(low) ? "" : fmt::format("{} to {}", app::number(low, 3), app::number(high, 3)),
+         finding.verdict});
+  }
+  return table;
+}
+
+}  // namespace numerus::neuromarker
