@@ -6,6 +6,7 @@
 #include "numerus/tables/text.hpp"
 #include "numerus/tables/tsv.hpp"
 #include "workflows/cpm/node_matching.hpp"
+#include "workflows/cpm/overlap.hpp"
 #include "workflows/cpm/results.hpp"
 #include "workflows/cpm/sections.hpp"
 #include "workflows/cpm/wording.hpp"
@@ -13,9 +14,13 @@
 namespace numerus::workflows {
 namespace {
 
+/// Whether the predictions are in the units of the target.
 bool is_own_target(const SavedModel& model, const CpmTarget& target) {
   if (model.is_mask) return false;
-  if (model.classes.empty() || target.classes.empty()) return model.classes == target.classes;
+  if (model.classes.empty() || target.classes.empty()) {
+    return model.classes == target.classes &&
+           tables::equal_ignoring_case(model.target, target.name);
+  }
   return std::ranges::equal(model.classes, target.classes, tables::equal_ignoring_case);
 }
 
@@ -26,18 +31,6 @@ void check_classes(const SavedModel& model, const CpmTarget& target) {
                     .cause = fmt::format("the classes are {}, but the model's are {}",
                                          joined_words(target.classes), joined_words(model.classes)),
                     .remedy = "Name them as they were named in training."});
-}
-
-std::size_t count_seen(const SavedModel& model, const CpmInputs& inputs) {
-  // Edges that are counts, or only a few, can be the same in different people.
-  if (std::ranges::adjacent_find(model.training_hashes) != model.training_hashes.end()) return 0;
-  std::size_t seen = 0;
-  for (arma::uword k = 0; k < inputs.edges.n_rows; ++k) {
-    seen += std::ranges::binary_search(model.training_hashes, subject_hash(inputs.edges.row(k)))
-                ? 1
-                : 0;
-  }
-  return seen;
 }
 
 std::string untested_overview(const SavedModel& model, const CpmInputs& inputs) {
@@ -93,8 +86,14 @@ constexpr const char* untested_note =
 }  // namespace
 
 CpmInputs read_for_model(const SavedModel& model, const CpmInputOptions& options, bool same_atlas) {
-  return read_cpm_inputs(
-      options, [&](const CpmInputs& whole) { return find_model_edges(model, whole, same_atlas); });
+  return read_cpm_inputs(options, [&](const CpmInputs& whole) {
+    if (model.fisher_transformed && whole.may_be_r) {
+      throw InputError(
+          {.cause = "the model takes Fisher z, and these values all lie within 1, so they may be r",
+           .remedy = "Pass --fisher yes if they are r, or --fisher no if they are z."});
+    }
+    return find_model_edges(model, whole, same_atlas);
+  });
 }
 
 arma::mat predict(const SavedModel& model, const CpmInputs& inputs) {
@@ -109,11 +108,12 @@ arma::mat predict(const SavedModel& model, const CpmInputs& inputs) {
 std::vector<CpmAnalysis> test_model(const SavedModel& model, const CpmInputs& inputs,
                                     const stats::CpmOptions& options) {
   const arma::mat predicted = predict(model, inputs);
-  const std::size_t seen = count_seen(model, inputs);
+
   std::vector<CpmAnalysis> analyses;
   for (const CpmTarget& target : inputs.targets) {
     check_classes(model, target);
     const bool own = is_own_target(model, target);
+    const std::size_t seen = count_seen(model, inputs, target);
     stats::CpmOptions used = with_inputs(options, inputs);
     // A shuffle test holds only for subjects whom the model never saw.
     if (seen > 0) {

@@ -12,6 +12,7 @@
 #include "numerus/tables/cohort.hpp"
 #include "numerus/tables/files.hpp"
 #include "numerus/tables/ids.hpp"
+#include "workflows/cpm/overlap.hpp"
 #include "workflows/cpm/undefined_edges.hpp"
 #include "workflows/cpm/variables.hpp"
 
@@ -106,14 +107,39 @@ void keep_complete(const CpmInputOptions& options, std::vector<Member>& members,
   inputs.dropped_nodes = arma::conv_to<std::vector<std::size_t>>::from(arma::find(degrees == 0));
 }
 
+tables::Fisher fisher_of(const CpmInputOptions& options, const tables::CohortFiles& cohort) {
+  const std::string name = std::filesystem::path(cohort.files[0]).filename();
+  const bool named_z = tables::bids_entity(name, "stat") == "fisherz" && options.timeseries.empty();
+  return options.fisher == tables::Fisher::automatic && named_z ? tables::Fisher::no
+                                                                : options.fisher;
+}
+
+/// One text file whose array is square is one subject, whom only a fitted model can use.
+bool is_one_matrix(const std::string& file) {
+  constexpr std::uintmax_t largest_bytes = 200 << 20;
+  const std::filesystem::path path = tables::source_file(file);
+  if (!is_regular_file(path) || file_size(path) > largest_bytes || path.extension() == ".npy" ||
+      path.extension() == ".mat")
+    return false;
+  return tables::read_array(file).values.is_square();
+}
+
 void read_nodes(const CpmInputOptions& options, const tables::CohortFiles& cohort,
                 CpmInputs& inputs) {
   const std::string name = std::filesystem::path(cohort.files[0]).filename();
   inputs.atlas =
       tables::bids_entity(name, "atlas").value_or(tables::bids_entity(name, "seg").value_or(""));
   const std::string& file = options.node_table.empty() ? cohort.nodes_table : options.node_table;
-  if (!file.empty())
+  if (!file.empty()) {
     inputs.nodes = tables::read_node_table(file, inputs.node_labels, options.network_column);
+  } else if (!options.network_column.empty()) {
+    throw InputError(
+        {.cause = "--network-column needs a node table", .remedy = "Name it with --node-table."});
+  }
+  if (!options.node_table.empty() && inputs.nodes.divisions.empty()) {
+    inputs.nodes.notes.emplace_back(
+        "The node table gives no hemisphere, lobe, network or centroid, so there is no anatomy.");
+  }
 }
 
 arma::umat read_permutations(const std::string& file, std::size_t subjects) {
@@ -184,13 +210,15 @@ CpmInputs read_cpm_inputs(const CpmInputOptions& options, const EdgeChoice& need
     throw InputError({.cause = "CPM needs either --connectomes or --timeseries"});
   }
   const bool series = !options.timeseries.empty();
-  const tables::CohortFiles cohort = tables::find_cohort_files(
+  tables::CohortFiles cohort = tables::find_cohort_files(
       series ? options.timeseries : options.connectomes, series, options.filters);
+  if (needed && cohort.is_stack && options.layout == tables::Layout::automatic)
+    cohort.is_stack = !is_one_matrix(cohort.files[0]);
   check_options(options, cohort.is_stack);
   const std::optional<CpmVariables> variables = read_variables(options, cohort, needed != nullptr);
   const Table* table = variables ? &variables->table() : nullptr;
 
-  const tables::ConnectomeOptions reading = {series, options.layout, options.fisher,
+  const tables::ConnectomeOptions reading = {series, options.layout, fisher_of(options, cohort),
                                              options.threads, options.progress};
   std::optional<tables::ConnectomeStack> stack;
   if (cohort.is_stack) {
@@ -212,6 +240,8 @@ CpmInputs read_cpm_inputs(const CpmInputOptions& options, const EdgeChoice& need
   inputs.node_labels = connectomes.node_labels;
   inputs.edge_nodes = tables::edge_nodes(inputs.node_labels.size());
   inputs.fisher_transformed = connectomes.fisher_transformed;
+  inputs.may_be_r = reading.fisher == tables::Fisher::automatic && !inputs.fisher_transformed &&
+                    std::ranges::none_of(inputs.edges, [](double z) { return std::abs(z) > 1; });
   read_nodes(options, cohort, inputs);
   if (needed) {
     keep_only(find_needed(inputs.edges, needed(inputs), inputs.subjects, options.missing), members,
@@ -220,6 +250,7 @@ CpmInputs read_cpm_inputs(const CpmInputOptions& options, const EdgeChoice& need
     keep_complete(options, members, inputs);
   }
   set_subjects(members, variables, options, inputs);
+  if (!needed) refuse_copies(inputs);
 
   for (const Member& member : members) {
     for (const std::string& file : stack ? cohort.files : files_of(member)) {

@@ -70,7 +70,7 @@ struct CpmTarget {
 
 struct CpmConfound {
   std::string name;
-  std::size_t levels = 0;  ///< Zero for a number.
+  std::size_t levels = 0;  ///< Zero for a number that varies.
 };
 
 /// A column as a label for each subject. All of it is empty if the column was not asked for.
@@ -88,6 +88,7 @@ struct CpmInputs {
   tables::NodeTable nodes;               ///< From --node-table or the cohort's nodes.tsv.
   std::string atlas;                     ///< As BIDS file names give it; may be empty.
   bool fisher_transformed = false;       ///< Whether Numerus took r to z, for the methods text.
+  bool may_be_r = false;  ///< Whether values within 1 were taken as z for want of any other sign.
 
   std::vector<std::string> subjects;  ///< As the table spells them, or "1", "2", ... by row order.
   std::vector<std::string> sessions;  ///< With --session each, under which subjects repeat.

@@ -14,6 +14,8 @@
 namespace numerus::workflows {
 namespace {
 
+constexpr std::size_t no_column = SIZE_MAX;
+
 class MaskReader {
  public:
   void read(const std::string& file, bool negative) {
@@ -63,7 +65,8 @@ class MaskReader {
     const arma::mat& mask = array.values;
     if (!mask.is_square()) {
       refuse(fmt::format("a mask is nodes x nodes, but this is {} x {}", mask.n_rows, mask.n_cols),
-             "A list of edges needs the columns node_1 and node_2.");
+             "Save it with no header, or with the nodes' labels. A list of edges needs the columns "
+             "node_1 and node_2.");
     }
     if (!nodes_.empty() && model_.lists_every_node && nodes_.size() != mask.n_rows) {
       refuse(fmt::format("this mask has {} nodes, and the other {}", mask.n_rows, nodes_.size()));
@@ -84,24 +87,54 @@ class MaskReader {
     }
   }
 
+  arma::uword listed_node(const tables::Table& table, std::size_t row, std::size_t column) {
+    if (table.is_missing(row, column)) throw table.error(row, column, "the node is missing");
+    const std::optional<double> number = tables::parse_number(table.text(row, column));
+    return node_of(number ? fmt::format("{}", *number) : std::string(table.text(row, column)));
+  }
+
+  /// The column that gives each edge's sign. Another that seems to must not be passed over.
+  static std::size_t sign_column(const tables::Table& table) {
+    for (const char* name : {"tail", "sign", "direction"}) {
+      if (table.find(name)) return table.column(name);
+    }
+    for (std::size_t column = 0; column < table.column_count(); ++column) {
+      for (std::size_t row = 0; row < table.row_count(); ++row) {
+        if (sign_of(table.text(row, column)) >= 0) continue;
+        throw table.error(
+            row, column, fmt::format("'{}' may mark a negative edge", table.text(row, column)),
+            "Name the column of signs tail. If all edges are of one sign, add that column.");
+      }
+    }
+    return no_column;
+  }
+
+  /// Zero for a cell that gives none.
+  static double sign_of(std::string_view cell) {
+    const std::string word = tables::lower_case(cell);
+    if (word == "positive" || word == "pos" || word == "+") return 1;
+    if (word == "negative" || word == "neg" || word == "-") return -1;
+    const double number = tables::parse_number(word).value_or(0);
+    return number > 0 ? 1 : number < 0 ? -1 : 0;
+  }
+
   /// The edges.tsv of `numerus cpm` is such a list, and gives its consensus edges by label.
   void read_list(const tables::Table& table) {
     model_.lists_every_node = false;
     const bool labeled = table.find("label_1") && table.find("label_2");
-    const std::array ends = {table.column(labeled ? "label_1" : "node_1"),
-                             table.column(labeled ? "label_2" : "node_2")};
-    const std::optional<std::size_t> tail = table.find("tail");
-    const arma::vec shares = table.find("share") ? table.numbers(table.column("share"))
-                                                 : arma::vec(table.row_count(), arma::fill::ones);
+    const std::size_t first = table.column(labeled ? "label_1" : "node_1");
+    const std::size_t second = table.column(labeled ? "label_2" : "node_2");
+    const std::size_t tail = negative_ ? no_column : sign_column(table);
+    arma::vec shares(table.row_count(), arma::fill::ones);
+    if (table.find("share")) shares = table.numbers(table.column("share"));
     for (std::size_t row = 0; row < table.row_count(); ++row) {
       if (shares[row] < 1) continue;
-      const std::string word = tail ? tables::lower_case(table.text(row, *tail)) : "positive";
-      const bool positive = word == "positive" || word == "pos" || word == "1";
-      if (!positive && word != "negative" && word != "neg" && word != "-1") {
-        throw table.error(row, *tail, fmt::format("'{}' is neither positive nor negative", word));
-      }
-      const arma::uword a = node_of(std::string(table.text(row, ends[0])));
-      add(a, node_of(std::string(table.text(row, ends[1]))), positive ? 1 : -1);
+      const double sign = tail == no_column ? 1 : sign_of(table.text(row, tail));
+      if (sign == 0)
+        throw table.error(
+            row, tail, fmt::format("'{}' is neither positive nor negative", table.text(row, tail)));
+      const arma::uword a = listed_node(table, row, first);
+      add(a, listed_node(table, row, second), sign);
     }
   }
 

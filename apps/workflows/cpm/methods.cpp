@@ -99,6 +99,9 @@ std::string model_methods(const CpmAnalysis& analysis) {
 
 std::string applied_methods(const CpmAnalysis& analysis) {
   const SavedModel& model = *analysis.applied;
+  if (model.is_mask && analysis.seen_in_training > 0) {
+    return "The edges were those of a mask that was made from some of the same subjects. ";
+  }
   if (model.is_mask) {
     return "The edges were those of a mask that was fixed in advance. We summed its positive and "
            "its "

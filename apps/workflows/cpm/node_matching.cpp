@@ -44,6 +44,15 @@ NodeMap match_nodes(const SavedModel& model, const CpmInputs& cohort, bool same_
     return in_order;
   }
   NodeMap map = tables::match_ids(ours, theirs);
+  // Row k is the node labeled k only if the matrix has a row for each of the atlas's nodes.
+  if (model_numbered && !same_atlas && std::ranges::count_if(map, [](const auto& node) {
+                                         return node.has_value();
+                                       }) < std::ssize(theirs)) {
+    refuse_atlas(
+        model,
+        fmt::format("it has nodes outside the model's {}, which have no labels", ours.size()),
+        true);
+  }
   if (std::ranges::count(map, std::optional<std::size_t>()) == std::ssize(map))
     refuse_atlas(model, labels, false);
   return map;

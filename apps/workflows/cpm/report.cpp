@@ -26,17 +26,19 @@ std::vector<app::KeyFigure> key_figures(const CpmAnalysis& analysis) {
   std::vector<app::KeyFigure> keys;
   for (size_t m = 0; m < analysis.result.models.size(); ++m) {
     const stats::CpmModelResult& model = analysis.result.models[m];
+    // A card has no room for "partial" beside its number.
+    const bool partial = analysis.result.tested == stats::CpmStatistic::partial_r;
+    const std::string title = model_title(model.name) + (partial ? ", partial" : "");
     const std::string value =
-        fmt::format("{} = {}", statistic_name(analysis), fixed(model.statistic, 3));
+        fmt::format("{} = {}", partial ? "r" : statistic_name(analysis), fixed(model.statistic, 3));
     std::string detail(analysis.verdict(m));
     if (analysis.permutations() > 0) {
       const bool several = !analysis.family_p.is_empty();
       detail = fmt::format("{}{}, {}", several ? "family-wise " : "",
                            app::p_clause(several ? analysis.family_p[m] : model.p), detail);
     }
-    keys.push_back(analysis.predicts(m)
-                       ? app::KeyFigure{model_title(model.name), value, detail}
-                       : app::KeyFigure{model_title(model.name), "No prediction", value});
+    keys.push_back(analysis.predicts(m) ? app::KeyFigure{title, value, detail}
+                                        : app::KeyFigure{title, "No prediction", value});
   }
   return keys;
 }
@@ -114,6 +116,11 @@ void add_prediction(const CpmAnalysis& analysis, app::Report& report) {
         "Each point is a subject, predicted by a model that never saw that subject{}. The dashed "
         "line marks a perfect prediction.",
         repeat));
+  }
+  if (!analysis.inputs.confounds.empty()) {
+    report.paragraph(
+        "These figures, and all in the table but the partial r and its p, do not allow for the "
+        "confounds. The section on confounds has those that do.");
   }
   for (const stats::CpmModelResult& model : analysis.result.models) {
     report.figure(

@@ -11,9 +11,26 @@ namespace {
 
 using app::fixed;
 
+void add_partial_plots(const CpmAnalysis& analysis, app::Report& report) {
+  const stats::CpmResult& result = analysis.result;
+  for (std::size_t m = 0; m < result.models.size(); ++m) {
+    const stats::CpmModelResult& model = result.models[m];
+    app::Plot plot({"Observed, less the confounds' fit"}, {"Predicted, less the confounds' fit"},
+                   {310, 326});
+    plot.square()
+        .title(model_title(model.name))
+        .note("r = " + fixed(model.partial_r, 3))
+        .points(result.score_residuals, arma::vec(result.prediction_residuals.col(m)),
+                {.color = model_color(model.name)});
+    report.figure(
+        "partial_" + model.name, plot.svg(),
+        fmt::format("The partial r of the {} model{}.", model.name,
+                    analysis.repeats() > 1 ? "; the points are of the first repeat" : ""));
+  }
+}
+
 void add_added_value(const CpmAnalysis& analysis, app::Report& report) {
   const stats::CpmFit& alone = analysis.result.confounds_only;
-  report.section("Confounds");
   report.paragraph(fmt::format(
       "Edges were chosen by their partial correlation with the score, given {}. That does not keep "
       "a "
@@ -92,6 +109,7 @@ void add_motion(const CpmAnalysis& analysis, const MotionCheck& check, app::Repo
 }  // namespace
 
 void add_confound_sections(const CpmAnalysis& analysis, app::Report& report) {
+  if (!analysis.inputs.confounds.empty()) add_partial_plots(analysis, report.section("Confounds"));
   if (!analysis.result.confounds_only.predicted.is_empty()) add_added_value(analysis, report);
   if (!analysis.inputs.sites.levels.empty()) add_sites(analysis, report);
   if (const std::optional<MotionCheck> check = motion_check(analysis))

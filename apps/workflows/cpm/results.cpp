@@ -117,6 +117,7 @@ void write_cpm_results(const std::vector<CpmAnalysis>& analyses, const app::Invo
                links);
   report.bullets(headlines);
   report.section("Every model").table(targets_table(analyses, false));
+  out.write("matches.tsv", matches_tsv(analyses[0].inputs));
   add_data_section(analyses[0].inputs, report);
   report.command(invocation).write(out);
 }

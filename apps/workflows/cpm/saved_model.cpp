@@ -9,6 +9,7 @@
 #include "common/text.hpp"
 #include "numerus/core/version.hpp"
 #include "numerus/tables/files.hpp"
+#include "workflows/cpm/overlap.hpp"
 
 namespace numerus::workflows {
 namespace {
@@ -133,6 +134,7 @@ SavedModel model_of(const Json& json, const std::string& file) {
                       .node_labels = json.at("nodes"),
                       .node_names = json.at("node_names"),
                       .atlas = json.at("atlas"),
+                      .fisher_transformed = json.at("fisher_transformed"),
                       .target = json.at("target"),
                       .classes = json.at("classes"),
                       .mean_score = json.at("mean_score"),
@@ -157,14 +159,12 @@ SavedModel model_of(const Json& json, const std::string& file) {
 
 }  // namespace
 
-std::string subject_hash(const arma::rowvec& edges) {
-  const arma::rowvec sorted = arma::sort(edges);
-  return tables::hash_bytes(
-      {reinterpret_cast<const char*>(sorted.memptr()), sizeof(double) * sorted.n_elem});
-}
-
 std::string origin_of(const SavedModel& model) {
-  if (model.is_mask) return "edge mask";
+  if (model.is_mask) {
+    const arma::uword positive = arma::accu(model.weights.col(0) > 0);
+    return fmt::format("mask of {} positive and {} negative edges", positive,
+                       model.weights.n_rows - positive);
+  }
   return fmt::format("model of {} from {}", model.target, app::counted(model.subjects, "subject"));
 }
 

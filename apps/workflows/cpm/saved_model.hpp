@@ -27,6 +27,7 @@ struct SavedModel {
   bool lists_every_node = true;
   std::vector<std::string> node_names;
   std::string atlas;
+  bool fisher_transformed = false;
   AtlasPrint print;
 
   arma::umat edge_nodes;  ///< Edges x 2, into `node_labels`.
@@ -41,10 +42,7 @@ struct SavedModel {
   std::vector<std::string> training_hashes;  ///< Ascending; see subject_hash().
 };
 
-/// Stands for a subject's values of a model's edges, in any order. Two people never share them.
-[[nodiscard]] std::string subject_hash(const arma::rowvec& edges);
-
-/// "model of age from 175 subjects", or "edge mask".
+/// "model of age from 175 subjects", or "mask of 80 positive and 71 negative edges".
 [[nodiscard]] std::string origin_of(const SavedModel& model);
 
 /// The text of model.json.

@@ -9,7 +9,6 @@
 
 #include "common/text.hpp"
 #include "numerus/stats/cpm.hpp"
-#include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
 #include "numerus/tables/tsv.hpp"
 
@@ -19,9 +18,6 @@ namespace {
 using app::counted;
 using tables::Member;
 using tables::Table;
-
-/// As `numerus fmri run` names it.
-constexpr const char* cohort_motion = "mean_fd";
 
 std::optional<std::size_t> column_if_named(const Table& table, const std::string& name) {
   return name.empty() ? std::nullopt : std::optional(table.column(name));
@@ -37,6 +33,18 @@ bool holds_words(const Table& rows, std::size_t column) {
     if (!rows.is_missing(row, column)) excess += tables::parse_number(text) ? -1 : 1;
   }
   return excess > 0;
+}
+
+/// A code for a missing value would otherwise make strangers one family, or one site.
+void refuse_coded_levels(const Table& rows, std::size_t column) {
+  for (std::size_t row = 0; row < rows.row_count(); ++row) {
+    const double value = tables::parse_number(rows.text(row, column)).value_or(0);
+    if ((value != -99 && value != -999 && value != -9999) || rows.is_missing(row, column)) continue;
+    throw rows.error(
+        row, column, fmt::format("{} looks like a code for a missing value", value),
+        fmt::format("If it is, pass --missing-value={}. If not, pass --missing-value none.",
+                    value));
+  }
 }
 
 CpmGrouping grouping_of(const Table& rows, std::optional<std::size_t> column) {
@@ -116,6 +124,8 @@ void check_groups_whole(const Table& rows, std::size_t fold_column, const CpmInp
 CpmVariables::CpmVariables(Table table, const CpmInputOptions& options,
                            const std::string& participants_table)
     : table_(std::move(table)),
+      cohort_motion_(participants_table),
+      vouched_(std::ranges::count(options.table.missing_values, "none") > 0),
       site_(column_if_named(table_, options.site)),
       group_(column_if_named(table_, options.group)),
       fold_(column_if_named(table_, options.fold_column)),
@@ -137,15 +147,18 @@ CpmVariables::CpmVariables(Table table, const CpmInputOptions& options,
   if (options.targets.empty()) targets_.push_back(claim(""));
   for (const std::string& name : options.targets) targets_.push_back(claim(name));
 
-  if (const auto own = table_.find(cohort_motion); !motion_ && own && table_.is_numeric(*own))
-    motion_ = own;
-  if (!motion_ && !participants_table.empty())
-    participants_ = tables::read_table(participants_table);
-  if (participants_ && !participants_->find(cohort_motion)) participants_.reset();
+  // The folder's own table has only each subject's mean, and not that of the scans in use.
+  std::error_code ignored;
+  const std::optional<std::size_t> own = table_.find(CohortMotion::column);
+  const bool from_cohort =
+      !cohort_motion_.empty() &&
+      (!own || std::filesystem::equivalent(table_.file(0), participants_table, ignored));
+  if (from_cohort && motion_ == own) motion_.reset();
+  if (!from_cohort && !motion_ && own && table_.is_numeric(*own)) motion_ = own;
   for (const std::string& name : options.confounds) {
     if (name.starts_with("factor(") && name.ends_with(")")) {
       confounds_.push_back({claim(name.substr(7, name.size() - 8)), true});
-    } else if (participants_ && tables::equal_ignoring_case(name, cohort_motion)) {
+    } else if (from_cohort && tables::equal_ignoring_case(name, CohortMotion::column)) {
       confounds_.emplace_back();
     } else {
       confounds_.push_back({claim(name)});
@@ -160,24 +173,6 @@ Table CpmVariables::rows_of(const std::vector<Member>& members) const {
   return table_.select_rows(rows);
 }
 
-arma::vec CpmVariables::motion_of(const std::vector<Member>& members) const {
-  if (motion_) return rows_of(members).scores(*motion_);
-  if (!participants_) return {};
-  const CpmGrouping known = grouping_of(*participants_, participants_->column("participant_id"));
-  arma::vec of_level(known.levels.size());
-  of_level(known.codes) = participants_->numbers(participants_->column(cohort_motion));
-  std::set<std::string> distinct;
-  for (const Member& member : members) distinct.insert(member.id);
-  const std::vector<std::string> ids(distinct.begin(), distinct.end());
-  const auto levels = tables::match_ids(ids, known.levels);
-  arma::vec motion(members.size());
-  for (std::size_t k = 0; k < members.size(); ++k) {
-    const auto level = levels[std::ranges::lower_bound(ids, members[k].id) - ids.begin()];
-    motion[k] = level ? of_level[*level] : stats::undefined;
-  }
-  return motion;
-}
-
 void CpmVariables::drop_incomplete(std::vector<Member>& members,
                                    std::vector<DroppedSubject>& dropped) const {
   const Table rows = rows_of(members);
@@ -189,16 +184,20 @@ void CpmVariables::drop_incomplete(std::vector<Member>& members,
   };
   const auto need = [&](std::optional<std::size_t> column, bool as_words, const std::string& what) {
     if (!column) return;
+    if (!vouched_ && (as_words || !rows.is_numeric(*column))) refuse_coded_levels(rows, *column);
     if (!as_words && !holds_words(rows, *column)) return need_values(rows.scores(*column), what);
     for (std::size_t k = 0; k < members.size(); ++k) {
-      if (reasons[k].empty() && rows.is_missing(k, *column)) reasons[k] = "no " + what;
+      if (!reasons[k].empty() || !rows.is_missing(k, *column)) continue;
+      const bool may_be_a_level = tables::equal_ignoring_case(rows.text(k, *column), "none");
+      reasons[k] = "no " + what +
+                   (may_be_a_level ? "; None means missing, so rename it if it is a level" : "");
     }
   };
   for (const std::size_t target : targets_) {
     need(target, false, targets_.size() == 1 ? "score" : rows.name(target));
   }
   for (const auto& [column, as_category] : confounds_) {
-    if (!column) need_values(motion_of(members), cohort_motion);
+    if (!column) need_values(cohort_motion_.of(members), CohortMotion::column);
     need(column, as_category, column ? rows.name(*column) : "");
   }
   need(group_, true, "group");
@@ -216,11 +215,12 @@ void CpmVariables::drop_incomplete(std::vector<Member>& members,
   members = std::move(kept);
 }
 
-void CpmVariables::fill_confounds(const Table& rows, CpmInputs& inputs) const {
+void CpmVariables::fill_confounds(const std::vector<Member>& members, CpmInputs& inputs) const {
+  const Table rows = rows_of(members);
   inputs.confounds.clear();
   inputs.confound_values.reset();
   for (const auto& [column, as_category] : confounds_) {
-    CpmConfound confound = {column ? rows.name(*column) : cohort_motion};
+    CpmConfound confound = {column ? rows.name(*column) : CohortMotion::column};
     arma::mat values;
     if (column && (as_category || holds_words(rows, *column))) {
       const CpmGrouping levels = grouping_of(rows, column);
@@ -234,8 +234,9 @@ void CpmVariables::fill_confounds(const Table& rows, CpmInputs& inputs) const {
       }
       values = indicators(levels);
     } else {
-      values = column ? rows.numbers(*column) : inputs.motion;
+      values = column ? rows.numbers(*column) : cohort_motion_.of(members);
     }
+    if (values.min() == values.max()) confound.levels = 1;
     inputs.confounds.push_back(confound);
     inputs.confound_values = arma::join_rows(inputs.confound_values, values);
   }
@@ -246,9 +247,13 @@ void CpmVariables::fill(const std::vector<Member>& members, CpmInputs& inputs) c
   const Table rows = rows_of(members);
   inputs.targets.clear();
   for (const std::size_t column : targets_) inputs.targets.push_back(target_of(rows, column));
-  inputs.motion = motion_of(members);
-  inputs.motion_column = motion_ ? rows.name(*motion_) : cohort_motion;
-  fill_confounds(rows, inputs);
+  if (motion_) {
+    inputs.motion = rows.scores(*motion_);
+  } else if (!cohort_motion_.empty()) {
+    inputs.motion = cohort_motion_.of(members);
+  }
+  inputs.motion_column = motion_ ? rows.name(*motion_) : CohortMotion::column;
+  fill_confounds(members, inputs);
   inputs.sites = grouping_of(rows, site_);
   inputs.groups = grouping_of(rows, group_);
   inputs.folds = grouping_of(rows, fold_);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "workflows/cpm/cohort_motion.hpp"
 #include "workflows/cpm/inputs.hpp"
 
 namespace numerus::workflows {
@@ -31,11 +32,11 @@ class CpmVariables {
   };
 
   [[nodiscard]] tables::Table rows_of(const std::vector<tables::Member>& members) const;
-  [[nodiscard]] arma::vec motion_of(const std::vector<tables::Member>& members) const;
-  void fill_confounds(const tables::Table& rows, CpmInputs& inputs) const;
+  void fill_confounds(const std::vector<tables::Member>& members, CpmInputs& inputs) const;
 
   tables::Table table_;
-  std::optional<tables::Table> participants_;  ///< Where it has the motion that `table_` lacks.
+  CohortMotion cohort_motion_;
+  bool vouched_;  ///< Whether the user said that no value is a code for missing.
   std::vector<std::size_t> targets_;
   std::vector<Confound> confounds_;
   std::optional<std::size_t> site_;

@@ -46,7 +46,7 @@ std::string transfer_finding(const CpmAnalysis& analysis) {
       !analysis.target.classes.empty() || model.r == 0)
     return "";
   std::string text;
-  if (analysis.inputs.groups.levels.empty()) {
+  if (!analysis.flips_signs()) {
     const auto [low, high] = stats::correlate(model.predicted, scores).interval;
     text = fmt::format("Its r of {} has a 95% interval of {} to {}. ", fixed(model.r, 3),
                        fixed(low, 3), fixed(high, 3));
@@ -61,8 +61,10 @@ std::string transfer_finding(const CpmAnalysis& analysis) {
 std::string motion_caution(const CpmAnalysis& analysis) {
   const CpmInputs& inputs = analysis.inputs;
   const std::optional<MotionCheck> motion = motion_check(analysis);
-  const bool adjusted =
-      std::ranges::count(inputs.confounds, inputs.motion_column, &CpmConfound::name) > 0;
+  bool adjusted = false;
+  inputs.confound_values.each_col([&](const arma::vec& values) {
+    adjusted |= approx_equal(values, inputs.motion, "absdiff", 0);
+  });
   if (!motion || !(motion->score.p < 0.05) || adjusted ||
       analysis.target.name == inputs.motion_column)
     return "";
@@ -108,7 +110,8 @@ std::string confound_list(const CpmInputs& inputs) {
   std::vector<std::string> words;
   words.reserve(inputs.confounds.size());
   for (const auto& [name, levels] : inputs.confounds) {
-    words.push_back(levels == 0 ? name : fmt::format("{} ({})", name, counted(levels, "level")));
+    const std::string kind = levels == 1 ? "constant, so of no effect" : counted(levels, "level");
+    words.push_back(levels == 0 ? name : fmt::format("{} ({})", name, kind));
   }
   return joined_words(words);
 }
@@ -224,7 +227,8 @@ std::vector<std::string> cautions(const CpmAnalysis& analysis) {
   std::erase(sentences, "");
   if (analysis.seen_in_training > 0) {
     sentences.push_back(
-        fmt::format("The model was trained on {} of these {}, so every figure overstates it, and "
+        fmt::format("The model was trained on the subjects of {} of these {}, so every figure "
+                    "overstates it, and "
                     "it is not tested. "
                     "Leave them out with --where.",
                     grouped(analysis.seen_in_training),

@@ -80,7 +80,51 @@ TEST_F(CpmApply, TestsOnlySubjectsWhomTheModelNeverSaw) {
   EXPECT_EQ(run_json(apply(tested + Arguments{"--where", "sex = M"}))["models"]["combined"]["p"],
             0.02);
   EXPECT_THAT(run_numerus(apply(tested)).out,
-              testing::HasSubstr("trained on 24 of these 48 connectomes"));
+              testing::HasSubstr("subjects of 24 of these 48 connectomes"));
+}
+
+TEST_F(CpmApply, KnowsItsOwnSubjectsInAnotherScanOrByAMask) {
+  train("score");
+  for (arma::uword k = 0; k < size; ++k) {
+    write_connectome(fmt::format("again/sub-{:02}.tsv", k + 1), cohort.connectome(k) * 1.01,
+                     labels());
+  }
+  for (const char* file : {"model.json", "edges.tsv"}) {
+    model = scratch / "trained" / file;
+    EXPECT_EQ(run_json(apply({"--behavior", table, "--target", "score"}, "again"))["permutations"],
+              0);
+  }
+  EXPECT_EQ(run_json(apply({}, "again/sub-07.tsv"))["predictions"]["subject"], json({"sub-07"}));
+}
+
+TEST_F(CpmApply, RefusesAMaskThatCouldBeMisread) {
+  std::vector<std::string> header = {"1", "2", "3",  "4",  "5",  "6",  "7",
+                                     "8", "9", "10", "11", "12", "14", "15"};
+  copy_cohort("gapped", arma::regspace<arma::uvec>(0, nodes - 1), header);
+  arma::mat mask(15, 15);
+  mask(0, 1) = 1;
+  model = scratch.write("whole.npy", tables::npy_bytes(mask));
+  run_json(apply({}, "gapped"));
+  model = scratch.write("part.npy", tables::npy_bytes(mask.submat(0, 0, 9, 9)));
+  expect_failure(apply({}, "gapped"), "it has nodes outside the model's 10");
+
+  model = scratch.write("list.csv", "node_1,node_2,weight\n1.0,2.0,0.3\n3.0,14.0,-0.2\n");
+  expect_failure(apply({}, "gapped"), "'-0.2' may mark a negative edge");
+  model = scratch.write("signs.csv", "node_1,node_2,sign\n1.0,2.0,0.3\n3.0,14.0,-0.2\n");
+  EXPECT_EQ(run_json(apply({}, "gapped"))["predictions"]["negative"][0],
+            -cohort.connectome(0)(2, 12));
+}
+
+TEST_F(CpmApply, AsksWhetherSmallValuesAreRWhereTheModelTookZ) {
+  for (arma::uword k = 0; k < size; ++k) {
+    write_connectome(fmt::format("scans/sub-{:02}.tsv", k + 1), arma::tanh(cohort.connectome(k)),
+                     labels());
+  }
+  train("score", {"--fisher", "yes"});
+  expect_failure(apply(), "they may be r");
+  EXPECT_TRUE(run_json(apply(quick + Arguments{"--fisher", "yes", "--behavior", table, "--target",
+                                               "other"}))["models"]["combined"]["q2"]
+                  .is_null());
 }
 
 TEST_F(CpmApply, MatchesNodesByLabel) {

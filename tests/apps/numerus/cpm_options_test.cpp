@@ -104,6 +104,45 @@ TEST_F(CpmLab, TakesEachSessionAndKeepsItsSubjectTogether) {
                  "are in different groups");
 }
 
+TEST_F(CpmLab, TakesTheMotionOfEachSessionAndNotOfTheSubject) {
+  fs::remove_all(scratch / "scans");
+  std::string people = "participant_id\tscore\tmean_fd\tkept\treason\n";
+  std::string scans = "participant_id\tsession_id\ttask\tmean_fd\n";
+  for (arma::uword k = 0; k < size; ++k) {
+    write_connectome(fmt::format("scans/sub-{}_ses-{}_task-rest_relmat.tsv", k / 2, k % 2),
+                     cohort.connectome(k), labels());
+    scans += fmt::format("sub-{}\tses-{}\trest\t{}\n", k / 2, k % 2, motion[k]);
+    if (k % 2 == 1)
+      people += fmt::format("sub-{}\t{}\t{}\ttrue\tn/a\n", k / 2, cohort.scores()[k],
+                            (motion[k - 1] + motion[k]) / 2);
+  }
+  scratch.write("scans/participants.tsv", people);
+  scratch.write("scans/connectomes.tsv", scans);
+  scratch.write("scans/dataset_description.json", R"({"NumerusFormatVersion": 1})");
+  const arma::uvec later = arma::regspace<arma::uvec>(1, 2, size - 1);
+  const json summary =
+      run_json({"cpm", "--connectomes", scratch / "scans", "--target", "score", "--session", "1",
+                "--confounds", "mean_fd", "--permutations", "0"});
+  const stats::CpmResult expected = stats::cpm(cohort.edges().rows(later), cohort.scores()(later),
+                                               {.confounds = motion(later), .permutations = 0});
+  EXPECT_NEAR(summary["models"]["combined"]["partial_r"].get<double>(),
+              expected.models[2].partial_r, 1e-9);
+  EXPECT_NEAR(summary["motion"]["score"]["spearman"].get<double>(),
+              stats::spearman(motion(later), cohort.scores()(later)), 1e-12);
+}
+
+TEST_F(CpmLab, RefusesACopiedScanAndACodeAmongLevels) {
+  write_connectome("scans/sub-02.tsv", cohort.connectome(0), labels());
+  expect_failure(cpm("score"), "'sub-01' and 'sub-02' have the same connectome");
+  run_json(cpm("score", quick + Arguments{"--group", "family"}));
+  std::string text = file_text(table);
+  table = scratch.write("coded.csv", text.replace(text.find(",f7,"), 4, ",-9999,"));
+  expect_failure(cpm("score", {"--group", "family"}), "-9999 looks like a code");
+  EXPECT_EQ(run_json(cpm("score", quick + Arguments{"--group", "family",
+                                                    "--missing-value=-9999"}))["subjects"],
+            size - 1);
+}
+
 TEST_F(CpmLab, TellsTwoClassesApartInStratifiedFolds) {
   const json summary = run_json(cpm("diagnosis", quick + Arguments{"--folds", "4"}));
   EXPECT_EQ(summary["classes"], json({"control", "patient"}));

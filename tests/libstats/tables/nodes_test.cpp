@@ -46,6 +46,12 @@ TEST_F(NodeTables, TakeHemispheresFromXAndNetworksFromSchaefersNames) {
   EXPECT_EQ(nodes.division("lobe"), nullptr);
 }
 
+TEST_F(NodeTables, DoNotTakeVoxelIndexesForMni) {
+  const NodeTable nodes = read("label,x,y,z\n1,20,50,40\n2,70,50,40\n", {"1", "2"});
+  EXPECT_TRUE(nodes.centroids.is_empty());
+  EXPECT_EQ(nodes.division("hemisphere"), nullptr);
+}
+
 TEST_F(NodeTables, OfAnotherAtlasAreRefused) {
   EXPECT_REFUSED(read(atlas, {"1", "2"}), "the table has 3 nodes, and the connectomes have 2");
   EXPECT_REFUSED(read(atlas, {"1", "4"}), "no column holds each node's label");

@@ -22,7 +22,7 @@ inline constexpr std::array<std::string_view, 3> cpm_model_names = {"positive", 
 inline constexpr arma::uword cpm_min_training_subjects = 4;
 /// Sums of rank products stay exact in a double up to here.
 inline constexpr arma::uword cpm_max_subjects = 100'000;
-/// The folds inside each training set that choose among thresholds or penalties.
+/// The folds inside each training set that choose among thresholds or penalties, groups allowing.
 inline constexpr arma::uword cpm_inner_folds = 5;
 
 struct CpmOptions {
@@ -130,6 +130,9 @@ struct CpmResult {
   arma::uword confound_terms = 0;
   /// Models x models: the correlation of their predictions, partial if there are confounds.
   arma::mat agreement;
+  /// What the partial r correlates, in the first repeat: subjects, and subjects x models.
+  arma::vec score_residuals;
+  arma::mat prediction_residuals;
 
   arma::uword fold_count = 0;  ///< Over all repeats.
   arma::vec fold_thresholds;   ///< What each fold used.

@@ -46,7 +46,7 @@ class Analysis {
     if (options.ridge) names.emplace_back("ridge");
     for (const std::string_view name : names) result_.models.emplace_back().name = name;
     result_.times_chosen.zeros(edges.n_cols, 2);
-    result_.agreement.zeros(names.size(), names.size());
+
     predicted_.zeros(scores.n_elem, repeats_.size(), names.size());
     result_.baselines.zeros(scores.n_elem, repeats_.size());
     statistics_.zeros(source_.count(), names.size());
@@ -96,7 +96,7 @@ class Analysis {
 
   void record_predictions(const Predictions& predictions, std::size_t repeat) {
     result_.baselines.col(repeat) = predictions.baseline;
-    result_.agreement += scorer_.agreement(predictions) / repeats_.size();
+    scorer_.compare(predictions, scores_, 1.0 / repeats_.size(), result_);
     for (std::size_t model = 0; model < result_.models.size(); ++model) {
       predicted_.slice(model).col(repeat) = predictions.held_out.col(model);
       result_.models[model].empty_folds += predictions.empty_folds[model];

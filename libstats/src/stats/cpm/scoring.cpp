@@ -155,12 +155,17 @@ CpmFit Scorer::describe(const arma::mat& predicted, const arma::mat& baselines,
   return fit;
 }
 
-arma::mat Scorer::agreement(const Predictions& predictions) const {
+void Scorer::compare(const Predictions& predictions, const arma::vec& scores, double share,
+                     CpmResult& result) const {
+  const bool partial = tested_ == CpmStatistic::partial_r;
   arma::mat left = predictions.held_out;
-  left.each_col([&](arma::vec& column) {
-    column = tested_ == CpmStatistic::partial_r ? as_tested(column, predictions.baseline) : column;
-  });
-  return correlation_matrix(left);
+  if (partial)
+    left.each_col([&](arma::vec& column) { column = as_tested(column, predictions.baseline); });
+  result.agreement.resize(left.n_cols, left.n_cols);
+  result.agreement += share * correlation_matrix(left);
+  if (!partial || !result.score_residuals.is_empty()) return;
+  result.score_residuals = residuals(scores);
+  result.prediction_residuals = left;
 }
 
 }  // namespace numerus::stats

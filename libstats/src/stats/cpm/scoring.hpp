@@ -33,8 +33,9 @@ class Scorer {
   /// Every figure of one model. `predicted` and `baselines` are subjects x repeats.
   [[nodiscard]] CpmFit describe(const arma::mat& predicted, const arma::mat& baselines,
                                 const arma::vec& scores) const;
-  /// Models x models.
-  [[nodiscard]] arma::mat agreement(const Predictions& predictions) const;
+  /// Adds `share` of the models' agreement to the result, and sets its residuals if it has none.
+  void compare(const Predictions& predictions, const arma::vec& scores, double share,
+               CpmResult& result) const;
 
  private:
   /// Less the mean and the fit of the widened confounds.

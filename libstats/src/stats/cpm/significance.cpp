@@ -64,7 +64,7 @@ CpmResult test_predictions(const arma::mat& predicted, const arma::vec& scores,
   const Predictions predictions = {predicted, arma::vec(scores.n_elem, arma::fill::value(cutoff))};
   result.baselines = predictions.baseline;
   result.confound_terms = scorer.confound_terms();
-  result.agreement = scorer.agreement(predictions);
+  scorer.compare(predictions, scores, 1, result);
 
   arma::mat statistics(source.count(), predicted.n_cols);
   const auto test_one = [&](std::size_t k, unsigned) {

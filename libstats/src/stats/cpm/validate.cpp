@@ -100,7 +100,12 @@ arma::vec CrossValidation::tune(const Columns& scores, std::size_t fold, const P
   const Sample sample = {
       {edges, options_.select, options_.threads}, {confounds, options_.select, 1}, groups};
   const Columns columns(training_scores, options_.select, options_.threads);
-  const Folds folds(random_folds(rows.n_elem, cpm_inner_folds, 1, options_.seed, {groups}));
+  const arma::uword units = groups_or_singles(groups, rows.n_elem).count();
+  if (units < 2)
+    refuse("a training set has only one group, so it cannot choose among settings",
+           "Give one threshold and one penalty.");
+  const Folds folds(
+      random_folds(rows.n_elem, std::min(cpm_inner_folds, units), 1, options_.seed, {groups}));
   check_folds(folds, sample);
   const Scorer scorer(rows.n_elem, confounds,
                       confounds.is_empty() ? CpmStatistic::r : CpmStatistic::partial_r);

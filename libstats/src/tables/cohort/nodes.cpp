@@ -66,12 +66,11 @@ Table rows_of_labels(const Table& table, const std::string& file, const Words& l
     if (!column) continue;
     if (const auto rows = rows_by(table, *column, labels)) return table.select_rows(*rows);
   }
-  throw InputError(
-      {.file = file,
-       .cause = fmt::format("no column holds each node's label ({}) once; {}", list_some(labels, 3),
-                            counts),
-       .remedy =
-           "Use the table of their own atlas, with the labels in a column named label or node."});
+  throw InputError({.file = file,
+                    .cause = fmt::format("no column holds each node's label ({}) once; {}",
+                                         list_some(labels, 3), counts),
+                    .remedy = "Use the table of their own atlas, with a column named label or "
+                              "node. Nodes that have no labels count from 1."});
 }
 
 Division divided(const std::string& name, Words words) {
@@ -93,6 +92,16 @@ Words levels_of(const Table& table, std::size_t column) {
     words.push_back(code == Categories::missing ? "" : groups.levels[code]);
   }
   return words;
+}
+
+/// MNI space has its origin amid the brain, and voxel indexes have theirs in a corner.
+void drop_unless_mni(NodeTable& nodes) {
+  const arma::vec known = nodes.centroids(arma::find_finite(nodes.centroids));
+  if (!known.is_empty() && known.min() < 0 && arma::abs(known).max() < 130) return;
+  nodes.centroids.reset();
+  if (!known.is_empty())
+    nodes.notes.emplace_back(
+        "The nodes' x, y and z are not MNI coordinates, so they were not used.");
 }
 
 Words hemispheres_of(const Table& rows, NodeTable& nodes) {
@@ -168,7 +177,7 @@ NodeTable read_node_table(const std::string& file, const std::vector<std::string
     nodes.centroids =
         arma::join_rows(rows.numbers(rows.column("x")), rows.numbers(rows.column("y")),
                         rows.numbers(rows.column("z")));
-    if (arma::find_finite(nodes.centroids).is_empty()) nodes.centroids.reset();
+    drop_unless_mni(nodes);
   }
   const auto add = [&](const char* kind, const Words& words) {
     if (!words.empty()) nodes.divisions.push_back(divided(kind, words));

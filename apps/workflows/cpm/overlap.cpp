@@ -1,0 +1,92 @@
+#include "workflows/cpm/overlap.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "numerus/tables/files.hpp"
+#include "workflows/cpm/saved_model.hpp"
+
+namespace numerus::workflows {
+namespace {
+
+/// With fewer, edges that are counts can be the same in different people.
+constexpr arma::uword fewest_telling_edges = 45;
+
+std::vector<bool> with_same_edges(const SavedModel& model, const CpmInputs& inputs) {
+  std::vector<bool> same(inputs.subjects.size());
+  const std::set<std::string> hashes(model.training_hashes.begin(), model.training_hashes.end());
+  // Where many in training share their values, a match shows nothing.
+  if (10 * hashes.size() < 9 * model.training_hashes.size()) return same;
+  for (arma::uword k = 0; k < same.size(); ++k)
+    same[k] = hashes.contains(subject_hash(inputs.edges.row(k)));
+  return same;
+}
+
+std::vector<bool> with_same_scores(const SavedModel& model, const CpmInputs& inputs,
+                                   const CpmTarget& target) {
+  std::vector<bool> same(inputs.subjects.size());
+  const std::filesystem::path folder = tables::source_file(model.file).parent_path();
+  const bool with_training = exists(folder / "model.json") && exists(folder / "predictions.tsv");
+  if (!with_training || !target.classes.empty()) return same;
+  const tables::Table table = tables::read_table(folder / "predictions.tsv");
+  if (!table.find("fold") || !table.find("observed")) return same;
+  const arma::vec scores = table.numbers(table.column("observed"));
+  std::map<std::string_view, std::set<double>> scores_of;
+  for (std::size_t row = 0; row < table.row_count(); ++row)
+    scores_of[table.text(row, 0)].insert(scores[row]);
+  std::ptrdiff_t shared = 0;
+  for (std::size_t k = 0; k < same.size(); ++k) {
+    const auto found = scores_of.find(inputs.subjects[k]);
+    if (found == scores_of.end()) continue;
+    ++shared;
+    same[k] = found->second.contains(target.scores[k]);
+  }
+  // Two studies often both have a sub-01, and a few of those are of one age by chance.
+  const std::ptrdiff_t agreeing = std::ranges::count(same, true);
+  if (agreeing < 3 || 5 * agreeing < 4 * shared) same.assign(same.size(), false);
+  return same;
+}
+
+}  // namespace
+
+std::string subject_hash(const arma::rowvec& edges) {
+  const arma::rowvec sorted = arma::sort(edges);
+  return tables::hash_bytes(
+      {reinterpret_cast<const char*>(sorted.memptr()), sizeof(double) * sorted.n_elem});
+}
+
+void refuse_copies(const CpmInputs& inputs) {
+  const arma::mat& edges = inputs.edges;
+  if (edges.n_cols < fewest_telling_edges) return;
+  // Only subjects whose weighted sums agree need to be compared.
+  arma::vec sums(edges.n_rows);
+  const arma::uword step = 1 + edges.n_cols / 2000;
+  for (arma::uword edge = 0; edge < edges.n_cols; edge += step)
+    sums += std::sqrt(edge + 2.0) * edges.col(edge);
+  const arma::uvec order = arma::stable_sort_index(sums);
+  for (arma::uword k = 1; k < order.n_elem; ++k) {
+    const arma::uword a = order[k - 1];
+    const arma::uword b = order[k];
+    const bool together =
+        !inputs.groups.codes.is_empty() && inputs.groups.codes[a] == inputs.groups.codes[b];
+    if (sums[a] != sums[b] || together || arma::any(edges.row(a) != edges.row(b))) continue;
+    throw InputError(
+        {.cause = fmt::format(
+             "'{}' and '{}' have the same connectome, so each would be predicted from its own copy",
+             inputs.subjects[a], inputs.subjects[b]),
+         .remedy = "Leave one out with --where, or keep them together with --group."});
+  }
+}
+
+std::size_t count_seen(const SavedModel& model, const CpmInputs& inputs, const CpmTarget& target) {
+  const std::vector<bool> by_edges = with_same_edges(model, inputs);
+  const std::vector<bool> by_scores = with_same_scores(model, inputs, target);
+  std::size_t seen = 0;
+  for (std::size_t k = 0; k < by_edges.size(); ++k) seen += by_edges[k] || by_scores[k] ? 1 : 0;
+  return seen;
+}
+
+}  // namespace numerus::workflows
