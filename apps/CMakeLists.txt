@@ -55,6 +55,9 @@ if(NUMERUS_FMRI)
   numerus_add_app_library(workflow_neuromarker workflows/neuromarker
     workflow_cpm workflow_psychophysics workflow_fmri)
   target_link_libraries(workflow_neuromarker PRIVATE tomlplusplus::tomlplusplus)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+  target_link_libraries(workflow_neuromarker PUBLIC numerus::stimuli PkgConfig::httplib)
   numerus_add_program(numerus-neuromarker neuromarker workflow_neuromarker)
 
   if(NUMERUS_PREPROCESS)

@@ -32,6 +32,7 @@ function(numerus_add_tests name)
     PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 
+numerus_add_tests(libnets_tests FOLDERS libnets LIBRARIES numerus::stimuli)
 numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::hwy Eigen3::Eigen
   $<TARGET_NAME_IF_EXISTS:numerus::tables>)
 # The CPM selector has no public door of its own.

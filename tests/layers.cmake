@@ -9,6 +9,7 @@ set(tables numerus/core numerus/stats armadillo fmt hwy fast_float isa-l xxhash 
 set(imaging numerus/core numerus/stats numerus/tables armadillo fmt hwy nlohmann nifti hdf5.h pugixml
   fcntl.h unistd.h sys/)
 set(preprocess numerus/core numerus/stats numerus/imaging imaging/ armadillo fmt hwy itk)
+set(stimuli numerus/core)
 
 # Reports each include of `files` that matches `subject` and starts with none of the rest.
 function(check_includes files subject)
@@ -29,7 +30,8 @@ function(check_includes files subject)
 endfunction()
 
 set(not_standard "[./]|^armadillo$")
-foreach(place libstats/core libstats/stats libstats/tables libimaging/imaging libimaging/preprocess)
+foreach(place libstats/core libstats/stats libstats/tables libimaging/imaging libimaging/preprocess
+    libnets/stimuli)
   cmake_path(GET place PARENT_PATH library)
   cmake_path(GET place FILENAME part)
   check_includes("${ROOT}/${library}/include/numerus/${part}/*;${ROOT}/${library}/src/${part}/*"
@@ -49,6 +51,6 @@ set(fmri ${libstats} numerus/imaging/ workflows/fmri/ ${light_workflows})
 check_includes(${ROOT}/apps/workflows/fmri/* ${ours} ${fmri})
 check_includes(${ROOT}/apps/fmri/* ${ours} ${fmri} workflows/preprocess/)
 check_includes(${ROOT}/apps/workflows/preprocess/* ${ours} ${fmri} workflows/preprocess/ numerus/preprocess/)
-set(neuromarker ${fmri} workflows/neuromarker/)
+set(neuromarker ${fmri} numerus/stimuli/ workflows/neuromarker/)
 check_includes(${ROOT}/apps/workflows/neuromarker/* ${ours} ${neuromarker})
 check_includes(${ROOT}/apps/neuromarker/* ${ours} ${neuromarker} workflows/preprocess/)

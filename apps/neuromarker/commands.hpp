@@ -3,4 +3,8 @@
 #include "common/command.hpp"
 
 // Each adds one command to `numerus neuromarker`.
-namespace numerus::app {}  // namespace numerus::app
+namespace numerus::app {
+
+void add_neuromarker_task(Command& root);
+
+}  // namespace numerus::app

@@ -6,5 +6,6 @@ int main(int argc, char** argv) {
   using namespace numerus::app;
   Command root("numerus neuromarker", "Run the number acuity study of Zhang et al. (2021)");
   // The commands, in the order of the help.
+  add_neuromarker_task(root);
   return run_program(root, argc, argv);
 }

@@ -24,6 +24,8 @@ class Process {
   ~Process();
 
   void signal(int number) const;
+  /// What it has written to stdout so far.
+  [[nodiscard]] std::string output() const { return file_text(streams_ / "out"); }
   Outcome wait();
 
  private:

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <string>
+
+#include "workflows/neuromarker/task/session.hpp"
+
+namespace numerus::neuromarker {
+
+struct TaskServerOptions {
+  int port = 0;                     ///< Zero takes a free one.
+  std::array<std::string, 2> keys;  ///< In lower case, for blue and for yellow.
+  /// Gets the page's address once it can be opened.
+  std::function<void(const std::string&)> on_ready;
+  /// Called after each saved answer, one call at a time.
+  std::function<void()> on_answer;
+};
+
+/// Serves the page on 127.0.0.1 until the last answer is saved or the program is interrupted.
+///
+/// Throws InputError if the port is taken.
+void serve_task(TaskSession& session, const TaskServerOptions& options);
+
+}  // namespace numerus::neuromarker

@@ -1,0 +1,189 @@
+#include "workflows/neuromarker/task/session.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <ctime>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include "common/command.hpp"
+#include "common/text.hpp"
+#include "numerus/stimuli/cues.hpp"
+#include "numerus/tables/files.hpp"
+#include "numerus/tables/ids.hpp"
+#include "numerus/tables/table.hpp"
+#include "numerus/tables/text.hpp"
+#include "numerus/tables/tsv.hpp"
+
+namespace numerus::neuromarker {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view trial_file_ending = "_dots.tsv";
+constexpr int trial_file_version = 1;
+
+void check_participant(const std::string& id) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_'; };
+  if (id.empty() || id.size() > 64 || id[0] == '-' || !std::ranges::all_of(id, is_plain)) {
+    throw app::UsageError(fmt::format(
+        "--participant: '{}' cannot name a file. Use up to 64 letters, digits, - and _, as in "
+        "sub-01",
+        id));
+  }
+  for (const char* missing : {"NA", "NaN", "None"}) {
+    if (!tables::equal_ignoring_case(id, missing)) continue;
+    throw app::UsageError(fmt::format("--participant: tables read '{}' as a missing value", id));
+  }
+}
+
+/// `text` with the row of one more trial, which `design` has already been told of.
+std::string with_row(const std::string& text, const TaskDesign& design, const DotTrial& trial,
+                     const DotAnswer& answer, std::string_view time) {
+  std::vector<std::pair<std::string, std::string>> cells;
+  const auto add = [&](const std::string& name, const auto& value) {
+    cells.emplace_back(name, fmt::format("{}", value));
+  };
+  const TaskSettings& settings = design.settings();
+  add("participant_id", settings.participant);
+  add("trial", trial.number);
+  add("practice", trial.practice);
+  add("n_blue", trial.blue.size());
+  add("n_yellow", trial.yellow.size());
+  add("response", answer.blue ? "blue" : "yellow");
+  add("correct", answer.blue == trial.more_blue() ? 1 : 0);
+  add("rt_ms", app::fixed(answer.rt_ms, 1));
+  add("display_ms", app::fixed(answer.display_ms, 1));
+  const stats::QuestEstimate quest = design.estimate();
+  add("quest_threshold", trial.practice ? "" : app::fixed(std::pow(10, quest.mean), 4));
+  add("quest_sd", trial.practice ? "" : app::fixed(quest.sd, 4));
+  add("equated", trial.equated == stimuli::Equated::dot_size ? "dot-size" : "total-area");
+  for (const auto& [color, dots] : {std::pair("blue", &trial.blue), {"yellow", &trial.yellow}}) {
+    const stimuli::Cues cues = stimuli::measure_cues(*dots);
+    add(fmt::format("area_{}", color), std::lround(cues.total_area));
+    add(fmt::format("perimeter_{}", color), std::lround(cues.total_perimeter));
+    add(fmt::format("hull_{}", color), std::lround(cues.hull_area));
+  }
+  add("showing", trial.showing);
+  add("time", time);
+  add("planned_trials", settings.all_trials());
+  add("planned_display_ms", settings.display_ms);
+  add("planned_fixation_ms", settings.fixation_ms);
+  add("seed", settings.seed);
+  add("format_version", trial_file_version);
+
+  std::vector<std::string> names;
+  names.reserve(cells.size());
+  for (const auto& cell : cells) names.push_back(cell.first);
+  tables::TsvWriter tsv(names);
+  const std::size_t header = tsv.text().size();
+  for (const auto& cell : cells) tsv.add(cell.second);
+  return text + tsv.text().substr(text.empty() ? 0 : header);
+}
+
+}  // namespace
+
+TaskSession::TaskSession(const TaskSettings& settings, const fs::path& folder, bool resume)
+    : design_(settings),
+      file_(folder / (settings.participant + std::string(trial_file_ending))),
+      lock_file_(folder / ("." + settings.participant + ".lock")) {
+  check_participant(settings.participant);
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw InputError({.file = folder, .cause = "cannot be a folder: " + error.message()});
+  if (!lock_.emplace(lock_file_, /*wait=*/false).held()) {
+    throw InputError({.file = file_,
+                      .cause = "this participant is being tested already",
+                      .remedy = "Finish that session, or stop it with Ctrl-C."});
+  }
+  try {
+    resume ? replay() : refuse_earlier_file();
+  } catch (...) {
+    fs::remove(lock_file_, error);
+    throw;
+  }
+}
+
+TaskSession::~TaskSession() {
+  std::error_code ignored;
+  fs::remove(lock_file_, ignored);
+}
+
+/// 01 and sub-01 are one person to every command that reads these files, so they are here too.
+void TaskSession::refuse_earlier_file() const {
+  for (const fs::directory_entry& entry : fs::directory_iterator(file_.parent_path())) {
+    const std::string name = entry.path().filename();
+    if (!name.ends_with(trial_file_ending)) continue;
+    const std::string id = name.substr(0, name.size() - trial_file_ending.size());
+    if (!tables::match_ids({design_.settings().participant}, {id})[0]) continue;
+    throw InputError(
+        {.file = entry.path(),
+         .cause = "this participant has trials already, which are never replaced",
+         .remedy = fmt::format("To finish an interrupted session, pass --participant {} --resume. "
+                               "For a retest, choose another --out.",
+                               id)});
+  }
+}
+
+/// Gives the earlier answers again. That they yield the very same file proves the settings equal.
+void TaskSession::replay() {
+  if (!fs::exists(file_)) {
+    throw InputError({.file = file_,
+                      .cause = "there is no such session to resume",
+                      .remedy = "Check --participant and --out, or begin without --resume."});
+  }
+  const tables::Table rows = tables::read_table(file_);
+  const arma::vec showings = rows.numbers(rows.column("showing"));
+  const arma::vec rt_ms = rows.numbers(rows.column("rt_ms"));
+  const arma::vec display_ms = rows.numbers(rows.column("display_ms"));
+  for (std::size_t row = 0; row < rows.row_count() && !design_.finished(); ++row) {
+    if (!(showings[row] >= 1 && showings[row] < 1e9)) break;
+    const DotTrial trial = design_.next_trial(static_cast<std::size_t>(showings[row]));
+    const DotAnswer answer = {rows.text(row, rows.column("response")) == "blue", rt_ms[row],
+                              display_ms[row]};
+    design_.answer(answer.blue == trial.more_blue());
+    saved_ = with_row(saved_, design_, trial, answer, rows.text(row, rows.column("time")));
+  }
+  if (saved_ != tables::read_file(file_)) {
+    throw InputError({.file = file_,
+                      .cause = "this session began with other settings, or its file was edited",
+                      .remedy = "Repeat the options that it began with. The file has them in "
+                                "its columns practice, equated, planned_* and seed."});
+  }
+  if (design_.finished()) {
+    throw InputError({.file = file_,
+                      .cause = "this session is complete",
+                      .remedy = "For a retest, choose another --out."});
+  }
+}
+
+const DotTrial& TaskSession::show() {
+  shown_ = design_.next_trial(shown_ ? shown_->showing + 1 : 1);
+  return *shown_;
+}
+
+bool TaskSession::record(const DotAnswer& answer) {
+  if (fs::exists(file_) && tables::read_file(file_) != saved_) {
+    throw InputError({.file = file_,
+                      .cause = "another program has written this file, so it is not replaced",
+                      .remedy = "Move it away. All of this session's trials are then saved anew."});
+  }
+  const bool correct = answer.blue == shown_.value().more_blue();
+  TaskDesign after = design_;
+  after.answer(correct);
+  const std::string time = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+  std::string text = with_row(saved_, after, *shown_, answer, time);
+  // Replacing the whole file, unlike appending to it, cannot leave half a row after a crash.
+  tables::write_file(file_, text);
+  saved_ = std::move(text);
+  design_ = std::move(after);
+  shown_.reset();
+  return correct;
+}
+
+}  // namespace numerus::neuromarker

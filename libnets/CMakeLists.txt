@@ -1,0 +1,2 @@
+numerus_add_part(stimuli)
+target_link_libraries(numerus_stimuli PUBLIC numerus::core)
