@@ -190,6 +190,18 @@ def thickened(scan, factor):
     return image(thick, scan.affine @ thin_from_thick)
 
 
+def faded(bold):
+    """With 30% of the contrast between tissues and more noise, as at a short TR."""
+    values = values_of(bold)
+    head = 1.0 * (values > np.percentile(values, 99) / 4)
+    sigma = (3, 3, 3, 0)
+    level = ndimage.gaussian_filter(values * head, sigma) / (
+        ndimage.gaussian_filter(head, sigma) + 1e-6)
+    flat = np.where(values > 0.6 * level, level + 0.3 * (values - level), values)
+    noise = RANDOM.normal(0, 0.02 * np.percentile(values, 90), values.shape)
+    return image(np.abs(flat + noise), bold.affine)
+
+
 def with_shoulders(t1):
     """Continues the lowest part of the scan for 120 mm, widening it at the end."""
     values = values_of(t1)
@@ -209,6 +221,9 @@ def spoiled(t1, bold, brain):
                                  ("T1 tilted 30 degrees", pose([30, 0, 0]), same),
                                  ("both tilted 30 degrees", pose([-17, 17, 17]), pose([0, 0, 30]))):
         yield name, moved(t1, of_t1), moved(bold, of_bold), of_t1, of_bold
+    small = np.diag([0.8, 0.8, 0.8, 1])
+    yield "a child's size", moved(t1, small), moved(bold, small), small, small
+    yield "faint EPI contrast", t1, faded(bold), same, same
     yield "strong bias", coil(t1), coil(bold), same, same
     factor = round(4 / t1.header.get_zooms()[2])
     yield "thick slices", thickened(t1, factor), thickened(bold, 2), same, same
@@ -248,7 +263,7 @@ def check_head(name):
     for case, other_t1, other_bold, of_t1, of_bold in spoiled(t1, bold, clean.mask):
         fit = Fit(other_t1, other_bold)
         if fit.error:
-            report(f"{name}: {case}", True, "refused: " + fit.error)
+            report(f"{name}: {case}", False, "refused: " + fit.error)
             continue
         expected = apply_affine(of_t1, clean.in_t1)
         warp = distance(fit.in_t1, expected)
@@ -265,6 +280,7 @@ def check_head(name):
              "top half of T1": (t1.slicer[:, :, int(ndimage.center_of_mass(clean.mask)[2]):], bold)}
     if name != "studyforrest":
         wrong["a stranger's run"] = t1, nib.load(RUN).slicer[..., :6]
+        wrong["a stranger's slab"] = t1, nib.load(RUN).slicer[:, :, 14:24, :6]
     for case, scans in wrong.items():
         fit = Fit(*scans)
         report(f"{name}: {case}", fit.error, "refused: " + fit.error if fit.error else fit.scores())

@@ -126,7 +126,7 @@ std::string preprocessing_methods(const preprocess::RunFit& fit, const Target& t
           : fmt::format("The run began after {}. ", counted(fit.dropped_volumes, "dropped volume")),
       fit.slice_time_seconds
           ? fmt::format(
-                "Slices were shifted to {:g} s into each volume by windowed sinc interpolation.",
+                "Slices were shifted to {:.3g} s into each volume by windowed sinc interpolation.",
                 *fit.slice_time_seconds)
           : "Slice timing was not corrected.",
       fit.boundary_based ? ", then on the boundary of the white matter" : "");

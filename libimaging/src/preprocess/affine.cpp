@@ -48,8 +48,7 @@ struct AffineLevel {
 
 /// Where the brain's center would be if the head's top lay along `up`. A neck and shoulders pull
 /// the center of the whole head far down.
-Point center_below_top(const Points& head, const Point& up) {
-  constexpr double cap_mm = 130;
+Point center_below_top(const Points& head, const Point& up, double cap_mm) {
   std::vector<float> heights(head.size());
   for (std::size_t i = 0; i < head.size(); ++i) {
     heights[i] = static_cast<float>(up[0] * head[i][0] + up[1] * head[i][1] + up[2] * head[i][2]);
@@ -90,8 +89,12 @@ class PoseSearch {
   /// The best fit that starts from a head within 45 degrees of one of `bases`.
   [[nodiscard]] Alignment best_near(const std::vector<arma::mat44>& bases) const {
     std::vector<Alignment> poses = {{identity}};
-    for (const arma::mat44& base : bases) add_starts(base, poses);
-    keep_best(poses, 16 + 2 * bases.size(),
+    for (const arma::mat44& base : bases) {
+      // Averaging has left the MNI templates larger than most adults' heads, and far larger than a
+      // child's.
+      for (const double size : {0.76, 0.88, 1.0}) add_starts(base, size, poses);
+    }
+    keep_best(poses, 22 + 2 * bases.size(),
               [&](const arma::mat44& at) { return coarse_.aligner.judge(coarse_.moving, at); });
     keep_best(poses, 2, [&](const arma::mat44& at) {
       return coarse_.aligner.refine(coarse_.moving, at, 0.2);
@@ -102,18 +105,16 @@ class PoseSearch {
   }
 
  private:
-  void add_starts(const arma::mat44& base, std::vector<Alignment>& poses) const {
-    // Averaging has left the MNI templates larger than most heads.
-    const arma::mat44 size = scaling(0.92);
+  void add_starts(const arma::mat44& base, double size, std::vector<Alignment>& poses) const {
     const Point up = imaging::apply_affine(base, {0, 0, 1});
-    const Point center = center_below_top(head_, up);
+    const Point center = center_below_top(head_, up, 140 * size);
     std::vector<Point> centers = {head_.center()};
     for (const double rise : {-20, 0, 20}) {
       centers.push_back(
           {center[0] + rise * up[0], center[1] + rise * up[1], center[2] + rise * up[2]});
     }
     for (const arma::mat44& turn : head_turns()) {
-      const arma::mat44 linear = product(base, product(turn, size));
+      const arma::mat44 linear = product(base, product(turn, scaling(size)));
       for (const Point& to : centers) poses.push_back({carrying(brain_center_, linear, to)});
     }
   }
@@ -140,7 +141,7 @@ class PoseSearch {
 AffineFit fit_affine(const Volume& t1, const Template& target, unsigned threads) {
   // A large brain without its skull and a small head are of one size, so both are tried.
   constexpr double largest_brain_ml = 2600;
-  constexpr double convincing_score = 0.5;
+  constexpr double convincing_score = 0.6;
   std::vector<PoseSearch> searches;
   searches.emplace_back(t1, target, false, threads);
   if (mask_ml(t1.grid, foreground(t1)) < largest_brain_ml) {

@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 // docs/preprocess.md has the scores of good and bad fits that these limits lie between.
 constexpr double least_affine_score = 0.35;
 constexpr double least_inner_score = 0.2;
-constexpr double least_warp_score = 0.65;
+constexpr double least_warp_score = 0.75;
 constexpr double least_brain_in_view = 0.9;
 
 [[noreturn]] void refuse_anatomy(const fs::path& t1, const std::string& why) {

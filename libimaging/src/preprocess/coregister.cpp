@@ -81,6 +81,11 @@ std::vector<float> fine_detail(const Volume& volume, const Mask& mask) {
   for (std::size_t i = 0; i < detail.size(); ++i) {
     detail[i] -= sums.values[i] / (weights.values[i] + 1e-9F);
   }
+  // Vessels and the rims of dropout are far brighter or darker than any tissue.
+  std::vector<float> sizes = detail;
+  for (float& size : sizes) size = std::abs(size);
+  const auto limit = static_cast<float>(quantile(sizes, mask, 0.9));
+  for (float& value : detail) value = std::clamp(value, -limit, limit);
   return detail;
 }
 

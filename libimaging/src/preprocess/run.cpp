@@ -1,6 +1,7 @@
 #include "numerus/preprocess/run.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -23,7 +24,7 @@ namespace fs = std::filesystem;
 
 // docs/preprocess.md has the scores of good and bad fits that these limits lie between.
 constexpr double least_motion_score = 0.7;
-constexpr double least_coregistration_score = 0.25;
+constexpr double least_whole_brain_score = 0.25;
 constexpr double least_coverage = 0.15;
 
 /// Reads the run, and settles its TR, its unsteady volumes and its slice timing.
@@ -122,15 +123,18 @@ Mask place_in_t1(const fs::path& bold, const Anatomy& anatomy, unsigned threads,
                     "Check that both scans are of one person, that the run covers enough of the "
                     "brain, and that neither header swaps left and right.");
   };
-  if (found.mirrored_score > std::max(least_coregistration_score, 1.2 * found.score)) {
+  // The fewer the voxels, the more a wrong pose can score by chance.
+  const double least_score =
+      least_whole_brain_score / std::sqrt(std::max(least_coverage, fit.scores.coverage));
+  if (found.mirrored_score > std::max(least_score, 1.2 * found.score)) {
     refuse(
         fmt::format("its mirror image fits better ({:.2f} against {:.2f}), so one header has left "
                     "and right swapped",
                     found.mirrored_score, found.score));
   }
-  if (found.score < least_coregistration_score) {
-    refuse(fmt::format("their detail correlates at {:.2f}, under the least of {}", found.score,
-                       least_coregistration_score));
+  if (found.score < least_score) {
+    refuse(fmt::format("their detail correlates at {:.2f}, under the least of {:.2f}", found.score,
+                       least_score));
   }
   if (fit.scores.coverage < least_coverage) {
     refuse(fmt::format("the run covers {:.0f}% of the brain, too little to place it",

@@ -68,6 +68,11 @@ TEST_F(FitAnatomy, FindsATiltedHeadFarFromTheOrigin) {
   EXPECT_THAT(found.notes, testing::IsEmpty());
 }
 
+TEST_F(FitAnatomy, FindsAHeadOfAChildsSize) {
+  const PointMap truth = by(pose({10, 0, 0}) * arma::diagmat(arma::vec4{1.35, 1.35, 1.35, 1}));
+  EXPECT_LT(error_mm(fit(t1_scan(truth)), truth), 1);
+}
+
 TEST_F(FitAnatomy, FindsAHeadThatItsHeaderLaysOnItsSideAndSaysSo) {
   Volume t1 = t1_scan(by(pose({})));
   t1.grid.world_from_voxel = pose({0, 90, 0}) * t1.grid.world_from_voxel;
