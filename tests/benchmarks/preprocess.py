@@ -86,7 +86,7 @@ def compare_motion():
     lines = ours("hmc_xfm.txt").read_text().splitlines()
     rows = np.array([line.split()[1:] for line in lines if line.startswith("Parameters")], float)
     own = np.array([from_matvec(row[:9].reshape(3, 3), row[9:]) for row in rows])
-    rows = np.loadtxt(RESULTS / "ants/mcMOCOparams.csv", delimiter=",", skiprows=1)[:, 2:]
+    rows = np.loadtxt(RESULTS / "ants/MOCOparams.csv", delimiter=",", skiprows=1)[:, 2:]
     theirs = np.array([from_matvec(Rotation.from_euler("ZXY", row[[2, 0, 1]]).as_matrix(), row[3:])
                        for row in rows])
     theirs = theirs @ np.mean(np.linalg.inv(theirs) @ own, axis=0)
