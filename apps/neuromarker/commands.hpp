@@ -6,5 +6,6 @@
 namespace numerus::app {
 
 void add_neuromarker_task(Command& root);
+void add_neuromarker_reproduce(Command& root);
 
 }  // namespace numerus::app

@@ -7,5 +7,6 @@ int main(int argc, char** argv) {
   Command root("numerus neuromarker", "Run the number acuity study of Zhang et al. (2021)");
   // The commands, in the order of the help.
   add_neuromarker_task(root);
+  add_neuromarker_reproduce(root);
   return run_program(root, argc, argv);
 }
