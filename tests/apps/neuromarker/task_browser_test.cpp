@@ -155,6 +155,14 @@ TEST_F(TaskPage, TimesThePapersDisplayAndSurvivesMishaps) {
   browser.press("b");
   next("question");
 
+  // Dots that may have been hidden are shown again, and take no answer.
+  watch_dots();
+  browser.evaluate("document.dispatchEvent(new Event('visibilitychange'))");
+  browser.press("b");
+  next("question");
+  next("paused");
+  browser.press(" ");
+
   // An answer that cannot be saved is kept until it can.
   watch_dots();
   folder.write(file.filename(), "in the way");
@@ -165,7 +173,7 @@ TEST_F(TaskPage, TimesThePapersDisplayAndSurvivesMishaps) {
   browser.press(" ");
   next("done");
 
-  EXPECT_THAT(column("showing"), testing::ElementsAre(1, 1, 2, 1));
+  EXPECT_THAT(column("showing"), testing::ElementsAre(1, 1, 2, 2));
   EXPECT_GE(column("rt_ms")[0], 1030);
   const arma::vec shown = column("display_ms");
   EXPECT_GE(shown[1], 1150);

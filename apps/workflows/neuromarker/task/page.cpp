@@ -82,7 +82,7 @@ async function call(name, body = {}) {
 }
 
 function showScreen(name, {title = "", text = "", keys = false, prompt = ""} = {}) {
-  pen.reset();
+  if (session) pen.clearRect(0, 0, session.width, session.height);
   document.body.dataset.screen = name;
   element("title").textContent = title;
   element("text").textContent = text;
@@ -102,11 +102,11 @@ function fitCanvas() {
   canvas.style.width = `${session.width * shrink}px`;
   canvas.width = Math.round(session.width * shrink * devicePixelRatio);
   canvas.height = Math.round(session.height * shrink * devicePixelRatio);
+  pen.scale(canvas.width / session.width, canvas.width / session.width);
 }
 
 function drawDots(trial) {
   showScreen("dots");
-  pen.scale(canvas.width / session.width, canvas.width / session.width);
   for (const [name, color] of Object.entries(colors)) {
     pen.fillStyle = color;
     for (const [x, y, radius] of trial[name]) {
@@ -179,8 +179,8 @@ function instructions() {
       ? `First you practice, for ${trials(practiceLeft, "trial")}.`
       : `The test has ${trials(left, "trial")} to go, and does not tell you if you were right.`;
   return waitForSpace("instructions", {
-    title: practiceLeft > 0 ? "Are there more blue or more yellow dots?" : "Now the test",
-    text: "Look at the cross. Blue and yellow dots will flash up, too briefly to count.\n" +
+    title: practiceLeft > 0 ? "More blue dots, or more yellow?" : "Now the test",
+    text: "Look at the cross. Dots will flash up, too briefly to count.\n" +
           `Say which color had more dots. If you are unsure, guess.\n\n${plan}`,
     keys: true});
 }
