@@ -10,9 +10,11 @@ function(numerus_configure target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${NUMERUS_WERROR}>:-Werror>)
   if(NUMERUS_SANITIZE)
-    # Instrumented, GCC 12 wrongly warns of uninitialized values inside <regex>.
+    # Instrumented, GCC 12 wrongly warns of uninitialized values inside <regex>. Only a check that
+    # can recover can be suppressed; the test preset makes any other finding of it fatal.
     target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized
-      -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+      -fsanitize=address,undefined -fno-sanitize-recover=all -fsanitize-recover=null
+      -D_GLIBCXX_ASSERTIONS)
     target_link_options(${target} PRIVATE -fsanitize=address,undefined)
   endif()
 endfunction()

@@ -16,6 +16,17 @@ namespace {
 
 constexpr std::size_t no_column = SIZE_MAX;
 
+/// A header of numbers reads as one more row. Those of pandas, from 0, are no labels.
+void take_numeric_header(tables::Array& array) {
+  arma::mat& values = array.values;
+  if (values.n_rows != values.n_cols + 1 || !array.column_names.empty() || values.row(0).max() <= 1)
+    return;
+  for (arma::uword k = 0; k < values.n_cols && values(0, 0) != 0; ++k) {
+    array.column_names.push_back(fmt::format("{}", values(0, k)));
+  }
+  values.shed_row(0);
+}
+
 class MaskReader {
  public:
   void read(const std::string& file, bool negative) {
@@ -61,7 +72,8 @@ class MaskReader {
   }
 
   void read_matrix() {
-    const tables::Array array = tables::read_array(file_);
+    tables::Array array = tables::read_array(file_);
+    take_numeric_header(array);
     const arma::mat& mask = array.values;
     if (!mask.is_square()) {
       refuse(fmt::format("a mask is nodes x nodes, but this is {} x {}", mask.n_rows, mask.n_cols),

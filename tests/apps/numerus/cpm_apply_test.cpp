@@ -107,6 +107,9 @@ TEST_F(CpmApply, RefusesAMaskThatCouldBeMisread) {
   run_json(apply({}, "gapped"));
   model = scratch.write("part.npy", tables::npy_bytes(mask.submat(0, 0, 9, 9)));
   expect_failure(apply({}, "gapped"), "it has nodes outside the model's 10");
+  model = scratch.write("labeled.tsv", tables::tsv_text({"15", "3", "7"}, mask.submat(0, 0, 2, 2)));
+  EXPECT_EQ(run_json(apply({}, "gapped"))["predictions"]["positive"][0],
+            cohort.connectome(0)(13, 2));
 
   model = scratch.write("list.csv", "node_1,node_2,weight\n1.0,2.0,0.3\n3.0,14.0,-0.2\n");
   expect_failure(apply({}, "gapped"), "'-0.2' may mark a negative edge");
