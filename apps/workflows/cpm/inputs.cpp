@@ -46,6 +46,7 @@ tables::Roster make_roster(const tables::CohortFiles& cohort,
                            const std::optional<tables::ConnectomeStack>& stack,
                            const std::optional<CpmVariables>& variables,
                            const CpmInputOptions& options) {
+  if (options.roster) return *options.roster;
   const tables::MatchOptions matching = {options.table.id, options.id_pattern, options.session};
   if (!variables) {
     return stack ? tables::list_stack(*stack, options.subjects, matching)
@@ -224,7 +225,7 @@ CpmInputs read_cpm_inputs(const CpmInputOptions& options, const EdgeChoice& need
   if (cohort.is_stack) {
     stack.emplace(cohort.files[0], reading,
                   table ? std::vector{table->row_count(), table->original_row_count()}
-                        : std::vector<std::size_t>());
+                        : options.likely_subjects);
   }
   tables::Roster roster = make_roster(cohort, stack, variables, options);
   std::vector<Member>& members = roster.members;

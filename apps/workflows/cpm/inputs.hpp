@@ -44,6 +44,10 @@ struct CpmInputOptions {
   std::string node_table;
   std::string network_column;
 
+  /// Subjects that the caller has matched already, in place of any table. Needs an EdgeChoice.
+  std::optional<tables::Roster> roster;
+  std::vector<std::size_t> likely_subjects;  ///< With `roster`; see tables::ConnectomeStack.
+
   MissingEdges missing = MissingEdges::drop_edges;
   std::optional<std::size_t> max_missing_nodes;
 

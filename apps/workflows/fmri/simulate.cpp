@@ -35,7 +35,8 @@ struct Person {
 /// Motion, age and sex have nothing to do with the score.
 Person simulate_person(const ScanSimulation& options, std::size_t index) {
   RandomStream random(options.seed, "person", index);
-  const std::size_t digits = std::max<std::size_t>(2, std::to_string(options.subjects).size());
+  const std::size_t digits =
+      std::max<std::size_t>(2, std::to_string(options.people_before + options.subjects).size());
   Person person{.id = fmt::format("sub-{:0{}}", index + 1, digits),
                 .trait = random.normal(),
                 .restlessness = std::exp(0.45 * random.normal()),
@@ -45,24 +46,25 @@ Person simulate_person(const ScanSimulation& options, std::size_t index) {
   return person;
 }
 
-void write_atlas(const SimulatedBrain& brain, bool planted, const OutputFolder& out) {
-  imaging::write_volume(out.file("atlas.nii.gz"), brain.grid, brain.labels,
+void write_atlas(const SimulatedBrain& brain, const ScanSimulation& options,
+                 const OutputFolder& out) {
+  imaging::write_volume(out.file(options.folder / "atlas.nii.gz"), brain.grid, brain.labels,
                         imaging::DataType::int16);
-  out.write("atlas.json", json_text({{"Space", space}}));
+  out.write(options.folder / "atlas.json", json_text({{"Space", space}}));
   tables::TsvWriter names({"index", "name"});
   for (std::size_t i = 0; i < brain.node_names.size(); ++i) names.row(i + 1, brain.node_names[i]);
-  out.write("atlas.tsv", names.text());
+  out.write(options.folder / "atlas.tsv", names.text());
 
   tables::TsvWriter edges({"node_1", "node_2", "tail"});
   for (const bool rising : {true, false}) {
     const std::vector<std::size_t>& nodes = rising ? brain.rising : brain.falling;
-    for (std::size_t i = 0; planted && i < nodes.size(); ++i) {
+    for (std::size_t i = 0; options.effect != 0 && i < nodes.size(); ++i) {
       for (std::size_t j = i + 1; j < nodes.size(); ++j) {
         edges.row(nodes[i] + 1, nodes[j] + 1, rising ? "positive" : "negative");
       }
     }
   }
-  out.write("planted_edges.tsv", edges.text());
+  out.write(options.folder / "planted_edges.tsv", edges.text());
 }
 
 /// The run's path, up to the entities that its files do not share.
@@ -97,23 +99,27 @@ void write_run(const SimulatedBrain& brain, const imaging::RunSimulation& run, R
 
 }  // namespace
 
-void simulate_scans(const ScanSimulation& options, const OutputFolder& out,
-                    const Progress& progress) {
+std::vector<double> simulate_scans(const ScanSimulation& options, const OutputFolder& out,
+                                   const Progress& progress) {
   const SimulatedBrain brain =
       imaging::simulate_brain(options.nodes, options.voxel_mm, options.seed);
-  write_atlas(brain, options.effect != 0, out);
+  write_atlas(brain, options, out);
   const Json generator = {{"Name", "numerus fmri simulate"}, {"Version", version()}};
-  out.write("dataset_description.json", json_text({{"Name", "A simulated cohort"},
-                                                   {"BIDSVersion", "1.9.0"},
-                                                   {"DatasetType", "derivative"},
-                                                   {"GeneratedBy", Json::array({generator})}}));
+  out.write(options.folder / "dataset_description.json",
+            json_text({{"Name", "A simulated cohort"},
+                       {"BIDSVersion", "1.9.0"},
+                       {"DatasetType", "derivative"},
+                       {"GeneratedBy", Json::array({generator})}}));
   std::vector<Person> people;
+  std::vector<double> traits;
   tables::TsvWriter participants({"participant_id", "age", "sex", "score"});
   for (std::size_t index = 0; index < options.subjects; ++index) {
-    const Person& person = people.emplace_back(simulate_person(options, index));
+    const Person& person =
+        people.emplace_back(simulate_person(options, options.people_before + index));
+    traits.push_back(person.trait);
     participants.row(person.id, person.age, person.sex, person.score);
   }
-  out.write("participants.tsv", participants.text());
+  out.write(options.folder / "participants.tsv", participants.text());
 
   const std::size_t scans = options.sessions * options.runs;
   const auto write_scan = [&](std::size_t index, unsigned) {
@@ -123,10 +129,11 @@ void simulate_scans(const ScanSimulation& options, const OutputFolder& out,
                .tr_seconds = options.tr_seconds,
                .trait = options.effect * person.trait,
                .restlessness = person.restlessness},
-              RandomStream(options.seed, "run", index), run_stem(options, person, index % scans),
-              out);
+              RandomStream(options.seed, "run", options.people_before * scans + index),
+              options.folder / run_stem(options, person, index % scans), out);
   };
   parallel_for(people.size() * scans, options.threads, write_scan, progress);
+  return traits;
 }
 
 }  // namespace numerus::app

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
+#include <vector>
 
 #include "common/output_folder.hpp"
 #include "numerus/core/progress.hpp"
@@ -21,11 +23,15 @@ struct ScanSimulation {
   double effect = 1;  ///< How strongly the planted edges follow the score. Zero plants nothing.
   std::uint64_t seed = default_seed;
   unsigned threads = 0;
+  /// For one of several cohorts, which share a brain if they share a seed: its place in the output
+  /// folder, and the number of people in those before it.
+  std::filesystem::path folder;
+  std::size_t people_before = 0;
 };
 
 /// Writes a cohort as fMRIPrep would, with participants.tsv (age, sex, score), atlas.nii.gz and
-/// planted_edges.tsv.
-void simulate_scans(const ScanSimulation& options, const OutputFolder& out,
-                    const Progress& progress = {});
+/// planted_edges.tsv. Returns each person's trait, which is standard normal.
+std::vector<double> simulate_scans(const ScanSimulation& options, const OutputFolder& out,
+                                   const Progress& progress = {});
 
 }  // namespace numerus::app

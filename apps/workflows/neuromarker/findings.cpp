@@ -30,8 +30,10 @@ app::TextTable findings_table(const std::vector<Finding>& findings) {
   app::TextTable table{{"Finding", "Paper", "Measured", "95% interval", "Verdict"}, {}};
   for (const Finding& finding : findings) {
     const auto [low, high] = finding.interval;
+    // With the digits that the paper prints, and no more.
+    const std::string paper = std::isnan(finding.paper) ? "" : fmt::format("{}", finding.paper);
     table.rows.push_back(
-        {finding.name, finding_cell(finding.paper), finding_cell(finding.measured),
+        {finding.name, paper, finding_cell(finding.measured),
          std::isnan(low) ? "" : fmt::format("{} to {}", app::number(low, 3), app::number(high, 3)),
          finding.verdict});
   }

@@ -166,13 +166,9 @@ void denoise_run(const RunFiles& files, const arma::mat& regressors,
   result.exclusion = cause;
 }
 
-RunResult run_steps(const RunFiles& files, const Atlas& atlas, const ConnectomeOptions& options) {
-  Scan scan = open_scan(files.scan);
-  if (files.resampled) {
-    scan.header.grid = files.resampled->grid;
-    scan.header.encoding = files.resampled->encoding;
-  }
-  RunResult result;
+/// All that comes before the pass over the volumes.
+Regressors settle_run(const Scan& scan, const RunFiles& files, const ConnectomeOptions& options,
+                      RunResult& result) {
   result.settings = {.volumes = scan.header.volumes,
                      .band = options.band.value_or(strategy_of(options).band),
                      .fwhm_mm = options.fwhm_mm.value_or(strategy_of(options).fwhm_mm)};
@@ -181,7 +177,17 @@ RunResult run_steps(const RunFiles& files, const Atlas& atlas, const ConnectomeO
   Confounds confounds(files, scan.header.volumes);
   settle_frames(files, confounds, options, result);
   judge_motion(files, confounds, options, result);
-  Regressors regressors(std::move(confounds), files, options, result);
+  return {std::move(confounds), files, options, result};
+}
+
+RunResult run_steps(const RunFiles& files, const Atlas& atlas, const ConnectomeOptions& options) {
+  Scan scan = open_scan(files.scan);
+  if (files.resampled) {
+    scan.header.grid = files.resampled->grid;
+    scan.header.encoding = files.resampled->encoding;
+  }
+  RunResult result;
+  Regressors regressors = settle_run(scan, files, options, result);
 
   ParcelSignals signals =
       scan.cifti ? cifti_signals(scan, atlas, options, result)
@@ -225,6 +231,11 @@ void check_options(const ConnectomeOptions& options) {
   for (const auto& limit : {options.censor_above, options.max_mean_motion}) {
     require(!limit || limit->mm > 0, "a limit on motion must be positive");
   }
+}
+
+void check_run(const RunFiles& files, const ConnectomeOptions& options) {
+  RunResult result;
+  (void)settle_run(open_scan(files.scan), files, options, result);
 }
 
 RunResult run_connectome(const RunFiles& files, const Atlas& atlas,

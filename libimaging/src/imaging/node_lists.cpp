@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "imaging/refuse.hpp"
+#include "numerus/imaging/atlas.hpp"
 #include "numerus/tables/table.hpp"
 #include "numerus/tables/text.hpp"
 

@@ -26,16 +26,17 @@ struct SavedFigure {
 /// How well each step of preprocessing fitted, by the names of `fit_columns`.
 using FitScores = std::map<std::string, double>;
 
-struct FitColumn {
+struct FitScoreColumn {
   const char* name;
   const char* heading;
 };
-inline constexpr std::array<FitColumn, 6> fit_columns = {{{"fit_affine", "Affine"},
-                                                          {"fit_warp", "Warp"},
-                                                          {"fit_tissues", "Tissues"},
-                                                          {"fit_motion", "Motion"},
-                                                          {"fit_coregistration", "Run to T1"},
-                                                          {"brain_coverage", "Brain covered"}}};
+inline constexpr std::array<FitScoreColumn, 6> fit_columns = {
+    {{"fit_affine", "Affine"},
+     {"fit_warp", "Warp"},
+     {"fit_tissues", "Tissues"},
+     {"fit_motion", "Motion"},
+     {"fit_coregistration", "Run to T1"},
+     {"brain_coverage", "Brain covered"}}};
 
 /// What the subject's page shows of a T1's fit, and what its runs take over.
 struct AnatomySummary {

@@ -114,7 +114,7 @@ double least_score(const std::vector<const RunSummary*>& runs, const char* name)
   return least;
 }
 
-std::span<const FitColumn> Group::scores() const {
+std::span<const FitScoreColumn> Group::scores() const {
   for (const SetResult* set : sets()) {
     if (!set->summary.runs.empty() && !set->summary.runs[0].scores.empty()) return fit_columns;
   }

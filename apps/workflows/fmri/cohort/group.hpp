@@ -64,7 +64,7 @@ struct Group {
 
   [[nodiscard]] std::size_t kept_subjects() const;
   /// `fit_columns` if any run came raw, and else none.
-  [[nodiscard]] std::span<const FitColumn> scores() const;
+  [[nodiscard]] std::span<const FitScoreColumn> scores() const;
   [[nodiscard]] std::vector<const SetResult*> sets() const;
 };
 

@@ -186,15 +186,15 @@ void add_edges(Report& report, const TaskEdges& edges, const std::string& figure
 }
 
 void add_fit_scores(Report& report, const Group& group) {
-  const std::span<const FitColumn> scores = group.scores();
+  const std::span<const FitScoreColumn> scores = group.scores();
   if (scores.empty()) return;
   TextTable table{.header = {"Subject"}};
-  for (const FitColumn& score : scores) table.header.emplace_back(score.heading);
+  for (const FitScoreColumn& score : scores) table.header.emplace_back(score.heading);
   std::vector<std::string> links;
   for (const GroupSubject& subject : group.subjects) {
     if (subject.runs().empty()) continue;
     std::vector<std::string>& row = table.rows.emplace_back(1, "sub-" + subject.label);
-    for (const FitColumn& score : scores)
+    for (const FitScoreColumn& score : scores)
       row.push_back(fixed(least_score(subject.runs(), score.name), 3));
     links.push_back(link_to(subject));
   }

@@ -18,13 +18,13 @@ std::string session_id(const SetResult& set) {
 }
 
 std::vector<std::string> with_scores(std::vector<std::string> names,
-                                     std::span<const FitColumn> scores) {
-  for (const FitColumn& score : scores) names.emplace_back(score.name);
+                                     std::span<const FitScoreColumn> scores) {
+  for (const FitScoreColumn& score : scores) names.emplace_back(score.name);
   return names;
 }
 
 std::string participants_tsv(const Group& group) {
-  const std::span<const FitColumn> scores = group.scores();
+  const std::span<const FitScoreColumn> scores = group.scores();
   const auto ours = with_scores({"mean_fd", "mean_relative_rms", "kept", "reason"}, scores);
   std::vector<std::string> names{"participant_id"};
   std::vector<std::size_t> columns;
@@ -46,7 +46,7 @@ std::string participants_tsv(const Group& group) {
     tsv.row(mean_over_runs(subject.runs(), &RunSummary::mean_fd),
             mean_over_runs(subject.runs(), &RunSummary::mean_relative_rms), truth(subject.kept()),
             subject.reason);
-    for (const FitColumn& score : scores) tsv.add(least_score(subject.runs(), score.name));
+    for (const FitScoreColumn& score : scores) tsv.add(least_score(subject.runs(), score.name));
   }
   return tsv.text();
 }
@@ -72,7 +72,7 @@ std::string connectomes_tsv(const Group& group) {
 }
 
 std::string runs_tsv(const Group& group) {
-  const std::span<const FitColumn> scores = group.scores();
+  const std::span<const FitScoreColumn> scores = group.scores();
   tables::TsvWriter tsv(
       with_scores({"participant_id", "session_id", "task", "run", "tr", "volumes", "kept_frames",
                    "minutes", "degrees_of_freedom", "mean_fd", "max_fd", "mean_relative_rms",
@@ -84,7 +84,7 @@ std::string runs_tsv(const Group& group) {
               run.tr_seconds, run.volumes, run.kept_frames, run.minutes, run.degrees_of_freedom,
               run.mean_fd, run.max_fd, run.mean_relative_rms, run.mean_dvars, run.mean_coverage,
               run.undefined_nodes, truth(run.exclusion.empty()), run.exclusion);
-      for (const FitColumn& score : scores) tsv.add(least_score({&run}, score.name));
+      for (const FitScoreColumn& score : scores) tsv.add(least_score({&run}, score.name));
     }
   }
   return tsv.text();

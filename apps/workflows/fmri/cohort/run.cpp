@@ -254,7 +254,7 @@ void process(const CohortOptions& options, const Invocation& invocation,
   } else if (!options.json) {
     fmt::print("When every subject is done, run the group level for the tables and the report.\n");
   }
-  if (options.json) fmt::print("{}", json_text(summary));
+  if (options.json && !options.silent) fmt::print("{}", json_text(summary));
   if (names.empty()) return;
   throw InputError({.cause = fmt::format("{} failed", tables::list_some(names)),
                     .remedy = "Mend the cause and run the same command: it redoes only these."});
@@ -289,8 +289,9 @@ std::unique_ptr<RawScans> open_if_raw(const CohortOptions& options,
   return raw;
 }
 
-void participant_level(const CohortOptions& options, const Invocation& invocation,
-                       const CohortFolder& folder) {
+/// Finds the scans, loads the atlas, and calls `work(cohort, maker)`.
+template <class Work>
+void with_cohort(const CohortOptions& options, const CohortFolder& folder, Work work) {
   if (options.fmri.atlas.empty()) throw UsageError("the participant level needs --atlas.");
   const imaging::ConnectomeOptions connectome = options.fmri.resolve();
   if (connectome.strategy.empty() && connectome.confounds.empty()) {
@@ -318,17 +319,23 @@ void participant_level(const CohortOptions& options, const Invocation& invocatio
   }
   const ConnectomeMaker maker(cohort, atlas, atlas_label(atlas_file),
                               atlas_hash(atlas, options.fmri.atlas_options), connectome, raw.get());
+  work(cohort, maker);
+}
 
-  if (!options.json) fmt::print("{}", cohort_line(cohort));
-  if (options.jobs.dry_run) {
-    fmt::print("\n{}", cohort_table(cohort, maker, folder).text());
-    if (!options.jobs.slurm) return;
-    fmt::print("\n{}", describe(slurm_plan(options, invocation, cohort, maker)));
-  } else if (options.jobs.slurm) {
-    submit_to_slurm(slurm_plan(options, invocation, cohort, maker), folder, options.json);
-  } else {
-    process(options, invocation, cohort, maker, folder);
-  }
+void participant_level(const CohortOptions& options, const Invocation& invocation,
+                       const CohortFolder& folder) {
+  with_cohort(options, folder, [&](const imaging::Cohort& cohort, const ConnectomeMaker& maker) {
+    if (!options.json) fmt::print("{}", cohort_line(cohort));
+    if (options.jobs.dry_run) {
+      fmt::print("\n{}", cohort_table(cohort, maker, folder).text());
+      if (!options.jobs.slurm) return;
+      fmt::print("\n{}", describe(slurm_plan(options, invocation, cohort, maker)));
+    } else if (options.jobs.slurm) {
+      submit_to_slurm(slurm_plan(options, invocation, cohort, maker), folder, options.json);
+    } else {
+      process(options, invocation, cohort, maker, folder);
+    }
+  });
 }
 
 void group_level(const CohortOptions& options, const Invocation& invocation,
@@ -341,10 +348,22 @@ void group_level(const CohortOptions& options, const Invocation& invocation,
     fmt::print(stderr, "The group step covers all results in the folder, whatever the filters.\n");
   }
   const Json summary = run_group(options, invocation, folder);
-  if (options.json) fmt::print("{}", json_text(summary));
+  if (options.json && !options.silent) fmt::print("{}", json_text(summary));
 }
 
 }  // namespace
+
+void check_cohort(const CohortOptions& options) {
+  const auto check = [](const imaging::Cohort& cohort, const ConnectomeMaker& maker) {
+    for (const imaging::CohortSubject& subject : cohort.subjects) {
+      if (!subject.problem.empty()) {
+        throw InputError({.file = cohort.root, .place = subject.label, .cause = subject.problem});
+      }
+      for (const imaging::RunSet& set : subject.run_sets) maker.check(set);
+    }
+  };
+  with_cohort(options, CohortFolder(options.out_dir), check);
+}
 
 void run_cohort(const CohortOptions& options, const Invocation& invocation) {
   (void)options.jobs.limits();  // Wrong usage comes before bad input.

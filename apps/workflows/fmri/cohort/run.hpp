@@ -27,6 +27,7 @@ struct CohortOptions {
   OpenRawScans open_raw = nullptr;  ///< Null in a build without preprocessing.
   JobOptions jobs;
   bool json = false;
+  bool silent = false;  ///< With `json`, leaves stdout to the study that the run is a step of.
 };
 
 /// Runs a level, or submits or describes it, and prints the outcome. The participant level of a
@@ -34,5 +35,9 @@ struct CohortOptions {
 ///
 /// Throws InputError at the end if any subject failed.
 void run_cohort(const CohortOptions& options, const Invocation& invocation);
+
+/// Throws InputError for the first file or column that the participant level would miss. Reads no
+/// volume and writes nothing.
+void check_cohort(const CohortOptions& options);
 
 }  // namespace numerus::app

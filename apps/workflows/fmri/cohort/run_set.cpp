@@ -73,6 +73,16 @@ RunSummary summarize(const imaging::CohortRun& run, const imaging::RunResult& re
       .key_figures = run_key_figures(result)};
 }
 
+[[noreturn]] void refuse_run(const imaging::CohortRun& run, Problem problem) {
+  if (problem.file.empty()) problem.file = run.bold;
+  if (!run.names_tried.empty()) {
+    problem.remedy +=
+        fmt::format("{}Beside the scan there is no {}.", problem.remedy.empty() ? "" : " ",
+                    fmt::join(run.names_tried, " or "));
+  }
+  throw InputError(problem);
+}
+
 }  // namespace
 
 ConnectomeMaker::ConnectomeMaker(const imaging::Cohort& cohort, const imaging::Atlas& atlas,
@@ -126,18 +136,25 @@ imaging::RunResult ConnectomeMaker::process(const imaging::CohortRun& run,
     return imaging::run_connectome(prepared.files, atlas_, options);
   } catch (const InputError& error) {
     Problem problem = error.problem();
-    if (problem.file.empty()) problem.file = run.bold;
     if (raw_ != nullptr && problem.file == prepared.files.confounds) {
       // The table is gone with the failed stage.
       problem.file = run.bold;
       problem.remedy = fmt::format("Choose other regressors. {}", fmt::join(prepared.notes, " "));
     }
-    if (!run.names_tried.empty()) {
-      problem.remedy +=
-          fmt::format("{}Beside the scan there is no {}.", problem.remedy.empty() ? "" : " ",
-                      fmt::join(run.names_tried, " or "));
+    refuse_run(run, problem);
+  }
+}
+
+void ConnectomeMaker::check(const imaging::RunSet& set) const {
+  if (!set.problem.empty()) throw InputError({.place = set.name.stem(), .cause = set.problem});
+  // Preprocessing makes the other files of a raw run.
+  if (raw_ != nullptr) return;
+  for (const imaging::CohortRun& run : set.runs) {
+    try {
+      imaging::check_run(run_files(run), options_);
+    } catch (const InputError& error) {
+      refuse_run(run, error.problem());
     }
-    throw InputError(problem);
   }
 }
 

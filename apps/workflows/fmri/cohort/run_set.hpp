@@ -24,6 +24,8 @@ class ConnectomeMaker {
 
   [[nodiscard]] Recipe recipe(const imaging::RunSet& set) const;
   [[nodiscard]] std::size_t memory(const imaging::RunSet& set) const;
+  /// Throws what make() would for a missing file or column, without reading a volume.
+  void check(const imaging::RunSet& set) const;
   /// Throws if any run is bad: the mean of the others would pass for the whole session.
   void make(const imaging::RunSet& set, unsigned threads, StageOutput& output) const;
 

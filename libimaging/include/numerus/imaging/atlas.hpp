@@ -69,6 +69,11 @@ struct Atlas {
 /// Reads a label volume, a CIFTI dlabel, or the parcels of a ptseries.
 [[nodiscard]] Atlas load_atlas(const std::filesystem::path& file, const AtlasOptions& options = {});
 
+/// Those of an atlas's rising `labels` that `selection` picks; see AtlasOptions::nodes.
+[[nodiscard]] std::vector<long> select_labels(const std::vector<long>& labels,
+                                              const std::string& selection,
+                                              const std::filesystem::path& atlas_file);
+
 /// The template space that a file's name states, by a BIDS entity or a well-known name. Often
 /// empty.
 [[nodiscard]] std::string space_in_name(const std::filesystem::path& file);

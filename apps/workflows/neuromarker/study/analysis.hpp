@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "numerus/stats/compare_correlations.hpp"
+#include "numerus/stats/correlate.hpp"
+#include "workflows/cpm/analysis.hpp"
+#include "workflows/neuromarker/network.hpp"
+#include "workflows/neuromarker/study/cohort.hpp"
+
+namespace numerus::neuromarker::study {
+
+/// The discovery cohort's connectomes on the plan's nodes, with its score.
+[[nodiscard]] workflows::CpmInputs read_discovery(Cohort& cohort, const Plan& plan);
+
+/// Leave-one-out CPM with the test that refits. Its permutations are kept in `store`, and are run
+/// again only when the data or the settings change.
+[[nodiscard]] workflows::CpmAnalysis discover(const workflows::CpmInputs& inputs, const Plan& plan,
+                                              const std::filesystem::path& store);
+
+/// The network's strength against one score.
+struct StrengthTest {
+  std::string score;
+  std::string label;
+  arma::vec strengths;  ///< Of those who have the score, as are the next.
+  arma::vec scores;
+  stats::CorrelationTest correlation;
+  double p_shuffle = 1;  ///< One-sided.
+  double p_holm = 1;     ///< The same, corrected over all such tests of the study.
+
+  [[nodiscard]] bool above_chance() const { return correlation.r > 0 && p_shuffle < 0.05; }
+};
+
+/// Whether the strength goes with one score more than with another.
+struct ScoreContrast {
+  std::string first;
+  std::string second;
+  stats::CorrelationDifference steiger;
+};
+
+struct Validation {
+  const Cohort& cohort;
+  arma::vec strengths;  ///< In the order of Cohort::analyzed.
+  std::vector<StrengthTest> tests;
+  std::vector<ScoreContrast> contrasts;
+};
+
+struct MotionTest {
+  std::string cohort;
+  std::string score;
+  std::string motion;
+  stats::CorrelationTest correlation;
+};
+
+/// All that the results are written from.
+struct Results {
+  const Plan& plan;
+  const std::vector<Cohort>& cohorts;
+  const workflows::CpmAnalysis& cpm;
+  /// The paper's test: scores shuffled against fixed predictions. Positive, then negative.
+  stats::CpmResult shuffle;
+  std::optional<stats::CorrelationDifference> positive_against_negative;
+  NetworkAnatomy network;
+  std::vector<Validation> validations;  ///< None if the network has no edges.
+  std::vector<MotionTest> motion;
+  std::vector<std::vector<ScoreSummary>> scores;  ///< For each cohort.
+
+  [[nodiscard]] bool discovered() const { return cpm.verdict(plan.tail) == "above chance"; }
+};
+
+/// Everything that follows the discovery. `model_file` is its model.json.
+[[nodiscard]] Results test_network(const Plan& plan, std::vector<Cohort>& cohorts,
+                                   const workflows::CpmAnalysis& cpm,
+                                   const std::filesystem::path& model_file);
+
+}  // namespace numerus::neuromarker::study

@@ -1,0 +1,178 @@
+// From trials and tables to each participant's scores.
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "numerus/tables/files.hpp"
+#include "numerus/tables/text.hpp"
+#include "workflows/neuromarker/study/cohort.hpp"
+#include "workflows/psychophysics/weber.hpp"
+
+namespace numerus::neuromarker::study {
+namespace {
+
+namespace fs = std::filesystem;
+using tables::Table;
+
+constexpr const char* weber_label = "Weber fraction";
+
+bool holds_trials(const fs::directory_entry& entry) {
+  fs::path name = tables::lower_case(entry.path().filename().string());
+  if (name.extension() == ".gz") name = name.stem();
+  // Hidden files include macOS's ._ twins, and ~$ marks Excel's locks.
+  if (name.string().starts_with('.') || name.string().starts_with("~$")) return false;
+  return !entry.is_directory() && name.stem() != "participants" &&
+         (name.extension() == ".tsv" || name.extension() == ".csv" || name.extension() == ".xlsx");
+}
+
+std::vector<std::string> trial_files(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    if (!fs::is_directory(path)) {
+      files.push_back(path);
+      continue;
+    }
+    const std::size_t before = files.size();
+    for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+      if (holds_trials(entry)) files.push_back(entry.path());
+    }
+    if (files.size() > before) continue;
+    throw InputError({.file = path, .cause = "the folder holds no .tsv, .csv or .xlsx file"});
+  }
+  std::ranges::sort(files, tables::natural_less);
+  return files;
+}
+
+app::CohortFits fit_trials(const CohortPlan& cohort, const Plan& plan) {
+  const TrialColumns& columns = cohort.trial_columns;
+  app::TrialSource source = {.files = trial_files(cohort.trials),
+                             .table = {.id = columns.id,
+                                       .missing_values = cohort.inputs.table.missing_values,
+                                       .threads = plan.model.threads},
+                             .id_was_named = columns.id != TrialColumns().id,
+                             .correct = columns.correct};
+  const Table all = tables::read_tables(source.files, source.table);
+  if (columns.practice != TrialColumns().practice || all.find(columns.practice)) {
+    const std::size_t column = all.column(columns.practice);
+    const arma::vec marks = all.numbers(column);
+    const arma::uvec odd = arma::find(marks < 0 || (marks > 0 && marks != 1));
+    if (!odd.is_empty()) throw all.error(odd[0], column, "practice is true or false, or 1 or 0");
+    const arma::uvec practice = arma::find(marks == 1);
+    std::set<std::string> conditions;
+    for (const arma::uword row : practice) {
+      conditions.insert(fmt::format("{} != {}", columns.practice, all.text(row, column)));
+    }
+    source.table.where = {conditions.begin(), conditions.end()};
+  }
+  return app::fit_weber_cohort(source, columns.n1, columns.n2, plan.weber);
+}
+
+Cohort cohort_of_trials(const CohortPlan& cohort_plan, const Plan& plan,
+                        const app::OutputFolder& out) {
+  app::CohortFits fits = fit_trials(cohort_plan, plan);
+  const fs::path file = fs::path(cohort_plan.name) / "subjects.tsv";
+  out.write(file, app::subjects_tsv(fits));
+  Cohort cohort = {.plan = cohort_plan,
+                   .table = tables::read_table(out.file(file)),
+                   .id_column = "subject",
+                   .scores = {{weber_name, weber_label, arma::vec(fits.columns[0].values)}},
+                   .files = {fits.trials.files.begin(), fits.trials.files.end()}};
+  for (std::size_t k = 0; k < fits.flags.size(); ++k) {
+    cohort.people.push_back({fits.trials.subjects[fits.trials.keys[k].subject]});
+    if (fits.flags[k] == stats::FitFlag::none) continue;
+    cohort.leave_out(
+        k, fits.flags[k] == stats::FitFlag::no_trials ? Fate::no_score : Fate::not_converged,
+        fmt::format("the fit is flagged {}", stats::flag_name(fits.flags[k])));
+  }
+  cohort.fits = std::move(fits);
+  return cohort;
+}
+
+/// A stack may be matched by row order, so the table need not have IDs.
+Cohort cohort_of_table(const CohortPlan& plan, const Table& table) {
+  Cohort cohort = {.plan = plan, .table = table, .id_column = plan.inputs.table.id};
+  const std::optional<std::size_t> id = table.find(cohort.id_column);
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    cohort.people.push_back(
+        {id ? std::string(table.text(row, *id)) : std::to_string(table.original_row(row) + 1)});
+  }
+  return cohort;
+}
+
+/// For each participant, a row of the table, or the count of rows where there is none.
+arma::uvec rows_in(const Table& table, Cohort& cohort) {
+  if (!cohort.fits) return arma::regspace<arma::uvec>(0, table.row_count() - 1);
+  const std::size_t column = table.column(cohort.plan.inputs.table.id);
+  const tables::Categories ids = table.categories(column);
+  const auto people = cohort.find(ids.levels);
+  arma::uvec rows(cohort.people.size(), arma::fill::value(arma::uword{table.row_count()}));
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    if (ids.codes[row] == tables::Categories::missing) continue;
+    const std::optional<std::size_t> person = people[ids.codes[row]];
+    if (person && std::exchange(rows[*person], row) != table.row_count()) {
+      throw table.error(row, column, "this ID is on two rows", "Remove one, or pick with where.");
+    }
+  }
+  for (const arma::uword person : arma::uvec(arma::find(rows == table.row_count()))) {
+    cohort.leave_out(person, Fate::no_score, "no row in the table");
+  }
+  return rows;
+}
+
+void add_table_columns(const Table& table, Cohort& cohort) {
+  const CohortPlan& plan = cohort.plan;
+  const arma::uvec rows = rows_in(table, cohort);
+  const auto values = [&](const std::string& name) -> arma::vec {
+    return arma::join_cols(table.scores(table.column(name)), arma::vec{stats::undefined})
+        .eval()
+        .elem(rows);
+  };
+  if (!plan.weber.empty()) cohort.scores.push_back({weber_name, weber_label, values(plan.weber)});
+  for (const auto& [name, response_time, accuracy] : plan.efficiency) {
+    cohort.scores.push_back({name, "Inverse efficiency score",
+                             inverse_efficiencies(values(response_time), values(accuracy))});
+  }
+  for (const std::string& name : plan.scores) cohort.scores.push_back({name, name, values(name)});
+  for (const std::string& name : plan.motion) cohort.motion.push_back({name, name, values(name)});
+  for (const std::string& file : table.files()) cohort.files.push_back(tables::source_file(file));
+  cohort.notes = table.notes();
+}
+
+void apply_score_rules(Cohort& cohort, const Plan& plan) {
+  std::set<std::string> names;
+  for (const Measure& score : cohort.scores) {
+    if (!names.insert(tables::lower_case(score.name)).second) {
+      throw InputError({.cause = fmt::format("two scores have the name '{}'", score.name)});
+    }
+    for (std::size_t k = 0; k < cohort.people.size(); ++k) {
+      const double value = score.values[k];
+      // A flagged fit has its own reason already.
+      if (std::isnan(value) && !(cohort.fits && score.name == weber_name)) {
+        cohort.leave_out(k, Fate::no_score, "no " + score.name);
+      } else if (score.label == weber_label && value > plan.max_weber) {
+        cohort.leave_out(k, Fate::weber_too_large,
+                         fmt::format("the Weber fraction is {}", app::number(value)));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Cohort read_scores(const CohortPlan& cohort_plan, const Plan& plan, const app::OutputFolder& out) {
+  std::optional<Table> table;
+  if (!cohort_plan.inputs.behavior.empty()) {
+    table = tables::read_tables(cohort_plan.inputs.behavior, cohort_plan.inputs.table);
+  }
+  Cohort cohort = table && cohort_plan.trials.empty() ? cohort_of_table(cohort_plan, *table)
+                                                      : cohort_of_trials(cohort_plan, plan, out);
+  if (table) add_table_columns(*table, cohort);
+  apply_score_rules(cohort, plan);
+  return cohort;
+}
+
+}  // namespace numerus::neuromarker::study

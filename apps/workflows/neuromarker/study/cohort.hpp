@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <armadillo>
+
+#include "common/output_folder.hpp"
+#include "numerus/tables/cohort.hpp"
+#include "workflows/neuromarker/study/plan.hpp"
+#include "workflows/psychophysics/fits.hpp"
+
+// A cohort's people, from their scores to the choice of who is analyzed.
+namespace numerus::neuromarker::study {
+
+/// The steps of the flow. A participant is counted at the first one that applies.
+enum class Fate {
+  named,
+  no_connectome,
+  no_score,
+  not_converged,
+  weber_too_large,
+  motion,
+  outlier,
+  undefined_edges,
+  analyzed,
+};
+
+inline constexpr std::array fate_names = {"named",         "no_connectome",   "no_score",
+                                          "not_converged", "weber_too_large", "motion",
+                                          "outlier",       "undefined_edges", "analyzed"};
+
+inline constexpr const char* weber_name = "weber";
+
+struct Participant {
+  std::string id;
+  Fate fate = Fate::analyzed;
+  std::string reason;
+};
+
+/// A score or a motion figure.
+struct Measure {
+  std::string name;
+  std::string label;
+  arma::vec values;  ///< One per participant; NaN where missing.
+  /// Those whom the SD rule takes out of this score.
+  arma::uvec outliers;
+};
+
+struct Cohort {
+  const CohortPlan& plan;
+  /// What connectomes are matched with. Its rows are the first of `people`.
+  tables::Table table;
+  std::string id_column;
+  std::vector<Participant> people;
+  std::vector<Measure> scores;
+  std::vector<Measure> motion;
+  std::optional<app::CohortFits> fits;
+
+  tables::Roster roster;  ///< Of those whose connectomes are to be read.
+  arma::uvec analyzed;    ///< Indices into `people`, in the order of the connectomes.
+  std::vector<std::string> notes;
+  std::vector<std::filesystem::path> files;
+
+  void leave_out(std::size_t person, Fate fate, std::string reason);
+  [[nodiscard]] std::size_t count(Fate fate) const;
+  /// The person whom each ID names, if any.
+  [[nodiscard]] std::vector<std::optional<std::size_t>> find(
+      const std::vector<std::string>& ids) const;
+  /// In the order of `analyzed`, with NaN for an outlier.
+  [[nodiscard]] arma::vec analyzed_values(const Measure& measure) const;
+};
+
+/// Fits the trials, reads the table, and leaves out those whose scores fail the paper's rules.
+/// The fits go into `out`.
+[[nodiscard]] Cohort read_scores(const CohortPlan& cohort, const Plan& plan,
+                                 const app::OutputFolder& out);
+
+/// Pairs people with connectomes, without reading any, and applies the motion and SD rules.
+void choose_participants(Cohort& cohort, const Plan& plan);
+
+using ConnectomeReader = std::function<workflows::CpmInputs(const workflows::CpmInputOptions&)>;
+
+/// Has `read` read the chosen connectomes, and leaves out those whom it drops.
+[[nodiscard]] workflows::CpmInputs read_chosen(Cohort& cohort, const ConnectomeReader& read);
+
+/// Everyone's scores and motion, and with `fates` who was kept and why.
+[[nodiscard]] std::string participants_tsv(const Cohort& cohort, bool fates);
+
+}  // namespace numerus::neuromarker::study

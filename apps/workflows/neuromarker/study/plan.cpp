@@ -1,0 +1,394 @@
+// The only user of toml++.
+
+#include "workflows/neuromarker/study/plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <limits>
+#include <optional>
+
+#include <utility>
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include "numerus/imaging/strategy.hpp"
+#include "numerus/tables/files.hpp"
+#include "numerus/tables/text.hpp"
+
+namespace numerus::neuromarker::study {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double unlimited = std::numeric_limits<double>::infinity();
+
+/// A table of the file. Each reader leaves its value alone where the key is absent.
+class Section {
+ public:
+  Section(const toml::table& table, fs::path file) : table_(&table), file_(std::move(file)) {}
+
+  [[noreturn]] void refuse(const std::string& cause, const std::string& remedy = {}) const {
+    refuse_at(*table_, cause, remedy);
+  }
+
+  void text(const std::string& key, std::string& value) {
+    if (const toml::node* node = find(key)) value = text_of(*node, key);
+  }
+
+  /// One text, or a list of them.
+  void texts(const std::string& key, std::vector<std::string>& values) {
+    const toml::node* node = find(key);
+    if (node == nullptr) return;
+    values.clear();
+    if (!node->is_array()) return values.push_back(text_of(*node, key));
+    for (const toml::node& item : *node->as_array()) values.push_back(text_of(item, key));
+  }
+
+  template <class Path>
+  void path(const std::string& key, Path& value) {
+    if (const toml::node* node = find(key)) value = beside_file(text_of(*node, key));
+  }
+
+  template <class Path>
+  void paths(const std::string& key, std::vector<Path>& values) {
+    std::vector<std::string> names;
+    texts(key, names);
+    if (!names.empty()) values.clear();
+    for (const std::string& name : names) values.push_back(beside_file(name));
+  }
+
+  /// A file if there is one of that name, and otherwise the text as it is.
+  template <class Path>
+  void name_or_path(const std::string& key, Path& value) {
+    const toml::node* node = find(key);
+    if (node == nullptr) return;
+    const std::string name = text_of(*node, key);
+    std::error_code absent;
+    const bool is_file = name.find('/') != std::string::npos ||
+                         (!name.empty() && fs::exists(beside_file(name), absent));
+    value = is_file ? beside_file(name) : name;
+  }
+
+  void flag(const std::string& key, bool& value) {
+    const toml::node* node = find(key);
+    if (node == nullptr) return;
+    if (!node->is_boolean()) refuse_at(*node, key + " must be true or false, without quotes");
+    value = node->as_boolean()->get();
+  }
+
+  template <class Number>
+  void number(const std::string& key, Number& value, double low, double high) {
+    const toml::node* node = find(key);
+    if (node == nullptr) return;
+    const std::optional<double> read = node->value<double>();
+    if (!read || !(*read >= low && *read <= high)) {
+      refuse_at(*node, fmt::format("{} must be a number from {} to {}", key, low, high));
+    }
+    value = *read;
+  }
+
+  template <class Count>
+  void count(const std::string& key, Count& value, std::int64_t low, std::int64_t high) {
+    const toml::node* node = find(key);
+    if (node == nullptr) return;
+    const std::optional<std::int64_t> read = node->value_exact<std::int64_t>();
+    if (!read || *read < low || *read > high) {
+      refuse_at(*node, fmt::format("{} must be a whole number from {} to {}", key, low, high));
+    }
+    value = static_cast<std::uint64_t>(*read);
+  }
+
+  template <class Meaning>
+  void choice(const std::string& key, Meaning& value,
+              const std::vector<std::pair<std::string, std::type_identity_t<Meaning>>>& meanings) {
+    const toml::node* node = find(key);
+    if (node == nullptr) return;
+    std::vector<std::string> words;
+    for (const auto& [word, meaning] : meanings) {
+      words.push_back(word);
+      if (!tables::equal_ignoring_case(word, text_of(*node, key))) continue;
+      value = meaning;
+      return;
+    }
+    refuse_at(*node, fmt::format("{} must be one of {}", key, tables::list_some(words, 20)));
+  }
+
+  /// Calls `read(section)` if the table is there, and refuses any key that it did not ask for.
+  template <class Read>
+  void section(const std::string& key, Read read) {
+    if (const toml::node* node = find(key)) visit(*node, key, read);
+  }
+
+  /// The same for each [[key]].
+  template <class Read>
+  void sections(const std::string& key, Read read) {
+    const toml::node* node = find(key);
+    if (node == nullptr) return;
+    if (!node->is_array()) {
+      refuse_at(*node, key + " must be a list of tables",
+                fmt::format("Start each with the line [[{}]].", key));
+    }
+    for (const toml::node& item : *node->as_array()) visit(item, key, read);
+  }
+
+  [[nodiscard]] std::vector<std::string> keys() const {
+    std::vector<std::string> names;
+    for (const auto& [key, node] : *table_) names.emplace_back(key.str());
+    return names;
+  }
+
+  void refuse_unknown_keys() const {
+    for (const auto& [key, node] : *table_) {
+      if (std::ranges::count(known_, key.str()) > 0) continue;
+      const std::optional<std::string> nearest = tables::nearest_name(key.str(), known_);
+      refuse_at(node, fmt::format("unknown key '{}'", key.str()),
+                nearest ? fmt::format("Did you mean '{}'?", *nearest)
+                        : fmt::format("The keys here are {}.", tables::list_some(known_, 40)));
+    }
+  }
+
+ private:
+  [[noreturn]] void refuse_at(const toml::node& node, const std::string& cause,
+                              const std::string& remedy = {}) const {
+    throw InputError({file_, fmt::format("line {}", node.source().begin.line), cause, remedy});
+  }
+
+  const toml::node* find(const std::string& key) {
+    known_.push_back(key);
+    return table_->get(key);
+  }
+
+  /// IDs, sessions and codes such as -9999 are often typed without quotes.
+  [[nodiscard]] std::string text_of(const toml::node& node, const std::string& key) const {
+    if (node.is_integer()) return std::to_string(node.as_integer()->get());
+    if (!node.is_string()) refuse_at(node, key + " must be text in quotes");
+    return node.as_string()->get();
+  }
+
+  [[nodiscard]] std::string beside_file(const std::string& name) const {
+    return name.empty() ? name : (file_.parent_path() / name).string();
+  }
+
+  template <class Read>
+  void visit(const toml::node& node, const std::string& key, Read& read) const {
+    if (!node.is_table()) refuse_at(node, key + " must be a table of keys");
+    Section inner(*node.as_table(), file_);
+    read(inner);
+    inner.refuse_unknown_keys();
+  }
+
+  const toml::table* table_;
+  fs::path file_;
+  std::vector<std::string> known_;
+};
+
+void read_scan_keys(Section& keys, app::CohortOptions& scans) {
+  app::FmriOptions& fmri = scans.fmri;
+  keys.name_or_path("atlas", fmri.atlas);
+  keys.text("atlas_space", fmri.atlas_options.space);
+  keys.paths("atlas_transform", fmri.atlas_options.transforms);
+  std::vector<std::pair<std::string, std::string>> strategies;
+  for (const imaging::Strategy& each : imaging::strategies()) {
+    strategies.emplace_back(each.name, each.name);
+  }
+  keys.choice("strategy", fmri.connectome.strategy, strategies);
+  keys.texts("confounds", fmri.connectome.confounds);
+  keys.text("band", fmri.band);
+  keys.number("smooth", fmri.connectome.fwhm_mm, 0, 30);
+  keys.count("drop_volumes", fmri.connectome.drop_volumes, 0, 10'000);
+  keys.number("tr", fmri.connectome.tr_seconds, 0.01, 100);
+  keys.text("fd_threshold", fmri.fd_threshold);
+  keys.number("min_minutes", fmri.connectome.min_minutes, 0, unlimited);
+  keys.number("min_coverage", fmri.connectome.min_coverage, 0, 1);
+  keys.texts("task", scans.tasks);
+  keys.text("space", scans.space);
+  keys.texts("filter", scans.filters);
+  keys.flag("raw", scans.raw);
+  keys.name_or_path("template", scans.preprocess.template_image);
+  keys.name_or_path("template_mask", scans.preprocess.template_mask);
+  keys.text("template_space", scans.preprocess.template_space);
+  keys.flag("no_slice_timing", scans.preprocess.no_slice_timing);
+}
+
+void read_connectome_keys(Section& keys, CohortPlan& cohort) {
+  using tables::Fisher;
+  using tables::Layout;
+  workflows::CpmInputOptions& inputs = cohort.inputs;
+  keys.path("scans", cohort.scans.bids_dir);
+  keys.section("fmri", [&](Section& fmri) { read_scan_keys(fmri, cohort.scans); });
+  keys.paths("connectomes", inputs.connectomes);
+  keys.paths("timeseries", inputs.timeseries);
+  keys.choice("layout", inputs.layout,
+              {{"auto", Layout::automatic},
+               {"nodes-nodes-subjects", Layout::nodes_nodes_subjects},
+               {"subjects-nodes-nodes", Layout::subjects_nodes_nodes},
+               {"subjects-by-edges", Layout::subjects_by_edges},
+               {"edges-by-subjects", Layout::edges_by_subjects},
+               {"frames-by-nodes", Layout::frames_by_nodes},
+               {"nodes-by-frames", Layout::nodes_by_frames}});
+  keys.choice("fisher", inputs.fisher,
+              {{"auto", Fisher::automatic}, {"yes", Fisher::yes}, {"no", Fisher::no}});
+  keys.path("subjects", inputs.subjects);
+  keys.text("id_pattern", inputs.id_pattern);
+  keys.text("session", inputs.session);
+  keys.texts("filter", inputs.filters);
+  keys.flag("same_atlas", cohort.same_atlas);
+}
+
+void read_efficiency_keys(Section& scores, CohortPlan& cohort) {
+  for (const std::string& name : scores.keys()) {
+    scores.section(name, [&](Section& keys) {
+      EfficiencyColumns columns = {name};
+      keys.text("rt", columns.response_time);
+      keys.text("accuracy", columns.accuracy);
+      keys.refuse_unknown_keys();
+      if (columns.response_time.empty() || columns.accuracy.empty()) {
+        keys.refuse(fmt::format("the score '{}' needs both rt and accuracy", name));
+      }
+      cohort.efficiency.push_back(columns);
+    });
+  }
+}
+
+void read_behavior_keys(Section& keys, CohortPlan& cohort) {
+  keys.paths("trials", cohort.trials);
+  keys.section("trial_columns", [&](Section& columns) {
+    columns.text("id", cohort.trial_columns.id);
+    columns.text("n1", cohort.trial_columns.n1);
+    columns.text("n2", cohort.trial_columns.n2);
+    columns.text("correct", cohort.trial_columns.correct);
+    columns.text("practice", cohort.trial_columns.practice);
+  });
+  keys.paths("behavior", cohort.inputs.behavior);
+  keys.text("id", cohort.inputs.table.id);
+  keys.text("sheet", cohort.inputs.table.sheet);
+  keys.texts("where", cohort.inputs.table.where);
+  keys.paths("join", cohort.inputs.table.join);
+  keys.texts("missing_value", cohort.inputs.table.missing_values);
+  keys.text("weber", cohort.weber);
+  keys.section("efficiency", [&](Section& scores) { read_efficiency_keys(scores, cohort); });
+  keys.texts("scores", cohort.scores);
+  keys.texts("motion", cohort.motion);
+  keys.number("max_motion", cohort.max_motion_mm, 0, unlimited);
+  keys.texts("exclude", cohort.exclude);
+}
+
+void check_cohort_keys(const Section& keys, const CohortPlan& cohort, const Plan& plan) {
+  const auto require = [&](bool holds, const char* what) {
+    if (!holds) keys.refuse(fmt::format("the cohort '{}' {}", cohort.name, what));
+  };
+  const workflows::CpmInputOptions& inputs = cohort.inputs;
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_';
+  };
+  require(!cohort.name.empty() && cohort.name.size() <= 60 &&
+              std::ranges::all_of(cohort.name, is_plain),
+          "needs a name of up to 60 letters, digits, - and _");
+  require(std::ranges::none_of(plan.cohorts,
+                               [&](const CohortPlan& other) {
+                                 return tables::equal_ignoring_case(other.name, cohort.name);
+                               }),
+          "has the name of an earlier one");
+  const std::array sources = {cohort.has_scans(), !inputs.connectomes.empty(),
+                              !inputs.timeseries.empty()};
+  require(std::ranges::count(sources, true) == 1,
+          "needs exactly one of scans, connectomes and timeseries");
+  require(inputs.session != "each", "takes one connectome a person: name a session, or average");
+  require(cohort.trials.empty() || cohort.weber.empty(), "has both trials and weber: keep one");
+  const std::size_t columns =
+      (cohort.weber.empty() ? 0 : 1) + cohort.efficiency.size() + cohort.scores.size();
+  const std::size_t scores = columns + (cohort.trials.empty() ? 0 : 1);
+  require(scores > 0, "has no score: give it trials, weber, efficiency or scores");
+  require(scores == 1 || !plan.cohorts.empty(), "finds the network, so it takes only one score");
+  require(columns + cohort.motion.size() == 0 || !inputs.behavior.empty(),
+          "names columns, so it needs their table as behavior");
+}
+
+void read_cohort_keys(Section& keys, CohortPlan cohort, Plan& plan) {
+  cohort.name =
+      plan.cohorts.empty() ? "discovery" : fmt::format("validation-{}", plan.cohorts.size());
+  keys.text("name", cohort.name);
+  read_connectome_keys(keys, cohort);
+  read_behavior_keys(keys, cohort);
+  keys.refuse_unknown_keys();
+  check_cohort_keys(keys, cohort, plan);
+  plan.cohorts.push_back(std::move(cohort));
+}
+
+void read_shared_keys(Section& root, Plan& plan, CohortPlan& shared) {
+  using stats::WeberMethod;
+  using workflows::MissingEdges;
+  root.section("weber", [&](Section& keys) {
+    keys.choice(
+        "method", plan.weber.method,
+        {{"quest", WeberMethod::quest}, {"ml", WeberMethod::ml}, {"bayes", WeberMethod::bayes}});
+    keys.number("max_sd", plan.weber.quest.max_sd, 0.001, 10);
+  });
+  root.section("exclusions", [&](Section& keys) {
+    keys.number("max_weber", plan.max_weber, 0, unlimited);
+    keys.number("max_motion", shared.max_motion_mm, 0, unlimited);
+    keys.choice("motion_measure", plan.scan_motion,
+                {{"rms", "mean_relative_rms"}, {"fd", "mean_fd"}});
+    keys.choice(
+        "outliers", plan.outliers,
+        {{"any", OutlierRule::any}, {"each", OutlierRule::each}, {"none", OutlierRule::none}});
+    keys.number("outlier_sd", plan.outlier_sd, 1, 100);
+  });
+  root.section("fmri", [&](Section& keys) { read_scan_keys(keys, shared.scans); });
+  root.section("model", [&](Section& keys) {
+    keys.name_or_path("nodes", plan.nodes);
+    keys.path("node_table", shared.inputs.node_table);
+    keys.text("network_column", shared.inputs.network_column);
+    keys.choice(
+        "missing", shared.inputs.missing,
+        {{"drop-edges", MissingEdges::drop_edges}, {"drop-subjects", MissingEdges::drop_subjects}});
+    keys.choice(
+        "select", plan.model.select,
+        {{"spearman", stats::Correlation::spearman}, {"pearson", stats::Correlation::pearson}});
+    keys.number("threshold", plan.model.thresholds[0], 1e-12, 0.5);
+    keys.flag("standardize_edges", plan.model.standardize_edges);
+    keys.choice("network", plan.tail, {{"positive", 0}, {"negative", 1}});
+    keys.count("permutations", plan.model.permutations, 19, 10'000'000);
+    keys.count("seed", plan.model.seed, 0, std::numeric_limits<std::int64_t>::max());
+  });
+}
+
+toml::table parse_plan(const fs::path& file) {
+  try {
+    return toml::parse(tables::read_file(file));
+  } catch (const toml::parse_error& error) {
+    throw InputError({.file = file,
+                      .place = fmt::format("line {}", error.source().begin.line),
+                      .cause = fmt::format("this is not TOML: {}", error.description())});
+  }
+}
+
+}  // namespace
+
+Plan read_plan(const fs::path& file) {
+  const toml::table document = parse_plan(file);
+  Section root(document, file);
+  std::size_t version = study_format_version;
+  root.count("format_version", version, 1, 1'000'000);
+  if (version > study_format_version) {
+    root.refuse(fmt::format("format {} is newer than this Numerus reads", version),
+                "Update Numerus.");
+  }
+  Plan plan = {.file = file};
+  CohortPlan shared;
+  shared.scans.fmri.atlas = "shen268";
+  shared.scans.fmri.connectome.strategy = "neuromarker";
+  read_shared_keys(root, plan, shared);
+  const auto read_cohort = [&](Section& keys) { read_cohort_keys(keys, shared, plan); };
+  root.section("discovery", read_cohort);
+  if (plan.cohorts.empty()) {
+    root.refuse("there is no [discovery] cohort", "'numerus neuromarker init' writes an example.");
+  }
+  root.sections("validation", read_cohort);
+  root.refuse_unknown_keys();
+  return plan;
+}
+
+}  // namespace numerus::neuromarker::study

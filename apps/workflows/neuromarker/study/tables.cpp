@@ -1,0 +1,215 @@
+// What programs read: results.tsv, summary.json and the tables of people and edges.
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "numerus/tables/text.hpp"
+#include "numerus/tables/tsv.hpp"
+#include "workflows/neuromarker/study/outputs.hpp"
+
+namespace numerus::neuromarker::study {
+namespace {
+
+using app::Json;
+using stats::undefined;
+
+constexpr double level = 0.05;
+
+/// A sample of Zhang et al. (2021): its row of Table 1, and its r and p in Figure 3.
+struct PaperSample {
+  double n = undefined;
+  double mean = undefined;
+  double sd = undefined;
+  double normality_p = undefined;
+  double r = undefined;
+  double p_shuffle = undefined;
+};
+
+/// Collects the rows. The paper's figures apply only to its own question and network.
+class FindingList {
+ public:
+  explicit FindingList(const Results& results)
+      : as_in_paper_(results.cohorts[0].scores[0].name == weber_name && results.plan.tail == 0) {}
+
+  [[nodiscard]] PaperSample sample(bool is_discovery, const std::string& score) const {
+    static const std::map<std::string, PaperSample> validations = {
+        {weber_name, {112, 0.236, 0.088, 0.054, 0.236, 0.0060}},
+        {"math", {120, 46.910, 7.713, 0.104, 0.247, 0.0025}},
+        {"story", {120, 35.461, 4.290, 0.016, 0.109, 0.1161}}};
+    if (is_discovery) return {141, 0.252, 0.099, 0.039};
+    const auto found = validations.find(tables::lower_case(score));
+    return found == validations.end() ? PaperSample() : found->second;
+  }
+
+  void describe(const std::string& name, double paper, double measured,
+                stats::Interval interval = {}) {
+    add(name, paper, measured, interval, "descriptive");
+  }
+
+  /// Says whether a test came out as it did in the paper, where the paper has it.
+  [[nodiscard]] std::string verdict(double paper_p, bool significant,
+                                    std::string_view words) const {
+    if (!as_in_paper_ || std::isnan(paper_p)) return std::string(words);
+    return fmt::format("{}: {}", (paper_p < level) == significant ? "reproduced" : "not reproduced",
+                       words);
+  }
+
+  void add(const std::string& name, double paper, double measured, stats::Interval interval,
+           const std::string& verdict) {
+    rows.push_back({name, as_in_paper_ ? paper : undefined, measured, interval, verdict});
+  }
+
+  std::vector<Finding> rows;
+
+ private:
+  bool as_in_paper_;
+};
+
+const char* difference_words(double p) { return p < level ? "differs" : "does not differ"; }
+
+void list_scores(const Results& results, FindingList& list) {
+  for (std::size_t c = 0; c < results.cohorts.size(); ++c) {
+    const Cohort& cohort = results.cohorts[c];
+    for (std::size_t k = 0; k < cohort.scores.size(); ++k) {
+      const std::string stem = fmt::format("{}_{}_", cohort.plan.name, cohort.scores[k].name);
+      const PaperSample paper = list.sample(c == 0, cohort.scores[k].name);
+      const stats::JarqueBeraResult& test = results.scores[c][k].normality;
+      list.describe(stem + "n", paper.n, test.sample.n);
+      list.describe(stem + "mean", paper.mean, test.sample.mean);
+      list.describe(stem + "sd", paper.sd, test.sample.sd);
+      list.describe(stem + "jarque_bera_p", paper.normality_p, test.p);
+    }
+  }
+  for (const auto& [cohort, score, motion, test] : results.motion) {
+    list.add(fmt::format("{}_{}_against_{}_r", cohort, score, motion), undefined, test.r,
+             test.interval, test.p < level ? "goes with motion" : "does not go with motion");
+  }
+}
+
+void list_discovery(const Results& results, FindingList& list) {
+  constexpr std::array paper_r = {0.204, 0.032};
+  constexpr std::array paper_p = {0.0081, 0.3510};
+  for (std::size_t tail = 0; tail < 2; ++tail) {
+    const stats::CpmModelResult& model = results.cpm.result.models[tail];
+    const std::string_view words = results.cpm.verdict(tail);
+    const std::string verdict = list.verdict(paper_p[tail], words == "above chance", words);
+    list.add(model.name + "_r", paper_r[tail], model.r, {}, verdict);
+    list.add(model.name + "_p", undefined, model.p, {}, verdict);
+    list.add(model.name + "_p_shuffle", paper_p[tail], results.shuffle.models[tail].p, {},
+             "too liberal");
+  }
+  if (const auto& steiger = results.positive_against_negative) {
+    list.describe("positive_against_negative_z", 2.67, steiger->z);
+    list.describe("positive_against_negative_p", 0.0076, steiger->p);
+  }
+}
+
+void list_validations(const Results& results, FindingList& list) {
+  for (const Validation& validation : results.validations) {
+    const std::string& cohort = validation.cohort.plan.name;
+    for (const StrengthTest& test : validation.tests) {
+      const PaperSample paper = list.sample(false, test.score);
+      const std::string verdict =
+          list.verdict(paper.p_shuffle, test.above_chance(),
+                       test.above_chance() ? "above chance" : "not above chance");
+      const std::string stem = fmt::format("{}_{}_", cohort, test.score);
+      list.add(stem + "r", paper.r, test.correlation.r, test.correlation.interval, verdict);
+      list.add(stem + "p", paper.p_shuffle, test.p_shuffle, {}, verdict);
+    }
+    for (const auto& [first, second, steiger] : validation.contrasts) {
+      const std::string stem = fmt::format("{}_{}_against_{}_", cohort, first, second);
+      list.add(stem + "difference", undefined, steiger.difference, steiger.interval,
+               difference_words(steiger.p));
+      list.add(stem + "p", undefined, steiger.p, {}, difference_words(steiger.p));
+    }
+  }
+}
+
+void list_network(const NetworkAnatomy& network, FindingList& list) {
+  list.describe("network_edges", 80, network.edges.n_rows);
+  list.describe("network_nodes", 87, network.nodes);
+  list.describe("network_hubs", 27, network.hubs.n_elem);
+  list.describe("network_top_degree", 11, network.degrees.max());
+  if (network.right_nodes + network.left_nodes == 0) return;
+  list.describe("network_right_nodes", 45, network.right_nodes);
+  list.describe("network_left_nodes", 42, network.left_nodes);
+  list.describe("network_contralateral_edges", 50, network.across_and_within.first);
+  list.describe("network_ipsilateral_edges", 30, network.across_and_within.second);
+  list.describe("network_contralateral_chi_square", 5.0022, network.across_and_within.chi_square);
+  list.describe("network_right_edges", 19, network.right_and_left.first);
+  list.describe("network_left_edges", 11, network.right_and_left.second);
+  list.describe("network_right_left_chi_square", 2.3793, network.right_and_left.chi_square);
+}
+
+/// In the form that `numerus cpm apply --model` takes.
+std::string network_tsv(const Results& results) {
+  const NetworkAnatomy& network = results.network;
+  tables::TsvWriter tsv({"node_1", "node_2", "tail"});
+  for (arma::uword edge = 0; edge < network.edges.n_rows; ++edge) {
+    tsv.row(network.labels[network.edges(edge, 0)], network.labels[network.edges(edge, 1)],
+            stats::cpm_model_names[results.plan.tail]);
+  }
+  return tsv.text();
+}
+
+std::string strengths_tsv(const Validation& validation) {
+  const Cohort& cohort = validation.cohort;
+  tables::TsvWriter tsv({"participant_id", "strength"});
+  for (arma::uword k = 0; k < cohort.analyzed.n_elem; ++k) {
+    tsv.row(cohort.people[cohort.analyzed[k]].id, validation.strengths[k]);
+  }
+  return tsv.text();
+}
+
+}  // namespace
+
+std::vector<Finding> study_findings(const Results& results) {
+  FindingList list(results);
+  list_discovery(results, list);
+  list_validations(results, list);
+  list_network(results.network, list);
+  list_scores(results, list);
+  return list.rows;
+}
+
+Json study_summary(const Results& results) {
+  Json summary = {{"format_version", study_format_version},
+                  {"permutations", results.plan.model.permutations},
+                  {"seed", results.plan.model.seed},
+                  {"standardize_edges", results.plan.model.standardize_edges},
+                  {"nodes", results.network.labels.size()}};
+  for (const Cohort& cohort : results.cohorts) {
+    Json& flow = summary["participants"][cohort.plan.name] = {{"listed", cohort.people.size()}};
+    for (std::size_t step = 0; step < fate_names.size(); ++step) {
+      flow[fate_names[step]] = cohort.count(static_cast<Fate>(step));
+    }
+  }
+  for (const Finding& finding : study_findings(results)) {
+    summary["findings"][finding.name] = {{"paper", finding.paper},
+                                         {"measured", finding.measured},
+                                         {"low", finding.interval.low},
+                                         {"high", finding.interval.high},
+                                         {"verdict", finding.verdict}};
+  }
+  summary["cautions"] = study_cautions(results);
+  summary["notes"] = study_notes(results);
+  return summary;
+}
+
+void write_study_tables(const Results& results, const app::OutputFolder& out) {
+  out.write("results.tsv", findings_tsv(study_findings(results)));
+  out.write("network.tsv", network_tsv(results));
+  for (const Cohort& cohort : results.cohorts) {
+    out.write(fmt::format("participants/{}.tsv", cohort.plan.name), participants_tsv(cohort, true));
+  }
+  for (const Validation& validation : results.validations) {
+    out.write(fmt::format("strengths/{}.tsv", validation.cohort.plan.name),
+              strengths_tsv(validation));
+  }
+}
+
+}  // namespace numerus::neuromarker::study

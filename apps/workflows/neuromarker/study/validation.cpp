@@ -1,0 +1,149 @@
+// The network in the other cohorts, and the checks that stand beside it.
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "workflows/cpm/apply.hpp"
+#include "workflows/cpm/checks.hpp"
+#include "workflows/cpm/overlap.hpp"
+#include "workflows/neuromarker/study/analysis.hpp"
+
+namespace numerus::neuromarker::study {
+namespace {
+
+using workflows::CpmAnalysis;
+
+/// The saved model, which can tell another atlas from its own, cut down to one network's edges.
+workflows::SavedModel network_model(const Results& results, const std::filesystem::path& file) {
+  workflows::SavedModel model = workflows::read_model_file(file);
+  model.edge_nodes = results.network.edges;
+  const arma::mat edges =
+      results.cpm.inputs.edges.cols(results.cpm.result.models[results.plan.tail].consensus_edges);
+  model.training_hashes.clear();
+  for (arma::uword k = 0; k < edges.n_rows; ++k) {
+    model.training_hashes.push_back(workflows::subject_hash(edges.row(k)));
+  }
+  std::ranges::sort(model.training_hashes);
+  // The first nodes of an atlas look like the whole of a smaller one.
+  if (!results.plan.nodes.empty() && tables::is_numbered(model.node_labels)) {
+    model.lists_every_node = false;
+  }
+  return model;
+}
+
+void refuse_overlap(const workflows::SavedModel& model, const workflows::CpmInputs& inputs,
+                    const Cohort& cohort) {
+  for (const Measure& score : cohort.scores) {
+    const std::size_t seen =
+        workflows::count_seen(model, inputs, {score.name, score.values(cohort.analyzed)});
+    if (seen == 0) continue;
+    throw InputError(
+        {.cause = fmt::format("it shares {} with the discovery cohort",
+                              app::counted(seen, "participant")),
+         .remedy = "Only other people can validate a network. Part them with where or exclude."});
+  }
+}
+
+StrengthTest test_strength(const Validation& validation, const Measure& score, const Plan& plan) {
+  const arma::vec values = validation.cohort.analyzed_values(score);
+  const arma::uvec rows = arma::find_finite(values);
+  StrengthTest test = {score.name, score.label, validation.strengths(rows), values(rows)};
+  test.correlation = stats::correlate(test.strengths, test.scores);
+  test.p_shuffle = stats::test_predictions(test.strengths, test.scores, plan.model).models[0].p;
+  return test;
+}
+
+void contrast_scores(Validation& validation) {
+  const Cohort& cohort = validation.cohort;
+  for (const auto& [a, b] : stats::all_pairs(cohort.scores.size())) {
+    const arma::mat all =
+        arma::join_rows(validation.strengths, cohort.analyzed_values(cohort.scores[a]),
+                        cohort.analyzed_values(cohort.scores[b]));
+    const arma::uvec rows = arma::find_finite(arma::sum(all, 1));
+    if (rows.n_elem < 4) continue;
+    const arma::mat r = stats::correlation_matrix(all.rows(rows));
+    // Two scores that are the same but for their units have nothing to compare.
+    if (r.has_nan() || arma::det(r) < 1e-9) continue;
+    validation.contrasts.push_back(
+        {cohort.scores[a].name, cohort.scores[b].name,
+         stats::compare_overlapping(r(0, 1), r(0, 2), r(1, 2), rows.n_elem)});
+  }
+}
+
+Validation validate(const Results& results, const workflows::SavedModel& model, Cohort& cohort) {
+  const workflows::CpmInputs inputs = read_chosen(cohort, [&](workflows::CpmInputOptions options) {
+    options.missing = workflows::MissingEdges::drop_subjects;
+    options.node_table.clear();
+    options.network_column.clear();
+    return workflows::read_for_model(model, options, cohort.plan.same_atlas);
+  });
+  cohort.files.insert(cohort.files.end(), inputs.files.begin(), inputs.files.end());
+  refuse_overlap(model, inputs, cohort);
+  // The negative network is turned over, so that a positive r always confirms the discovery.
+  Validation validation = {cohort, (results.plan.tail == 0 ? 1 : -1) * arma::sum(inputs.edges, 1)};
+  for (const Measure& score : cohort.scores) {
+    validation.tests.push_back(test_strength(validation, score, results.plan));
+  }
+  contrast_scores(validation);
+  return validation;
+}
+
+void correct_for_tests(std::vector<Validation>& validations) {
+  std::vector<double> all;
+  for (const Validation& validation : validations) {
+    for (const StrengthTest& test : validation.tests) all.push_back(test.p_shuffle);
+  }
+  const arma::vec adjusted = stats::adjust_p(arma::vec(all), stats::Adjustment::holm);
+  arma::uword next = 0;
+  for (Validation& validation : validations) {
+    for (StrengthTest& test : validation.tests) test.p_holm = adjusted[next++];
+  }
+}
+
+void describe_cohort(const Cohort& cohort, Results& results) {
+  std::vector<ScoreSummary>& summaries = results.scores.emplace_back();
+  for (const Measure& score : cohort.scores) {
+    const arma::vec values = cohort.analyzed_values(score);
+    const bool says_which = score.name != score.label && score.name != weber_name;
+    summaries.push_back(summarize_score(cohort.plan.name + (says_which ? ", " + score.name : ""),
+                                        score.label, values(arma::find_finite(values))));
+    for (const Measure& measure : cohort.motion) {
+      const arma::vec motion = cohort.analyzed_values(measure);
+      const arma::uvec rows = arma::find_finite(values + motion);
+      if (rows.n_elem < 5 || motion(rows).min() == motion(rows).max()) continue;
+      results.motion.push_back(
+          {cohort.plan.name, score.name, measure.name, stats::correlate(motion, values)});
+    }
+  }
+}
+
+}  // namespace
+
+Results test_network(const Plan& plan, std::vector<Cohort>& cohorts, const CpmAnalysis& cpm,
+                     const std::filesystem::path& model_file) {
+  const std::vector<stats::CpmModelResult>& models = cpm.result.models;
+  Results results = {
+      .plan = plan,
+      .cohorts = cohorts,
+      .cpm = cpm,
+      .shuffle = stats::test_predictions(arma::join_rows(models[0].predicted, models[1].predicted),
+                                         cpm.target.scores, plan.model),
+      .network = describe_network(cpm.inputs.node_labels, cpm.inputs.nodes,
+                                  cpm.inputs.edge_nodes.rows(models[plan.tail].consensus_edges))};
+  for (const workflows::ModelComparison& comparison : workflows::compare_models(cpm)) {
+    if (comparison.second == 1) results.positive_against_negative = comparison.steiger;
+  }
+  if (results.network.nodes > 0 && cohorts.size() > 1) {
+    const workflows::SavedModel model = network_model(results, model_file);
+    for (std::size_t k = 1; k < cohorts.size(); ++k) {
+      results.validations.push_back(
+          in_cohort(cohorts[k].plan, [&] { return validate(results, model, cohorts[k]); }));
+    }
+    correct_for_tests(results.validations);
+  }
+  for (const Cohort& cohort : cohorts) describe_cohort(cohort, results);
+  return results;
+}
+
+}  // namespace numerus::neuromarker::study
