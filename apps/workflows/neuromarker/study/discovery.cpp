@@ -101,7 +101,7 @@ CpmInputs read_discovery(Cohort& cohort, const Plan& plan) {
   // Nodes go first, so that a cerebellum outside the scan does not count as lost edges.
   const auto defined_edges = [&](const CpmInputs& all) -> arma::uvec {
     kept = kept_nodes(all.node_labels, plan);
-    const arma::uvec edges = arma::find(kept(all.edge_nodes.col(0)) % kept(all.edge_nodes.col(1)));
+    arma::uvec edges = arma::find(kept(all.edge_nodes.col(0)) % kept(all.edge_nodes.col(1)));
     if (edges.is_empty()) throw InputError({.cause = "a connectome needs two or more nodes"});
     if (all.edges.is_finite()) return edges;
     const workflows::Complete complete =

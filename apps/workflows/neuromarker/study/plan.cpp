@@ -82,11 +82,11 @@ class Section {
   void number(const std::string& key, Number& value, double low, double high) {
     const toml::node* node = find(key);
     if (node == nullptr) return;
-    const std::optional<double> read = node->value<double>();
-    if (!read || !(*read >= low && *read <= high)) {
+    const double read = node->value_or(stats::undefined);
+    if (!(read >= low && read <= high)) {
       refuse_at(*node, fmt::format("{} must be a number from {} to {}", key, low, high));
     }
-    value = *read;
+    value = read;
   }
 
   template <class Count>
