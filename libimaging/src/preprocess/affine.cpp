@@ -73,6 +73,10 @@ std::vector<arma::mat44> axis_turns() {
   return turns;
 }
 
+arma::mat44 stretching(const Point& factors) {
+  return arma::diagmat(arma::vec4{factors[0], factors[1], factors[2], 1});
+}
+
 class PoseSearch {
  public:
   PoseSearch(const Volume& t1, const Template& target, bool stripped, unsigned threads)
@@ -83,29 +87,49 @@ class PoseSearch {
         region_(dilated(target.image.grid, target.brain, 6)),
         coarse_(fixed_, t1, scattered_points(target.image.grid, region_, 2500), 8,
                 Freedom::similarity),
+        shaping_(fixed_, t1, scattered_points(target.image.grid, region_, 2500), 8,
+                 Freedom::affine),
         fine_(fixed_, t1, scattered_points(target.image.grid, region_, 25000), 4, Freedom::affine) {
   }
 
-  /// The best fit that starts from a head within 45 degrees of one of `bases`.
-  [[nodiscard]] Alignment best_near(const std::vector<arma::mat44>& bases) const {
+  /// The best fit that starts from a head of one of `shapes`, within 45 degrees of one of `bases`.
+  [[nodiscard]] Alignment best_near(const std::vector<arma::mat44>& bases,
+                                    const std::vector<Point>& shapes) const {
     std::vector<Alignment> poses = {{identity}};
     for (const arma::mat44& base : bases) {
       // Averaging has left the MNI templates larger than most adults' heads, and far larger than a
       // child's.
-      for (const double size : {0.76, 0.88, 1.0}) add_starts(base, size, poses);
+      for (const double size : {0.76, 0.88, 1.0}) add_starts(base, size, shapes, poses);
     }
     keep_best(poses, 22 + 2 * bases.size(),
               [&](const arma::mat44& at) { return coarse_.aligner.judge(coarse_.moving, at); });
-    keep_best(poses, 2, [&](const arma::mat44& at) {
-      return coarse_.aligner.refine(coarse_.moving, at, 0.2);
-    });
+    keep_best(poses, 2, [&](const arma::mat44& at) { return coarsely_refined(at); });
     keep_best(poses, 1,
               [&](const arma::mat44& at) { return fine_.aligner.refine(fine_.moving, at, 0.02); });
     return poses[0];
   }
 
  private:
-  void add_starts(const arma::mat44& base, double size, std::vector<Alignment>& poses) const {
+  /// A head of other proportions than the template's fits at no one scale, and steps from there can
+  /// slide until its scalp lies on the template's cortex. So the proportions are searched first,
+  /// and steps count only if they gain.
+  [[nodiscard]] Alignment coarsely_refined(const arma::mat44& pose) const {
+    constexpr std::array factors = {0.9, 1.0, 1.1};
+    Alignment start{pose};
+    for (std::size_t i = 0; i < 27; ++i) {
+      const arma::mat44 shape = stretching({factors[i % 3], factors[i / 3 % 3], factors[i / 9]});
+      const arma::mat44 at = product(pose, carrying(brain_center_, shape, brain_center_));
+      start =
+          std::ranges::max(start, coarse_.aligner.judge(coarse_.moving, at), {}, &Alignment::score);
+    }
+    const auto refined = [&](const AffineLevel& level) {
+      return level.aligner.refine(level.moving, start.moving_from_fixed, 0.2);
+    };
+    return std::ranges::max({start, refined(shaping_), refined(coarse_)}, {}, &Alignment::score);
+  }
+
+  void add_starts(const arma::mat44& base, double size, const std::vector<Point>& shapes,
+                  std::vector<Alignment>& poses) const {
     const Point up = imaging::apply_affine(base, {0, 0, 1});
     const Point center = center_below_top(head_, up, 140 * size);
     std::vector<Point> centers = {head_.center()};
@@ -114,8 +138,11 @@ class PoseSearch {
           {center[0] + rise * up[0], center[1] + rise * up[1], center[2] + rise * up[2]});
     }
     for (const arma::mat44& turn : head_turns()) {
-      const arma::mat44 linear = product(base, product(turn, scaling(size)));
-      for (const Point& to : centers) poses.push_back({carrying(brain_center_, linear, to)});
+      const arma::mat44 placed = product(base, product(turn, scaling(size)));
+      for (const Point& shape : shapes) {
+        const arma::mat44 linear = product(placed, stretching(shape));
+        for (const Point& to : centers) poses.push_back({carrying(brain_center_, linear, to)});
+      }
     }
   }
 
@@ -133,6 +160,7 @@ class PoseSearch {
   Volume fixed_;
   Mask region_;
   AffineLevel coarse_;
+  AffineLevel shaping_;
   AffineLevel fine_;
 };
 
@@ -148,13 +176,15 @@ AffineFit fit_affine(const Volume& t1, const Template& target, unsigned threads)
     searches.emplace_back(t1, target, true, threads);
   }
   AffineFit best{{identity}};
-  for (const std::vector<arma::mat44>& bases : {std::vector{identity}, axis_turns()}) {
+  const auto search = [&](const std::vector<arma::mat44>& bases, const std::vector<Point>& shapes) {
     for (std::size_t i = 0; i < searches.size(); ++i) {
-      const Alignment found = searches[i].best_near(bases);
+      const Alignment found = searches[i].best_near(bases, shapes);
       if (found.score() > best.alignment.score()) best = {found, i == 1};
     }
-    if (best.alignment.score() >= convincing_score) break;
-  }
+  };
+  // The template's own proportions, a long head and a round one.
+  search({identity}, {{1, 1, 1}, {0.95, 1.12, 0.95}, {1.06, 0.9, 1.04}});
+  if (best.alignment.score() < convincing_score) search(axis_turns(), {{1, 1, 1}});
   return best;
 }
 

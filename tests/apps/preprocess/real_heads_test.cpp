@@ -34,6 +34,27 @@ TEST(RealHeads, FitAsWellAsWithAntsAndRefuseAStrangersRun) {
                  "the registration to the T1 failed");
 }
 
+TEST(RealHeads, FitAlikeInOtherProportions) {
+  SKIP_WITHOUT_REAL_DATA();
+  const ScratchFolder folder;
+  const auto target = preprocess::load_template(mni_file(""), mni_file("_brain_mask"));
+  const Volume head = preprocess::resample(
+      preprocess::read_volume(real_data() / "studyforrest/sub-02/anat/sub-02_T1w.nii.gz"),
+      box_grid({96, 128, 120}, {2, 2, 2}, {0, 15, -25}));
+  const auto fit = [&](const arma::vec4& sides) -> PointMap {
+    const arma::mat44 shape = arma::diagmat(sides);
+    Volume shaped = head;
+    shaped.grid.world_from_voxel = shape * head.grid.world_from_voxel;
+    const auto found = preprocess::fit_anatomy(saved(folder / "t1.nii", shaped), target);
+    return [to_t1 = found.anatomy.t1_from_template, back = undoing(shape)](const Point& at) {
+      return back(to_t1(at));
+    };
+  };
+  const PointMap plain = fit({1, 1, 1, 1});
+  EXPECT_LT(mean_error_mm(fit({0.92, 1.12, 0.95, 1}), plain), 1) << "a long head";
+  EXPECT_LT(mean_error_mm(fit({1.1, 0.88, 1.03, 1}), plain), 1) << "a round head";
+}
+
 TEST(RealHeads, RawBidsGivesAConnectomeWithStrongHomologousEdges) {
   SKIP_WITHOUT_REAL_DATA();
   const ScratchFolder out;
