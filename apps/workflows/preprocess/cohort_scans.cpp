@@ -51,8 +51,8 @@ class CohortScans final : public RawScans {
   void make_anatomy(const imaging::CohortRun& run, unsigned threads,
                     StageOutput& output) const override {
     const std::string subject = run.name.value("sub");
-    const preprocess::AnatomyFit fit = preprocess::fit_anatomy(
-        run.t1, target_.loaded, {.threads = threads, .progress = keep_going});
+    const preprocess::AnatomyFit fit =
+        fit_or_show(run.t1, target_, {.threads = threads, .progress = keep_going});
     write_anatomy(
         fit, endings_,
         [&](const std::string& ending) { return output.place(anatomy_path(subject, ending)); },
@@ -76,14 +76,13 @@ class CohortScans final : public RawScans {
       return folder_.path() / anatomy_path(subject, ending);
     });
     // The connectome drops the first volumes itself, so here they are only marked.
-    const preprocess::RunFit fit =
-        preprocess::fit_run(run.bold, anatomy, target_.loaded.image.grid,
-                            {.unsteady_volumes = connectome_.drop_volumes,
-                             .tr_seconds = connectome_.tr_seconds,
-                             .force_tr = connectome_.force_tr,
-                             .slice_timing = !options_.no_slice_timing,
-                             .threads = threads,
-                             .progress = keep_going});
+    const preprocess::RunFit fit = fit_or_show(run.bold, anatomy, target_,
+                                               {.unsteady_volumes = connectome_.drop_volumes,
+                                                .tr_seconds = connectome_.tr_seconds,
+                                                .force_tr = connectome_.force_tr,
+                                                .slice_timing = !options_.no_slice_timing,
+                                                .threads = threads,
+                                                .progress = keep_going});
     const Place place = [&](const std::string& ending) {
       const std::string session = run.name.value("ses");
       return output.place(fs::path("sub-" + subject) / (session.empty() ? "" : "ses-" + session) /

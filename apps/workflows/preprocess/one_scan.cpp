@@ -144,9 +144,10 @@ std::string scan_text(const AnatomyFit& t1, const RunFit& run, const fs::path& o
   return text + fmt::format("Report: {}\n", (out / "report.html").string());
 }
 
-}  // namespace
+/// Apart from the results, so that a failure leaves those of an earlier run alone.
+Stage failure_page(const OneScanOptions& options) { return {options.out, "failure"}; }
 
-std::string preprocess_scan(const OneScanOptions& options, const Invocation& invocation) {
+std::string write_scan(const OneScanOptions& options, const Invocation& invocation) {
   const Target target(options.preprocess);
   ProgressLine line("Preprocessing");
   const preprocess::RunOptions run_options{.drop_volumes = options.drop_volumes,
@@ -163,16 +164,16 @@ std::string preprocess_scan(const OneScanOptions& options, const Invocation& inv
                                            "t1_in_template.nii.gz", "boldref_in_template.nii.gz",
                                            "jacobian.nii.gz", "summary.json", "report.html"}});
   out.protect(inputs);
+  if (failure_page(options).status().state == StageState::done) failure_page(options).set_aside();
 
-  AnatomyFit t1 = preprocess::fit_anatomy(
-      options.t1, target.loaded,
-      {.threads = options.threads, .progress = part_of(line.callback(), 0, 1, 2)});
+  AnatomyFit t1 =
+      fit_or_show(options.t1, target,
+                  {.threads = options.threads, .progress = part_of(line.callback(), 0, 1, 2)});
   const AnatomyEndings names = plain_anatomy_names(target.label());
   const Place as_named = [&](const std::string& name) { return out.file(name); };
   write_anatomy(t1, names, as_named, options.threads);
   t1.anatomy = read_anatomy(names, as_named);
-  const RunFit run =
-      preprocess::fit_run(options.bold, t1.anatomy, target.loaded.image.grid, run_options);
+  const RunFit run = fit_or_show(options.bold, t1.anatomy, target, run_options);
 
   const Place after_stem = [&, stem = run_stem(options.bold)](const std::string& ending) {
     return out.file(fmt::format("{}_{}", stem, ending));
@@ -187,6 +188,28 @@ std::string preprocess_scan(const OneScanOptions& options, const Invocation& inv
   out.commit();
   line.erase();
   return options.json ? json_text(summary) : scan_text(t1, run, options.out);
+}
+
+}  // namespace
+
+std::string preprocess_scan(const OneScanOptions& options, const Invocation& invocation) {
+  try {
+    return write_scan(options, invocation);
+  } catch (const FailedFit& failure) {
+    constexpr const char* name = "failed_fit.html";
+    Problem problem = failure.problem();
+    Report page("Failed registration", options.bold.filename().string());
+    page.warning(on_one_line(failure.what()))
+        .figure("failed_fit", failure.svg(), FailedFit::caption);
+    try {
+      failure_page(options).run({.options = page.html()},
+                                [&](StageOutput& output) { output.write(name, page.html()); });
+      problem.remedy += fmt::format(" {} shows the fit.", (options.out / name).string());
+    } catch (const InputError& unwritten) {
+      problem.remedy += fmt::format(" Its figure was not saved: {}", unwritten.what());
+    }
+    throw InputError(problem);
+  }
 }
 
 }  // namespace numerus::app

@@ -6,6 +6,7 @@
 
 #include "numerus/core/threads.hpp"
 #include "numerus/core/version.hpp"
+#include "numerus/preprocess/misfit.hpp"
 #include "workflows/preprocess/slices.hpp"
 
 namespace numerus::app {
@@ -108,6 +109,29 @@ std::vector<RunFigure> outline_figures(const preprocess::RunFit& fit,
         return i == 0 ? over_anatomy(fit.reference, fit.reference_from_t1, anatomy, target, caption)
                       : over_template(fit.reference_in_template, fit.brain, target, caption);
       });
+}
+
+preprocess::AnatomyFit fit_or_show(const std::filesystem::path& t1, const Target& target,
+                                   const preprocess::AnatomyOptions& options) {
+  try {
+    return preprocess::fit_anatomy(t1, target.loaded, options);
+  } catch (const preprocess::Misfit& misfit) {
+    const Volume placed = preprocess::resample(misfit.image(), target.loaded.image.grid,
+                                               {{misfit.image_from_target()}});
+    throw FailedFit(misfit.problem(),
+                    over_template(placed, target.loaded.brain, target, FailedFit::caption));
+  }
+}
+
+preprocess::RunFit fit_or_show(const std::filesystem::path& bold,
+                               const preprocess::Anatomy& anatomy, const Target& target,
+                               const preprocess::RunOptions& options) {
+  try {
+    return preprocess::fit_run(bold, anatomy, target.loaded.image.grid, options);
+  } catch (const preprocess::Misfit& misfit) {
+    throw FailedFit(misfit.problem(), over_anatomy(misfit.image(), misfit.image_from_target(),
+                                                   anatomy, target, FailedFit::caption));
+  }
 }
 
 std::string preprocessing_methods(const preprocess::RunFit& fit, const Target& target) {

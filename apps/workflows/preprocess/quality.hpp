@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,15 @@ namespace numerus::app {
 [[nodiscard]] std::vector<RunFigure> outline_figures(const preprocess::RunFit& fit,
                                                      const preprocess::Anatomy& anatomy,
                                                      const Target& target, unsigned threads);
+
+/// As preprocess::fit_anatomy and fit_run, but a refused registration throws FailedFit.
+[[nodiscard]] preprocess::AnatomyFit fit_or_show(const std::filesystem::path& t1,
+                                                 const Target& target,
+                                                 const preprocess::AnatomyOptions& options);
+[[nodiscard]] preprocess::RunFit fit_or_show(const std::filesystem::path& bold,
+                                             const preprocess::Anatomy& anatomy,
+                                             const Target& target,
+                                             const preprocess::RunOptions& options);
 
 /// Sentences for a methods paragraph, each followed by a space.
 [[nodiscard]] std::string preprocessing_methods(const preprocess::RunFit& fit,

@@ -7,6 +7,7 @@
 
 #include "imaging/refuse.hpp"
 #include "numerus/core/threads.hpp"
+#include "numerus/preprocess/misfit.hpp"
 #include "preprocess/affine.hpp"
 #include "preprocess/bias.hpp"
 #include "preprocess/masks.hpp"
@@ -27,22 +28,24 @@ constexpr double least_inner_score = 0.2;
 constexpr double least_warp_score = 0.75;
 constexpr double least_brain_in_view = 0.9;
 
-[[noreturn]] void refuse_anatomy(const fs::path& t1, const std::string& why) {
-  imaging::refuse(t1, "the registration to the template failed: " + why,
-                  "Check that it is a T1-weighted scan of a whole human brain, and that its header "
-                  "gives the true voxel sizes.");
+Problem anatomy_problem(const fs::path& t1, const std::string& why) {
+  return {.file = t1,
+          .cause = "the registration to the template failed: " + why,
+          .remedy =
+              "Check that it is a T1-weighted scan of a whole human brain, and that its header "
+              "gives the true voxel sizes."};
 }
 
-void check_affine(const fs::path& t1, const Alignment& fit, const Volume& image,
-                  const Template& target) {
+/// What is wrong with a pose, or nothing.
+std::string pose_fault(const Alignment& fit, const Volume& image, const Template& target) {
   if (fit.correlation < least_affine_score) {
-    refuse_anatomy(t1, fmt::format("its best pose correlates at {:.2f}, under the least of {}",
-                                   fit.correlation, least_affine_score));
+    return fmt::format("its best pose correlates at {:.2f}, under the least of {}", fit.correlation,
+                       least_affine_score);
   }
   const arma::vec scales = arma::svd(arma::mat(fit.moving_from_fixed.submat(0, 0, 2, 2)));
   if (scales.min() < 0.65 || scales.max() > 1.35) {
-    refuse_anatomy(t1, fmt::format("the brain would be {:.2f} to {:.2f} times the template's size",
-                                   scales.min(), scales.max()));
+    return fmt::format("the brain would be {:.2f} to {:.2f} times the template's size",
+                       scales.min(), scales.max());
   }
   const std::vector<float> seen =
       sample(image, fit.moving_from_fixed, scattered_points(target.image.grid, target.brain, 5000),
@@ -50,20 +53,20 @@ void check_affine(const fs::path& t1, const Alignment& fit, const Volume& image,
   const double share =
       1.0 * std::ranges::count_if(seen, [](float value) { return value > 0; }) / seen.size();
   if (share < 0.5 || fit.overlap < least_brain_in_view) {
-    refuse_anatomy(
-        t1, fmt::format("it shows only {:.0f}% of the brain", 100 * std::min(share, fit.overlap)));
+    return fmt::format("it shows only {:.0f}% of the brain", 100 * std::min(share, fit.overlap));
   }
+  return {};
 }
 
 /// A head's outline fits at any contrast, so this looks at the inside of the brain alone.
-void check_contrast(const fs::path& t1, const Volume& image, const arma::mat44& t1_from_template,
-                    const Template& target) {
+std::string contrast_fault(const Volume& image, const arma::mat44& t1_from_template,
+                           const Template& target) {
   const Grid& grid = target.image.grid;
   const double r = correlation_within(resample(image, grid, {{t1_from_template}}).values,
                                       target.image.values, eroded(grid, target.brain, 12));
-  if (r >= least_inner_score) return;
-  refuse_anatomy(t1, fmt::format("inside the brain it correlates at {:.2f}, under the least of {}",
-                                 r, least_inner_score));
+  if (r >= least_inner_score) return {};
+  return fmt::format("inside the brain it correlates at {:.2f}, under the least of {}", r,
+                     least_inner_score);
 }
 
 void note_pose(const AffineFit& fit, std::vector<std::string>& notes) {
@@ -169,14 +172,18 @@ AnatomyFit fit_anatomy(const fs::path& t1_file, const Template& target,
   const Volume t1 = read_rescaled(header, spacing, threads);
   const Volume medium = rescaled(t1, warp_spacing_mm(target));
   const Volume coarse = rescaled(medium, bias_spacing_mm);
-  if (mask_ml(coarse.grid, foreground(coarse)) < 200) refuse_anatomy(t1_file, "it shows no head");
+  if (mask_ml(coarse.grid, foreground(coarse)) < 200) {
+    throw InputError(anatomy_problem(t1_file, "it shows no head"));
+  }
   reached(options.progress, 15);
 
   const Volume even = without_bias(coarse, estimate_head_bias(coarse, 2));
   const AffineFit pose = fit_affine(even, target, threads);
-  check_affine(t1_file, pose.alignment, coarse, target);
   const arma::mat44& affine = pose.alignment.moving_from_fixed;
-  check_contrast(t1_file, even, affine, target);
+  for (const std::string& fault :
+       {pose_fault(pose.alignment, coarse, target), contrast_fault(even, affine, target)}) {
+    if (!fault.empty()) throw Misfit(anatomy_problem(t1_file, fault), medium, affine);
+  }
   AnatomyFit fit{.t1_from_template_affine = affine,
                  .scores = {.affine = pose.alignment.correlation},
                  .notes = header.notes};
@@ -210,9 +217,10 @@ AnatomyFit fit_anatomy(const fs::path& t1_file, const Template& target,
   fit.scores.warp =
       correlation_within(fit.t1_in_template.values, target.image.values, target.brain);
   if (fit.scores.warp < least_warp_score) {
-    refuse_anatomy(t1_file,
-                   fmt::format("after the warp it correlates at {:.2f}, under the least of {}",
-                               fit.scores.warp, least_warp_score));
+    const std::string fault =
+        fmt::format("after the warp it correlates at {:.2f}, under the least of {}",
+                    fit.scores.warp, least_warp_score);
+    throw Misfit(anatomy_problem(t1_file, fault), fit.t1_in_template, identity);
   }
   segment(t1, brain, bias, threads, fit);
   reached(options.progress, 100);

@@ -8,6 +8,7 @@
 #include "imaging/refuse.hpp"
 #include "imaging/scan.hpp"
 #include "numerus/core/threads.hpp"
+#include "numerus/preprocess/misfit.hpp"
 #include "preprocess/bias.hpp"
 #include "preprocess/coregister.hpp"
 #include "preprocess/masks.hpp"
@@ -119,9 +120,12 @@ Mask place_in_t1(const fs::path& bold, const Anatomy& anatomy, unsigned threads,
                         std::ranges::count_if(covered, [](float share) { return share > 0.5F; }) /
                         covered.size();
   const auto refuse = [&](const std::string& why) {
-    imaging::refuse(bold, "the registration to the T1 failed: " + why,
-                    "Check that both scans are of one person, that the run covers enough of the "
-                    "brain, and that neither header swaps left and right.");
+    throw Misfit(
+        {.file = bold,
+         .cause = "the registration to the T1 failed: " + why,
+         .remedy = "Check that both scans are of one person, that the run covers enough of the "
+                   "brain, and that neither header swaps left and right."},
+        fit.reference, found.epi_from_t1);
   };
   // The fewer the voxels, the more a wrong pose can score by chance.
   const double least_score =

@@ -139,6 +139,8 @@ TEST_F(RawCommands, AFailedRegistrationLeavesNoConnectome) {
   EXPECT_THAT(mixed.err, HasSubstr("the registration to the T1 failed"));
   EXPECT_TRUE(fs::exists(connectome("ses-1")));
   EXPECT_FALSE(fs::exists(connectome("ses-2")));
+  EXPECT_THAT(mixed.err, HasSubstr("sub-1.html shows the fit"));
+  EXPECT_THAT(file_text(out / "sub-1.html"), HasSubstr("The fit that was refused"));
 
   saved(t1, render(template_grid, [](const Point&) { return 0; }));
   EXPECT_EQ(cohort().status, 1);
@@ -147,6 +149,23 @@ TEST_F(RawCommands, AFailedRegistrationLeavesNoConnectome) {
               HasSubstr("the registration to the template failed"));
 
   EXPECT_THAT(cohort({"--atlas-space", "Other"}).err, HasSubstr("it is in the space Head"));
+}
+
+TEST_F(RawCommands, ARefusedT1IsShownUntilAFitSucceeds) {
+  const fs::path bold = add_run("sub-1", "ses-1");
+  const fs::path t2 =
+      saved(folder / "t2.nii",
+            render(template_grid, [](const Point& at) { return head_at(at, 3).epi(); }));
+  const Outcome refused = fmri({"preprocess", bold, "--t1", t2, "--out", out});
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.err, HasSubstr("failed_fit.html shows the fit"));
+  EXPECT_THAT(file_text(out / "failed_fit.html"),
+              testing::AllOf(HasSubstr("the registration to the template failed"),
+                             HasSubstr("The fit that was refused")));
+  EXPECT_FALSE(fs::exists(out / "summary.json"));
+
+  EXPECT_EQ(fmri({"preprocess", bold, "--t1", t1, "--out", out}).status, 0);
+  EXPECT_FALSE(fs::exists(out / "failed_fit.html"));
 }
 
 }  // namespace

@@ -105,6 +105,10 @@ class CohortFolder {
 
   [[nodiscard]] Stage set_stage(const imaging::BidsName& set) const { return {path_, set.stem()}; }
   [[nodiscard]] Stage page_stage(const std::string& subject) const;
+  /// Done while the set has a refused registration to show. Its one file is the figure.
+  [[nodiscard]] Stage failure_stage(const imaging::BidsName& set) const {
+    return {path_, "failure-" + set.stem()};
+  }
   /// Only a subject with raw scans has this one.
   [[nodiscard]] Stage anatomy_stage(const std::string& subject) const;
   /// Empty unless that stage is done.

@@ -59,6 +59,8 @@ class ParticipantLevel {
       for (const RunSet* set : plan.due) folder_.set_stage(set->name).set_aside();
       for (const BidsName& name : plan.gone) folder_.set_stage(name).retire();
       if (!plan.changes_results()) continue;
+      for (const RunSet* set : plan.due) forget_failure(set->name);
+      for (const BidsName& name : plan.gone) forget_failure(name);
       folder_.page_stage(plan.subject->label).set_aside();
       const Stage anatomy = folder_.anatomy_stage(plan.subject->label);
       const bool is_stale = plan.anatomy_due || plan.shown.empty() || maker_.raw() == nullptr;
@@ -100,8 +102,32 @@ class ParticipantLevel {
           });
     } catch (const InputError& error) {
       // The set's own stage keeps the failure for the group step.
+      const std::exception_ptr failure = std::current_exception();
       folder_.set_stage(set.name).run({.options = error.what()},
-                                      [&](StageOutput&) { throw InputError(error.problem()); });
+                                      [&](StageOutput&) { std::rethrow_exception(failure); });
+    }
+  }
+
+  void forget_failure(const BidsName& set) const {
+    const Stage stage = folder_.failure_stage(set);
+    if (stage.status().state == StageState::done) stage.set_aside();
+  }
+
+  void make_connectome(const RunSet& set, unsigned threads) {
+    try {
+      if (is_raw(set)) make_anatomy(set, threads);
+      const auto work = [&](StageOutput& output) { maker_.make(set, threads, output); };
+      if (folder_.set_stage(set.name).run(maker_.recipe(set), work)) ++processed_;
+    } catch (const FailedFit& failure) {
+      const std::string subject = set.name.value("sub");
+      folder_.failure_stage(set.name).run({.options = failure.svg()}, [&](StageOutput& output) {
+        output.write(fmt::format("sub-{}/figures/{}_desc-failedfit.svg", subject, set.name.stem()),
+                     failure.svg());
+      });
+      Problem problem = failure.problem();
+      problem.remedy +=
+          fmt::format(" {} shows the fit.", (folder_.path() / page_name(subject)).string());
+      throw InputError(problem);
     }
   }
 
@@ -120,9 +146,7 @@ class ParticipantLevel {
   void make(SubjectPlan& plan, const RunSet& set, unsigned threads) {
     std::exception_ptr failure;
     try {
-      if (is_raw(set)) make_anatomy(set, threads);
-      const auto work = [&](StageOutput& output) { maker_.make(set, threads, output); };
-      if (folder_.set_stage(set.name).run(maker_.recipe(set), work)) ++processed_;
+      make_connectome(set, threads);
     } catch (...) {
       ++failed_;
       failure = std::current_exception();

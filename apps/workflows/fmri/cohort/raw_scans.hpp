@@ -4,9 +4,11 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "common/command.hpp"
+#include "numerus/core/error.hpp"
 #include "numerus/imaging/cohort.hpp"
 #include "workflows/fmri/cohort/folder.hpp"
 #include "workflows/fmri/run_output.hpp"
@@ -29,6 +31,22 @@ void add_preprocess_options(Command& command, PreprocessOptions& options);
 
 /// Throws an InputError that says how to get a build that can preprocess.
 [[noreturn]] void refuse_without_preprocessing();
+
+/// A registration that was refused, with a figure of it.
+class FailedFit : public InputError {
+ public:
+  static constexpr const char* caption =
+      "The fit that was refused: the scan where it matched best, under the brain (red) and white "
+      "matter (blue) that it should have matched.";
+
+  FailedFit(Problem problem, std::string svg)
+      : InputError(std::move(problem)), svg_(std::make_shared<std::string>(std::move(svg))) {}
+
+  [[nodiscard]] const std::string& svg() const { return *svg_; }
+
+ private:
+  std::shared_ptr<const std::string> svg_;  ///< Shared, so that copying the error cannot throw.
+};
 
 /// A run that is ready for its connectome. One that came preprocessed has only `files`.
 struct PreparedRun {

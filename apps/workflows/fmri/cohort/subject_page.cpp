@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "numerus/tables/files.hpp"
+#include "workflows/fmri/cohort/raw_scans.hpp"
 
 namespace numerus::app {
 
@@ -22,6 +23,9 @@ void add_set(Report& page, const CohortFolder& folder, const SetResult& set) {
   const std::string title = set.name.without({"sub"}).stem();
   page.section(title);
   if (!set.kept()) page.warning(fmt::format("No connectome ({})", set.reason()));
+  for (const std::filesystem::path& file : folder.failure_stage(set.name).status().files) {
+    page.figure(file.stem(), tables::read_file(file), FailedFit::caption);
+  }
   add_figures(page, folder, set.summary.figures);
   for (const RunSummary& run : set.summary.runs) {
     if (set.summary.runs.size() > 1) page.section(run.name.substr(run.name.find('_') + 1));
@@ -66,6 +70,7 @@ void update_subject_page(const CohortFolder& folder, const std::string& subject,
   for (const imaging::BidsName& set : sets) {
     const SetResult& result = results.emplace_back(folder.read(set));
     std::ranges::copy(result.status.files, std::back_inserter(recipe.inputs));
+    std::ranges::copy(folder.failure_stage(set).status().files, std::back_inserter(recipe.inputs));
     recipe.options += set.stem() + result.reason();
   }
   folder.page_stage(subject).run(recipe, [&](StageOutput& output) {

@@ -64,7 +64,7 @@ struct AnatomyOptions {
 /// Corrects a T1 scan's bias, registers it to the template, and finds its brain and tissues. The
 /// scan may have any pose, a neck, or no skull.
 ///
-/// Throws InputError if the file is no usable volume or the registration fails.
+/// Throws InputError if the file is no usable volume, and its subclass Misfit if the fit fails.
 [[nodiscard]] AnatomyFit fit_anatomy(const std::filesystem::path& t1, const Template& target,
                                      const AnatomyOptions& options = {});
 

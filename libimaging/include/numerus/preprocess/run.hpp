@@ -79,7 +79,8 @@ struct RunFit {
 
 /// Realigns a raw BOLD run, registers it to the subject's T1, and measures its confounds.
 ///
-/// Throws InputError if the file or its sidecar is unusable, or a registration fails.
+/// Throws InputError if the file or its sidecar is unusable, or a registration fails. If that
+/// is the one to the T1, the error is a Misfit.
 [[nodiscard]] RunFit fit_run(const std::filesystem::path& bold, const Anatomy& anatomy,
                              const Grid& template_grid, const RunOptions& options = {});
 
