@@ -41,6 +41,7 @@ class IdIndex {
   }
 
   [[nodiscard]] const std::vector<std::string>& ids() const { return ids_.levels; }
+  [[nodiscard]] const std::vector<std::size_t>& rows_of(std::size_t id) const { return rows_[id]; }
 
   /// Only an ID that is used may not repeat: tables fill the ID of absent scans with one word.
   /// Given a session, a table with a row per session offers only the rows of that one.
@@ -317,6 +318,12 @@ Roster match_cohort(const CohortFiles& cohort, const Table& table, const MatchOp
         roster.left_out.push_back({id, "no row of session " + session});
       }
     }
+  }
+  // Those who were excluded are reported as such, and not again as rows with no connectome.
+  std::vector<std::string> excluded(cohort.excluded.size());
+  std::ranges::transform(cohort.excluded, excluded.begin(), &LeftOut::subject);
+  for (const std::optional<std::size_t> id : match_ids(excluded, index.ids())) {
+    if (id) used.insert(index.rows_of(*id).begin(), index.rows_of(*id).end());
   }
   roster.unmatched_rows = table.row_count() - used.size();
   note_averages(roster);

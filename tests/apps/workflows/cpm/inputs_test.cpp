@@ -302,6 +302,7 @@ TEST_F(CpmCohort, ReadsTheFolderOfFmriRun) {
   const CpmInputs inputs = read();
   expect_matched(inputs);
   EXPECT_EQ(inputs.nodes.names[1], "second");
+  EXPECT_EQ(inputs.unmatched_rows, 0U);
   EXPECT_THAT(inputs.dropped_subjects,
               ElementsAre(FieldsAre("sub-10", HasSubstr("too much motion"))));
 
