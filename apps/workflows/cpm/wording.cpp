@@ -87,7 +87,7 @@ std::string statistic_name(const CpmAnalysis& analysis) {
 }
 
 std::string cohort_size(const CpmInputs& inputs) {
-  const std::string people = counted(inputs.people(), "subject");
+  std::string people = counted(inputs.people(), "subject");
   if (inputs.sessions.empty()) return people;
   return fmt::format("{} of {}", counted(inputs.subjects.size(), "connectome"), people);
 }

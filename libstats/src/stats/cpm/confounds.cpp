@@ -78,7 +78,7 @@ arma::mat widened(const arma::mat& confounds) {
     // Two values have no curve.
     if (is_two_class(confounds.col(k))) continue;
     const arma::vec ranks = mid_ranks(confounds.col(k)) / (confounds.n_rows + 1.0) - 0.5;
-    wide = arma::join_rows(wide, ranks, ranks % ranks, ranks % ranks % ranks);
+    wide = arma::join_rows(wide, ranks, arma::square(ranks), arma::pow(ranks, 3));
   }
   return wide;
 }

@@ -218,7 +218,8 @@ HWY_INLINE bool fails_every_fold(const float* edge, const float* score, std::siz
     excess = hn::Max(excess, hn::MulSub(cross, cross, left));
   }
   // The sum loses at most a rounding for each term of a lane, and squaring doubles that.
-  return hn::AllTrue(tag, hn::Lt(excess, hn::Set(tag, -2e-7F * (20 + subjects / hn::Lanes(tag)))));
+  return hn::AllTrue(
+      tag, hn::Lt(excess, hn::Set(tag, -2e-7F * (20 + 1.0F * subjects / hn::Lanes(tag)))));
 }
 
 bool test_leverage_folds(const float* edge, const float* score, std::size_t subjects,
