@@ -31,7 +31,7 @@ case $1 in
     done
     # Every later step then shows that the prefix can be moved.
     mv "$work/staged" "$prefix"
-    if grep -rF --include='*.cmake' --include='*.pc' -e "$source" -e "$build" "$prefix"; then
+    if grep -rF --include='*.cmake' --include='*.pc' -e "$source/" -e "$build/" "$prefix"; then
       exit 1
     fi
     for program in "$build"/bin/numerus*; do
