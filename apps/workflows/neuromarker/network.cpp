@@ -175,6 +175,19 @@ NetworkAnatomy describe_network(std::vector<std::string> labels, tables::NodeTab
   return network;
 }
 
+std::vector<std::string> read_brodmann_areas(const std::string& node_table,
+                                             const std::vector<std::string>& labels) {
+  constexpr const char* column = "brodmann";
+  std::vector<std::string> areas;
+  if (node_table.empty() || !tables::read_table(node_table).find(column)) return areas;
+  // Any column can divide the nodes, in the place of the networks.
+  const tables::NodeTable nodes = tables::read_node_table(node_table, labels, column);
+  const tables::Categories& regions = nodes.division("network")->regions;
+  areas.reserve(labels.size());
+  for (const auto code : regions.codes) areas.push_back(regions.levels[code]);
+  return areas;
+}
+
 app::TextTable hub_table(const NetworkAnatomy& network) {
   const tables::NodeTable& atlas = network.atlas;
   const tables::Division* sides = atlas.division("hemisphere");
@@ -183,6 +196,7 @@ app::TextTable hub_table(const NetworkAnatomy& network) {
   if (!atlas.names.empty()) table.header.emplace_back("Name");
   if (sides != nullptr) table.header.emplace_back("Hemisphere");
   if (lobes != nullptr) table.header.emplace_back("Region");
+  if (!network.brodmann_areas.empty()) table.header.emplace_back("Brodmann area");
   if (!atlas.centroids.is_empty()) table.header.insert(table.header.end(), {"x", "y", "z"});
   for (const arma::uword node : network.hubs) {
     std::vector<std::string> row = {std::to_string(table.rows.size() + 1),
@@ -192,6 +206,7 @@ app::TextTable hub_table(const NetworkAnatomy& network) {
       if (division == nullptr) continue;
       row.push_back(division->regions.levels[division->regions.codes[node]]);
     }
+    if (!network.brodmann_areas.empty()) row.push_back(network.brodmann_areas[node]);
     for (arma::uword axis = 0; axis < atlas.centroids.n_cols; ++axis) {
       row.push_back(app::fixed(atlas.centroids(node, axis), 1));
     }

@@ -28,8 +28,9 @@ struct RegionNodes {
 
 /// What the node table cannot tell, for lack of hemispheres or lobes, stays zero or empty.
 struct NetworkAnatomy {
-  std::vector<std::string> labels;  ///< Of every node of the atlas, as are the next two.
+  std::vector<std::string> labels;  ///< Of every node of the atlas, as are the next three.
   tables::NodeTable atlas;
+  std::vector<std::string> brodmann_areas;  ///< Or empty.
   arma::uvec degrees;
   arma::umat edges;  ///< Edges x 2, counted from 0.
 
@@ -45,6 +46,10 @@ struct NetworkAnatomy {
 /// `atlas` has a row for each of `labels`, or is empty. `edges` is edges x 2, counted from 0.
 [[nodiscard]] NetworkAnatomy describe_network(std::vector<std::string> labels,
                                               tables::NodeTable atlas, arma::umat edges);
+
+/// The column brodmann of a node table, for each of `labels`. Empty without the file or the column.
+[[nodiscard]] std::vector<std::string> read_brodmann_areas(const std::string& node_table,
+                                                           const std::vector<std::string>& labels);
 
 /// The paper's Table 2.
 [[nodiscard]] app::TextTable hub_table(const NetworkAnatomy& network);

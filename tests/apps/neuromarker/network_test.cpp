@@ -41,6 +41,18 @@ TEST(NeuromarkerNetwork, CountsAsByHand) {
               ElementsAre("1", "4", "3", "right", "Temporal", "50.0", "-20.0", "-10.0"));
 }
 
+TEST(NeuromarkerNetwork, HubsShowTheBrodmannAreaOfTheirLabel) {
+  test::ScratchFolder folder;
+  const std::vector<std::string> labels = {"2", "5", "7"};
+  NetworkAnatomy network = describe_network(labels, {}, {{0, 1}, {1, 2}});
+  network.brodmann_areas =
+      read_brodmann_areas(folder.write("a.csv", "node,brodmann\n5,17\n7,6\n1,4\n2,20\n"), labels);
+
+  EXPECT_EQ(hub_table(network).header.back(), "Brodmann area");
+  EXPECT_THAT(hub_table(network).rows[0], ElementsAre("1", "2", "5", "17"));
+  EXPECT_TRUE(read_brodmann_areas(folder.write("b.csv", "node,lobe\n2,a\n"), labels).empty());
+}
+
 TEST(NeuromarkerNetwork, ReportsWhatLittleIsKnown) {
   app::Report report("");
   add_network_anatomy(network_on_six_nodes(arma::umat(0, 2)), report);

@@ -8,6 +8,7 @@
 #include "numerus/tables/table.hpp"
 #include "support/errors.hpp"
 #include "workflows/neuromarker/study/plan.hpp"
+#include "workflows/neuromarker/task/session.hpp"
 
 namespace numerus::test {
 namespace {
@@ -43,6 +44,23 @@ class Study : public testing::Test {
     const Outcome outcome = run_numerus(command());
     EXPECT_EQ(outcome.status, 1);
     return outcome.err;
+  }
+  [[nodiscard]] std::string early_refusal() const {
+    std::string message = refusal();
+    EXPECT_FALSE(fs::exists(folder / "out/.numerus-permutations"));
+    return message;
+  }
+  void copy(const fs::path& from, const fs::path& to) const {
+    fs::copy(folder / "in" / from, folder / "in" / to, fs::copy_options::overwrite_existing);
+  }
+  /// Replaces a person's trials with the task's own file. Every fifth answer is wrong.
+  void sit_task(const std::string& id, int answers) const {
+    fs::remove(folder / "in/discovery/trials" / (id + "_dots.tsv"));
+    neuromarker::TaskSession session({.participant = id}, folder / "in/discovery/trials", false);
+    for (int k = 1; k <= answers; ++k) {
+      const bool more_blue = session.show().more_blue();
+      session.record({more_blue == (k % 5 != 0), 600, 750});
+    }
   }
   [[nodiscard]] double measured(const char* finding) const {
     return summary.at("findings").at(finding).at("measured");
@@ -164,10 +182,10 @@ TEST_F(Study, CountsEachExclusionOnce) {
   edit("study.toml", "trials = \"discovery/trials\"",
        "behavior = 'scores.csv'\nid = 'id'\nweber = 'w'\nmotion = 'fd'\nexclude = ['sub-05']");
 
-  const json expected = {{"listed", 81},  {"named", 1},         {"no_connectome", 1},
-                         {"no_score", 2}, {"not_converged", 0}, {"weber_too_large", 1},
-                         {"motion", 1},   {"outlier", 1},       {"undefined_edges", 0},
-                         {"analyzed", 74}};
+  const json expected = {{"listed", 81},   {"named", 1},         {"no_connectome", 1},
+                         {"no_score", 2},  {"not_converged", 0}, {"weber_too_large", 1},
+                         {"motion", 1},    {"outlier", 1},       {"undefined_edges", 0},
+                         {"analyzed", 74}, {"unfinished", 0}};
   EXPECT_EQ(run()["participants"]["discovery"], expected);
   EXPECT_THAT(file_text(folder / "out/participants/discovery.tsv"),
               HasSubstr("\n2\t0.5\t0.15\toutlier\tbeyond 3 SD on weber\n"));
@@ -218,7 +236,73 @@ TEST_F(Study, RefusesToValidateOnTheDiscoveryCohort) {
   simulate_connectomes();
   edit("study.toml", "validation/connectomes", "discovery/connectomes");
   edit("study.toml", "validation/trials", "discovery/trials");
-  EXPECT_THAT(refusal(), HasSubstr("with the discovery cohort"));
+  EXPECT_THAT(early_refusal(), HasSubstr("with the discovery cohort"));
+  EXPECT_EQ(run_numerus(command() + Arguments{"--dry-run"}).status, 1);
+}
+
+TEST_F(Study, RefusesOnePersonOnBothSides) {
+  simulate_connectomes();
+  // Scanned again, with the same trials.
+  copy("hcp/connectomes/sub-150.tsv", "validation/connectomes/sub-05.tsv");
+  copy("discovery/trials/sub-05_dots.tsv", "validation/trials");
+  EXPECT_THAT(early_refusal(), HasSubstr("1 participant with the discovery cohort: sub-05"));
+
+  // With other trials too, only the ID agrees.
+  edit("validation/trials/sub-05_dots.tsv", "\t750\n", "\t751\n");
+  EXPECT_THAT(run_numerus(command()).out, HasSubstr("1 of these IDs too (sub-05)"));
+
+  fs::remove_all(folder / "out");
+  copy("discovery/connectomes/sub-05.tsv", "hcp/connectomes/sub-150.tsv");
+  EXPECT_THAT(early_refusal(), HasSubstr("'hcp': it shares 1 participant"));
+}
+
+TEST_F(Study, RefusesTheSameRowsWithOtherScansAndAnotherScore) {
+  simulate_connectomes();
+  fs::create_directory(folder / "in/again");
+  for (int k = 81; k <= 140; ++k) {
+    copy(fmt::format("validation/connectomes/sub-{:03}.tsv", k),
+         fmt::format("again/sub-{}.tsv", k + 60));
+  }
+  const std::string table = "behavior = 'hcp/behavior.tsv'\nid = 'Subject'\n";
+  folder.write("in/study.toml",
+               "[discovery]\nconnectomes = 'hcp/connectomes'\nscores = 'Language_Task_Math_Acc'\n" +
+                   table + "[[validation]]\nconnectomes = 'again'\n" + table +
+                   "scores = 'Language_Task_Story_Acc'");
+  EXPECT_THAT(early_refusal(), HasSubstr("with the discovery cohort"));
+}
+
+TEST_F(Study, NamesBadValidationConnectomesBeforeThePermutations) {
+  simulate_connectomes();
+  edit("study.toml", "threshold = 0.01", "threshold = 0.4");
+  copy("hcp/connectomes/sub-151.tsv", "hcp/connectomes/sub-150.tsv");
+  EXPECT_THAT(early_refusal(), HasSubstr("'sub-150' and 'sub-151' have the same connectome"));
+
+  fs::resize_file(folder / "in/hcp/connectomes/sub-150.tsv", 500);
+  EXPECT_THAT(early_refusal(), HasSubstr("sub-150.tsv"));
+
+  run_json({"neuromarker", "simulate", "--format", "connectomes", "--nodes", "20", "--out",
+            folder / "in/small"});
+  edit("study.toml", "hcp/connectomes", "small/hcp/connectomes");
+  EXPECT_THAT(early_refusal(), HasSubstr("'hcp': the cohort is of another atlas"));
+}
+
+TEST_F(Study, ADryRunNamesAMissingNetworkColumn) {
+  simulate_connectomes();
+  edit("study.toml", "[model]", "[model]\nnetwork_column = 'yeo'");
+  EXPECT_THAT(run_numerus(command() + Arguments{"--dry-run"}).err, HasSubstr("no column 'yeo'"));
+}
+
+TEST_F(Study, TakesOnlyWholeSessionsOfTheTaskAndEachOnce) {
+  simulate_connectomes();
+  sit_task("sub-01", 45);
+  sit_task("sub-02", 44);
+  EXPECT_EQ(run()["participants"]["discovery"]["unfinished"], 1);
+  EXPECT_EQ(column("out/scores/discovery/subjects.tsv", "trials")[0], 40);
+  EXPECT_THAT(file_text(folder / "out/participants/discovery.tsv"),
+              HasSubstr("sub-02\tn/a\tunfinished\tthe session stopped after 44 of 45 trials"));
+
+  copy("discovery/trials/sub-01_dots.tsv", "discovery/trials/sub-01_dots copy.tsv");
+  EXPECT_THAT(refusal(), HasSubstr("'sub-01' has this trial in"));
 }
 
 TEST_F(Study, NamesWhatTheLastCohortLacksBeforeAnyScanIsRead) {

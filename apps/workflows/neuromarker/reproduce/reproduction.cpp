@@ -89,6 +89,7 @@ Reproduction reproduce_paper(const AuthorsData& data, const std::string& node_ta
                          .fold_edges = arma::sum(data.positive_masks, 1),
                          .negative_edges = chosen_in_every_fold(data.negative_masks).n_elem,
                          .network = describe_network(labels, authors_atlas(node_table), edges)};
+  result.network.brodmann_areas = read_brodmann_areas(node_table, labels);
   const arma::mat kept = result.hcp.scores.rows(rows_within_sd(result.hcp.scores));
   result.scores = {summarize_score("Primary", "Weber fraction", data.primary_weber),
                    summarize_score("Validation", "Weber fraction", data.validation_weber),

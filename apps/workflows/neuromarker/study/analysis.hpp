@@ -9,6 +9,7 @@
 #include "numerus/stats/compare_correlations.hpp"
 #include "numerus/stats/correlate.hpp"
 #include "workflows/cpm/analysis.hpp"
+#include "workflows/cpm/saved_model.hpp"
 #include "workflows/neuromarker/network.hpp"
 #include "workflows/neuromarker/study/cohort.hpp"
 
@@ -17,10 +18,22 @@ namespace numerus::neuromarker::study {
 /// The discovery cohort's connectomes on the plan's nodes, with its score.
 [[nodiscard]] workflows::CpmInputs read_discovery(Cohort& cohort, const Plan& plan);
 
-/// Leave-one-out CPM with the test that refits. Its permutations are kept in `store`, and are run
-/// again only when the data or the settings change.
-[[nodiscard]] workflows::CpmAnalysis discover(const workflows::CpmInputs& inputs, const Plan& plan,
-                                              const std::filesystem::path& store);
+/// Adds the test that refits to a leave-one-out CPM. Its permutations are kept in `store`, and are
+/// run again only when the data or the settings change.
+void add_permutations(const Plan& plan, const std::filesystem::path& store,
+                      std::vector<workflows::CpmAnalysis>& analyses);
+
+/// The network's edges in each validation cohort.
+struct ValidationEdges {
+  workflows::SavedModel model;
+  std::vector<workflows::CpmInputs> inputs;  ///< None if the network has no edges.
+};
+
+/// Needs no permutations, so that bad connectomes show before them. `model_file` is the
+/// discovery's model.json.
+[[nodiscard]] ValidationEdges read_validation(const Plan& plan, std::vector<Cohort>& cohorts,
+                                              const workflows::CpmAnalysis& cpm,
+                                              const std::filesystem::path& model_file);
 
 /// The network's strength against one score.
 struct StrengthTest {
@@ -72,9 +85,8 @@ struct Results {
   [[nodiscard]] bool discovered() const { return cpm.verdict(plan.tail) == "above chance"; }
 };
 
-/// Everything that follows the discovery. `model_file` is its model.json.
-[[nodiscard]] Results test_network(const Plan& plan, std::vector<Cohort>& cohorts,
-                                   const workflows::CpmAnalysis& cpm,
-                                   const std::filesystem::path& model_file);
+/// Everything that follows the discovery. The model's file must lie with its predictions.tsv.
+[[nodiscard]] Results test_network(const Plan& plan, const std::vector<Cohort>& cohorts,
+                                   const workflows::CpmAnalysis& cpm, const ValidationEdges& edges);
 
 }  // namespace numerus::neuromarker::study

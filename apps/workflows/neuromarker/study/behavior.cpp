@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -47,15 +48,18 @@ std::vector<std::string> trial_files(const std::vector<std::string>& paths) {
   return files;
 }
 
-app::CohortFits fit_trials(const CohortPlan& cohort, const Plan& plan) {
+app::TrialSource trial_source(const CohortPlan& cohort, const Plan& plan) {
   const TrialColumns& columns = cohort.trial_columns;
-  app::TrialSource source = {.files = trial_files(cohort.trials),
-                             .table = {.id = columns.id,
-                                       .missing_values = cohort.inputs.table.missing_values,
-                                       .threads = plan.model.threads},
-                             .id_was_named = columns.id != TrialColumns().id,
-                             .correct = columns.correct};
-  const Table all = tables::read_tables(source.files, source.table);
+  return {.files = trial_files(cohort.trials),
+          .table = {.id = columns.id,
+                    .missing_values = cohort.inputs.table.missing_values,
+                    .threads = plan.model.threads},
+          .id_was_named = columns.id != TrialColumns().id,
+          .correct = columns.correct};
+}
+
+app::CohortFits fit_trials(app::TrialSource source, const Table& all, const TrialColumns& columns,
+                           const Plan& plan) {
   if (columns.practice != TrialColumns().practice || all.find(columns.practice)) {
     const std::size_t column = all.column(columns.practice);
     const arma::vec marks = all.numbers(column);
@@ -71,9 +75,68 @@ app::CohortFits fit_trials(const CohortPlan& cohort, const Plan& plan) {
   return app::fit_weber_cohort(source, columns.n1, columns.n2, plan.weber);
 }
 
+/// The rows of each person who has a fit.
+std::map<std::size_t, std::vector<std::size_t>> rows_by_person(const Table& trials,
+                                                               const Cohort& cohort) {
+  std::map<std::size_t, std::vector<std::size_t>> rows;
+  const std::optional<std::size_t> column = trials.find(cohort.plan.trial_columns.id);
+  if (!column) return rows;
+  const tables::Categories ids = trials.categories(*column);
+  const auto people = cohort.find(ids.levels);
+  for (std::size_t row = 0; row < trials.row_count(); ++row) {
+    if (ids.codes[row] == tables::Categories::missing) continue;
+    if (const std::optional<std::size_t> person = people[ids.codes[row]]) {
+      rows[*person].push_back(row);
+    }
+  }
+  return rows;
+}
+
+void hash_trials(const Table& trials, Cohort& cohort) {
+  for (const auto& [person, rows] : rows_by_person(trials, cohort)) {
+    std::string cells;
+    for (const std::size_t row : rows) {
+      for (std::size_t column = 0; column < trials.column_count(); ++column) {
+        // Other people's files may add columns, which are empty here.
+        if (!trials.is_missing(row, column)) cells.append(trials.text(row, column)) += '\t';
+      }
+    }
+    cohort.people[person].trials_hash = tables::hash_bytes(cells);
+  }
+}
+
+/// The task's files say how long a session was to be. QUEST may converge on part of one.
+void check_sessions(const Table& trials, Cohort& cohort) {
+  const std::optional<std::size_t> plan_column = trials.find("planned_trials");
+  if (!plan_column) return;
+  const std::size_t column = trials.column("trial");
+  const arma::vec planned = trials.numbers(*plan_column);
+  const arma::vec numbers = trials.numbers(column);
+  for (const auto& [person, rows] : rows_by_person(trials, cohort)) {
+    std::map<double, std::size_t> row_of;
+    for (const std::size_t row : rows) {
+      if (std::isnan(planned[row] + numbers[row])) continue;
+      const auto [earlier, is_new] = row_of.emplace(numbers[row], row);
+      if (is_new) continue;
+      throw trials.error(row, column,
+                         fmt::format("'{}' has this trial in {} too", cohort.people[person].id,
+                                     trials.file(earlier->second)),
+                         "Keep one session of each person, and move copies and retests away.");
+    }
+    if (row_of.empty()) continue;
+    const auto [last, row] = *row_of.rbegin();
+    if (last >= planned[row]) continue;
+    cohort.scores[0].values[person] = stats::undefined;
+    cohort.leave_out(person, Fate::unfinished,
+                     fmt::format("the session stopped after {} of {} trials", last, planned[row]));
+  }
+}
+
 Cohort cohort_of_trials(const CohortPlan& cohort_plan, const Plan& plan,
                         const app::OutputFolder& out) {
-  app::CohortFits fits = fit_trials(cohort_plan, plan);
+  const app::TrialSource source = trial_source(cohort_plan, plan);
+  const Table trials = tables::read_tables(source.files, source.table);
+  app::CohortFits fits = fit_trials(source, trials, cohort_plan.trial_columns, plan);
   const fs::path file = fs::path(cohort_plan.name) / "subjects.tsv";
   out.write(file, app::subjects_tsv(fits));
   Cohort cohort = {.plan = cohort_plan,
@@ -88,6 +151,8 @@ Cohort cohort_of_trials(const CohortPlan& cohort_plan, const Plan& plan,
         k, fits.flags[k] == stats::FitFlag::no_trials ? Fate::no_score : Fate::not_converged,
         fmt::format("the fit is flagged {}", stats::flag_name(fits.flags[k])));
   }
+  check_sessions(trials, cohort);
+  hash_trials(trials, cohort);
   cohort.fits = std::move(fits);
   return cohort;
 }

@@ -23,6 +23,7 @@ enum class Fate {
   named,
   no_connectome,
   no_score,
+  unfinished,
   not_converged,
   weber_too_large,
   motion,
@@ -31,9 +32,9 @@ enum class Fate {
   analyzed,
 };
 
-inline constexpr std::array fate_names = {"named",         "no_connectome",   "no_score",
-                                          "not_converged", "weber_too_large", "motion",
-                                          "outlier",       "undefined_edges", "analyzed"};
+inline constexpr std::array fate_names = {
+    "named",           "no_connectome", "no_score", "unfinished",      "not_converged",
+    "weber_too_large", "motion",        "outlier",  "undefined_edges", "analyzed"};
 
 inline constexpr const char* weber_name = "weber";
 
@@ -41,6 +42,7 @@ struct Participant {
   std::string id;
   Fate fate = Fate::analyzed;
   std::string reason;
+  std::string trials_hash;  ///< Of all of their rows of trials, if they have any.
 };
 
 /// A score or a motion figure.
@@ -83,6 +85,10 @@ struct Cohort {
 
 /// Pairs people with connectomes, without reading any, and applies the motion and SD rules.
 void choose_participants(Cohort& cohort, const Plan& plan);
+
+/// Throws InputError if anyone who is analyzed in both cohorts has the same trials, row of a table
+/// or source of connectomes in both. IDs that agree, and nothing else, get a note.
+void refuse_shared_people(const Cohort& discovery, Cohort& cohort);
 
 using ConnectomeReader = std::function<workflows::CpmInputs(const workflows::CpmInputOptions&)>;
 

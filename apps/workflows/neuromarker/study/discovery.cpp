@@ -129,8 +129,9 @@ CpmInputs read_discovery(Cohort& cohort, const Plan& plan) {
   return inputs;
 }
 
-workflows::CpmAnalysis discover(const CpmInputs& inputs, const Plan& plan,
-                                const std::filesystem::path& store) {
+void add_permutations(const Plan& plan, const std::filesystem::path& store,
+                      std::vector<workflows::CpmAnalysis>& analyses) {
+  const CpmInputs& inputs = analyses[0].inputs;
   const workflows::ShardedRun run = {
       .fingerprint = test_fingerprint(inputs, plan.model),
       .count = (plan.model.permutations + permutations_per_part - 1) / permutations_per_part};
@@ -140,10 +141,7 @@ workflows::CpmAnalysis discover(const CpmInputs& inputs, const Plan& plan,
     settings.model.progress = part_of(progress.callback(), part, 1, run.count);
     workflows::run_shard(run, inputs, settings, store);
   }
-  std::vector<workflows::CpmAnalysis> analyses =
-      workflows::analyze_cpm(inputs, {.model = plan.model, .observed_only = true});
   workflows::add_shards(run, store, analyses);
-  return std::move(analyses[0]);
 }
 
 }  // namespace numerus::neuromarker::study

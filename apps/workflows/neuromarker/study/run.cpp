@@ -67,13 +67,16 @@ class StudyRun {
 
     const workflows::CpmInputs inputs =
         in_cohort(plan_.cohorts[0], [&] { return read_discovery(cohorts_[0], plan_); });
-    const std::vector analyses = {discover(inputs, plan_, options_.out / ".numerus-permutations")};
+    std::vector<workflows::CpmAnalysis> analyses =
+        workflows::analyze_cpm(inputs, {.model = plan_.model, .observed_only = true});
+    const ValidationEdges edges = read_other_cohorts(analyses[0], cpm);
+    add_permutations(plan_, options_.out / ".numerus-permutations", analyses);
     const Json origin = write_discovery(analyses, cpm);
     if (options_.stage == StudyStage::cpm) {
       return finish(fmt::format("{}Report: {}", workflows::cpm_text(analyses),
                                 (cpm.path() / "report.html").string()));
     }
-    write_results(test_network(plan_, cohorts_, analyses[0], cpm.path() / "model.json"), origin);
+    write_results(test_network(plan_, cohorts_, analyses[0], edges), origin);
   }
 
  private:
@@ -85,10 +88,31 @@ class StudyRun {
         scores.write(fs::path(plan.name) / "scores.tsv", participants_tsv(cohort, false));
         if (options_.stage == StudyStage::scores) return;
         plan.has_scans() ? check_scans(cohort) : choose_participants(cohort, plan_);
+        if (cohorts_.size() > 1 && is_ready(cohort)) refuse_shared_people(cohorts_[0], cohort);
       });
     }
-    const std::string& node_table = plan_.cohorts[0].inputs.node_table;
-    if (!node_table.empty()) (void)tables::read_table(node_table);
+    const workflows::CpmInputOptions& options = plan_.cohorts[0].inputs;
+    if (options.node_table.empty()) return;
+    const tables::Table nodes = tables::read_table(options.node_table);
+    if (!options.network_column.empty()) (void)nodes.column(options.network_column);
+  }
+
+  /// Whether it is known without any scan who is analyzed, here and in the discovery.
+  [[nodiscard]] bool is_ready(const Cohort& cohort) const {
+    return !cohort.plan.has_scans() && !plan_.cohorts[0].has_scans();
+  }
+
+  ValidationEdges read_other_cohorts(const workflows::CpmAnalysis& observed,
+                                     const OutputFolder& cpm) {
+    if (options_.stage == StudyStage::cpm) return {};
+    for (std::size_t k = 1; k < cohorts_.size(); ++k) {
+      if (is_ready(cohorts_[k])) continue;
+      in_cohort(cohorts_[k].plan, [&] { refuse_shared_people(cohorts_[0], cohorts_[k]); });
+    }
+    cpm.write("model.json", workflows::model_file_text(observed));
+    ValidationEdges edges = read_validation(plan_, cohorts_, observed, cpm.file("model.json"));
+    edges.model.file = cpm.path() / "model.json";
+    return edges;
   }
 
   [[nodiscard]] std::vector<fs::path> score_files() const {

@@ -15,18 +15,19 @@ namespace {
 using workflows::CpmAnalysis;
 
 /// The saved model, which can tell another atlas from its own, cut down to one network's edges.
-workflows::SavedModel network_model(const Results& results, const std::filesystem::path& file) {
+workflows::SavedModel network_model(const Plan& plan, const CpmAnalysis& cpm,
+                                    const std::filesystem::path& file) {
   workflows::SavedModel model = workflows::read_model_file(file);
-  model.edge_nodes = results.network.edges;
-  const arma::mat edges =
-      results.cpm.inputs.edges.cols(results.cpm.result.models[results.plan.tail].consensus_edges);
+  const arma::uvec& network = cpm.result.models[plan.tail].consensus_edges;
+  model.edge_nodes = cpm.inputs.edge_nodes.rows(network);
+  const arma::mat edges = cpm.inputs.edges.cols(network);
   model.training_hashes.clear();
   for (arma::uword k = 0; k < edges.n_rows; ++k) {
     model.training_hashes.push_back(workflows::subject_hash(edges.row(k)));
   }
   std::ranges::sort(model.training_hashes);
   // The first nodes of an atlas look like the whole of a smaller one.
-  if (!results.plan.nodes.empty() && tables::is_numbered(model.node_labels)) {
+  if (!plan.nodes.empty() && tables::is_numbered(model.node_labels)) {
     model.lists_every_node = false;
   }
   return model;
@@ -71,15 +72,24 @@ void contrast_scores(Validation& validation) {
   }
 }
 
-Validation validate(const Results& results, const workflows::SavedModel& model, Cohort& cohort) {
-  const workflows::CpmInputs inputs = read_chosen(cohort, [&](workflows::CpmInputOptions options) {
+workflows::CpmInputs read_network(const workflows::SavedModel& model, Cohort& cohort) {
+  // The model is not yet in its place, so no error should name its file.
+  workflows::SavedModel unnamed = model;
+  unnamed.file.clear();
+  workflows::CpmInputs inputs = read_chosen(cohort, [&](workflows::CpmInputOptions options) {
     options.missing = workflows::MissingEdges::drop_subjects;
     options.node_table.clear();
     options.network_column.clear();
-    return workflows::read_for_model(model, options, cohort.plan.same_atlas);
+    return workflows::read_for_model(unnamed, options, cohort.plan.same_atlas);
   });
   cohort.files.insert(cohort.files.end(), inputs.files.begin(), inputs.files.end());
   refuse_overlap(model, inputs, cohort);
+  workflows::refuse_copies(inputs);
+  return inputs;
+}
+
+Validation validate(const Results& results, const workflows::CpmInputs& inputs,
+                    const Cohort& cohort) {
   // The negative network is turned over, so that a positive r always confirms the discovery.
   Validation validation = {cohort, (results.plan.tail == 0 ? 1 : -1) * arma::sum(inputs.edges, 1)};
   for (const Measure& score : cohort.scores) {
@@ -120,8 +130,19 @@ void describe_cohort(const Cohort& cohort, Results& results) {
 
 }  // namespace
 
-Results test_network(const Plan& plan, std::vector<Cohort>& cohorts, const CpmAnalysis& cpm,
-                     const std::filesystem::path& model_file) {
+ValidationEdges read_validation(const Plan& plan, std::vector<Cohort>& cohorts,
+                                const CpmAnalysis& cpm, const std::filesystem::path& model_file) {
+  if (cpm.result.models[plan.tail].consensus_edges.is_empty()) return {};
+  ValidationEdges edges = {network_model(plan, cpm, model_file)};
+  for (std::size_t k = 1; k < cohorts.size(); ++k) {
+    edges.inputs.push_back(
+        in_cohort(cohorts[k].plan, [&] { return read_network(edges.model, cohorts[k]); }));
+  }
+  return edges;
+}
+
+Results test_network(const Plan& plan, const std::vector<Cohort>& cohorts, const CpmAnalysis& cpm,
+                     const ValidationEdges& edges) {
   const std::vector<stats::CpmModelResult>& models = cpm.result.models;
   Results results = {
       .plan = plan,
@@ -134,14 +155,17 @@ Results test_network(const Plan& plan, std::vector<Cohort>& cohorts, const CpmAn
   for (const workflows::ModelComparison& comparison : workflows::compare_models(cpm)) {
     if (comparison.second == 1) results.positive_against_negative = comparison.steiger;
   }
-  if (results.network.nodes > 0 && cohorts.size() > 1) {
-    const workflows::SavedModel model = network_model(results, model_file);
-    for (std::size_t k = 1; k < cohorts.size(); ++k) {
-      results.validations.push_back(
-          in_cohort(cohorts[k].plan, [&] { return validate(results, model, cohorts[k]); }));
-    }
-    correct_for_tests(results.validations);
+  results.network.brodmann_areas =
+      read_brodmann_areas(plan.cohorts[0].inputs.node_table, cpm.inputs.node_labels);
+  for (std::size_t k = 0; k < edges.inputs.size(); ++k) {
+    const Cohort& cohort = cohorts[k + 1];
+    in_cohort(cohort.plan, [&] {
+      // Only now are the discovery's scores on disk, which show a renamed copy of its table.
+      refuse_overlap(edges.model, edges.inputs[k], cohort);
+      results.validations.push_back(validate(results, edges.inputs[k], cohort));
+    });
   }
+  if (!results.validations.empty()) correct_for_tests(results.validations);
   for (const Cohort& cohort : cohorts) describe_cohort(cohort, results);
   return results;
 }

@@ -28,6 +28,8 @@ std::string step_title(Fate fate, const Plan& plan) {
       return "No connectome";
     case Fate::no_score:
       return "No score";
+    case Fate::unfinished:
+      return "Session not finished";
     case Fate::not_converged:
       return "Fit not converged";
     case Fate::weber_too_large:
