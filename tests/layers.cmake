@@ -5,7 +5,7 @@
 set(core omp.h sys/)
 set(stats numerus/core armadillo boost/math hwy)
 set(tables numerus/core numerus/stats armadillo fmt hwy fast_float isa-l xxhash zip.h pugixml hdf5.h
-  utf8proc.h stats/vector_targets.hpp dlfcn.h fcntl.h unistd.h sys/)
+  utf8proc.h dlfcn.h fcntl.h unistd.h sys/)
 set(imaging numerus/core numerus/stats numerus/tables armadillo fmt hwy nlohmann nifti hdf5.h pugixml
   fcntl.h unistd.h sys/)
 set(preprocess numerus/core numerus/stats numerus/imaging imaging/ armadillo fmt hwy itk)

@@ -17,8 +17,6 @@ constexpr double most_permutations = 1e7;
 }  // namespace
 
 void add_connectome_options(Command& command, workflows::CpmInputOptions& inputs) {
-  using tables::Fisher;
-  using tables::Layout;
   using workflows::MissingEdges;
   command.heading("Connectomes");
   command
@@ -29,19 +27,11 @@ void add_connectome_options(Command& command, workflows::CpmInputOptions& inputs
   command.option("--timeseries", inputs.timeseries, "A folder or files of frames x nodes each")
       .value_name("PATH");
   command
-      .choice("--layout", inputs.layout,
-              {{"auto", Layout::automatic},
-               {"nodes-nodes-subjects", Layout::nodes_nodes_subjects},
-               {"subjects-nodes-nodes", Layout::subjects_nodes_nodes},
-               {"subjects-by-edges", Layout::subjects_by_edges},
-               {"edges-by-subjects", Layout::edges_by_subjects},
-               {"frames-by-nodes", Layout::frames_by_nodes},
-               {"nodes-by-frames", Layout::nodes_by_frames}},
+      .choice("--layout", inputs.layout, workflows::layout_words,
               "Settles an ambiguous shape: nodes-nodes-subjects, subjects-nodes-nodes, "
               "subjects-by-edges, edges-by-subjects, frames-by-nodes or nodes-by-frames")
       .value_name("AXES");
-  command.choice("--fisher", inputs.fisher,
-                 {{"auto", Fisher::automatic}, {"yes", Fisher::yes}, {"no", Fisher::no}},
+  command.choice("--fisher", inputs.fisher, workflows::fisher_words,
                  "Take r to Fisher z; auto does so for correlation matrices");
   command.option("--subjects", inputs.subjects, "The IDs of a stack's subjects, in order")
       .value_name("FILE");

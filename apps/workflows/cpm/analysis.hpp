@@ -38,9 +38,6 @@ struct CpmAnalysis {
   [[nodiscard]] arma::uword permutations() const { return result.models[0].null_statistics.n_elem; }
   /// The one that leads the results: ridge or joint where there is one, and otherwise combined.
   [[nodiscard]] std::size_t main_model() const { return result.models.size() - 1; }
-  [[nodiscard]] bool flips_signs() const {
-    return !options.confounds.is_empty() || !options.groups.is_empty();
-  }
   /// Whether the statistic lies above what a constant prediction gets.
   [[nodiscard]] bool predicts(std::size_t model) const;
   /// "above chance" (p < 0.05, family-wise among targets), "not above chance", "not tested", or

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <armadillo>
@@ -19,6 +20,18 @@ namespace numerus::workflows {
 
 /// What to give up when an edge is undefined in some subject.
 enum class MissingEdges { drop_edges, drop_subjects };
+
+/// The words for a layout and for Fisher's transform, on the command line and in a study file.
+inline const std::vector<std::pair<std::string, tables::Layout>> layout_words = {
+    {"auto", tables::Layout::automatic},
+    {"nodes-nodes-subjects", tables::Layout::nodes_nodes_subjects},
+    {"subjects-nodes-nodes", tables::Layout::subjects_nodes_nodes},
+    {"subjects-by-edges", tables::Layout::subjects_by_edges},
+    {"edges-by-subjects", tables::Layout::edges_by_subjects},
+    {"frames-by-nodes", tables::Layout::frames_by_nodes},
+    {"nodes-by-frames", tables::Layout::nodes_by_frames}};
+inline const std::vector<std::pair<std::string, tables::Fisher>> fisher_words = {
+    {"auto", tables::Fisher::automatic}, {"yes", tables::Fisher::yes}, {"no", tables::Fisher::no}};
 
 /// Each field is the option of `numerus cpm` of the same name.
 struct CpmInputOptions {

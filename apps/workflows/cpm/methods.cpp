@@ -153,7 +153,7 @@ std::string test_methods(const CpmAnalysis& analysis) {
                                  : "listed in advance";
   std::string null =
       fmt::format("{} of the scores ({})", counted(analysis.permutations(), "permutation"), source);
-  if (analysis.flips_signs()) {
+  if (analysis.options.flips_signs()) {
     null = fmt::format(
         "{} of null scores ({}), each the {} plus the residuals under a random sign for each {}",
         counted(analysis.permutations(), "set"), source,

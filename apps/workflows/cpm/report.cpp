@@ -148,7 +148,7 @@ void add_test(const CpmAnalysis& analysis, app::Report& report) {
         "{} in the {} model",
         app::grouped(std::lround(model.p * (analysis.permutations() + 1.0)) - 1), model.name));
   }
-  const std::string null = analysis.flips_signs()
+  const std::string null = analysis.options.flips_signs()
                                ? counted(analysis.permutations(), "set") +
                                      " of null scores, made by giving the residuals random signs"
                                : counted(analysis.permutations(), "permutation") + " of the scores";
@@ -189,10 +189,13 @@ void add_comparison(const CpmAnalysis& analysis, app::Report& report) {
 
 }  // namespace
 
+std::string capitalized(std::string word) {
+  word[0] = static_cast<char>(std::toupper(word[0]));
+  return word;
+}
+
 std::string model_title(const std::string& name) {
-  std::string title = name;
-  title[0] = static_cast<char>(std::toupper(title[0]));
-  return name == "positive" || name == "negative" ? title + " network" : title;
+  return capitalized(name) + (name == "positive" || name == "negative" ? " network" : "");
 }
 
 const char* model_color(const std::string& name) {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cctype>
 
 #include <fmt/core.h>
 
@@ -17,11 +16,6 @@ using stats::cpm_model_names;
 /// More lines than this hide each other.
 constexpr arma::uword most_edges_drawn = 300;
 constexpr arma::uword most_hubs_listed = 10;
-
-std::string capitalized(std::string word) {
-  word[0] = static_cast<char>(std::toupper(word[0]));
-  return word;
-}
 
 app::NetworkDrawing drawing_of(const CpmAnalysis& analysis, std::size_t tail) {
   const arma::uvec edges =

@@ -12,6 +12,7 @@ namespace numerus::workflows {
 
 inline constexpr std::array tail_colors = {app::color::red, app::color::blue};
 
+[[nodiscard]] std::string capitalized(std::string word);
 /// "Positive network", "Combined", ...
 [[nodiscard]] std::string model_title(const std::string& name);
 [[nodiscard]] const char* model_color(const std::string& name);

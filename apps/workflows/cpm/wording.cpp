@@ -46,7 +46,7 @@ std::string transfer_finding(const CpmAnalysis& analysis) {
       !analysis.target.classes.empty() || model.r == 0)
     return "";
   std::string text;
-  if (!analysis.flips_signs()) {
+  if (!analysis.options.flips_signs()) {
     const auto [low, high] = stats::correlate(model.predicted, scores).interval;
     text = fmt::format("Its r of {} has a 95% interval of {} to {}. ", fixed(model.r, 3),
                        fixed(low, 3), fixed(high, 3));

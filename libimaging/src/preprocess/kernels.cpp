@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-// These kernels keep arrays of vectors and need four lanes, which rules out the targets of unknown
-// width and Highway's one-lane fallback.
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV | HWY_SSSE3)
-#define HWY_BROKEN_EMU128 0
+#include "numerus/core/vector_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "preprocess/kernels.cpp"

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <limits>
 
-#include "stats/vector_targets.hpp"
+#include "numerus/core/vector_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tables/scan.cpp"

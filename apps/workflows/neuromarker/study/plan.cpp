@@ -213,23 +213,13 @@ void read_scan_keys(Section& keys, app::CohortOptions& scans) {
 }
 
 void read_connectome_keys(Section& keys, CohortPlan& cohort) {
-  using tables::Fisher;
-  using tables::Layout;
   workflows::CpmInputOptions& inputs = cohort.inputs;
   keys.path("scans", cohort.scans.bids_dir);
   keys.section("fmri", [&](Section& fmri) { read_scan_keys(fmri, cohort.scans); });
   keys.paths("connectomes", inputs.connectomes);
   keys.paths("timeseries", inputs.timeseries);
-  keys.choice("layout", inputs.layout,
-              {{"auto", Layout::automatic},
-               {"nodes-nodes-subjects", Layout::nodes_nodes_subjects},
-               {"subjects-nodes-nodes", Layout::subjects_nodes_nodes},
-               {"subjects-by-edges", Layout::subjects_by_edges},
-               {"edges-by-subjects", Layout::edges_by_subjects},
-               {"frames-by-nodes", Layout::frames_by_nodes},
-               {"nodes-by-frames", Layout::nodes_by_frames}});
-  keys.choice("fisher", inputs.fisher,
-              {{"auto", Fisher::automatic}, {"yes", Fisher::yes}, {"no", Fisher::no}});
+  keys.choice("layout", inputs.layout, workflows::layout_words);
+  keys.choice("fisher", inputs.fisher, workflows::fisher_words);
   keys.path("subjects", inputs.subjects);
   keys.text("id_pattern", inputs.id_pattern);
   keys.text("session", inputs.session);

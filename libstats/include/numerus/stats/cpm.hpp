@@ -71,6 +71,9 @@ struct CpmOptions {
   /// Zero uses every core. The result is the same for any count.
   unsigned threads = 0;
   Progress progress;
+
+  /// Whether null scores come from random signs, in place of permutation.
+  [[nodiscard]] bool flips_signs() const { return !confounds.is_empty() || !groups.is_empty(); }
 };
 
 /// What the permutations test: the partial r where there are confounds, and the area under the ROC

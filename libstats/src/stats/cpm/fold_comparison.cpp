@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "stats/vector_targets.hpp"
+#include "numerus/core/vector_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "stats/cpm/fold_comparison.cpp"

@@ -33,7 +33,7 @@ ScoreSource::ScoreSource(const arma::vec& observed, const CpmOptions& options)
       options_(options),
       groups_(groups_or_singles(options.groups, observed.n_elem)) {
   check_permutations(options.given_permutations, observed.n_elem);
-  if (!flips_signs(options)) return;
+  if (!options.flips_signs()) return;
   if (!options.given_permutations.is_empty()) {
     refuse("scores cannot be permuted among subjects who differ in confounds or share groups",
            "Leave out the list of permutations. The test then gives the residuals random signs.");

@@ -13,10 +13,6 @@ struct Predictions {
   arma::uvec empty_folds;  ///< Per model.
 };
 
-inline bool flips_signs(const CpmOptions& options) {
-  return !options.confounds.is_empty() || !options.groups.is_empty();
-}
-
 CpmStatistic statistic_for(const arma::vec& scores, const CpmOptions& options);
 
 /// Measures predictions against scores.

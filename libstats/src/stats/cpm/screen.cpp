@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "stats/vector_targets.hpp"
+#include "numerus/core/vector_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "stats/cpm/screen.cpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "stats/vector_targets.hpp"
+#include "numerus/core/vector_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "stats/cpm/strengths.cpp"

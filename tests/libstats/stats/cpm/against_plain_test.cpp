@@ -27,7 +27,7 @@ double plain_auc(const arma::vec& evidence, const arma::vec& scores) {
 arma::rowvec plain_statistics(const test::PlainCpm& plain, const arma::vec& scores,
                               const CpmOptions& options) {
   arma::rowvec statistics(plain.predicted.n_cols);
-  const bool classes = arma::unique(scores).eval().n_elem == 2 && !flips_signs(options);
+  const bool classes = arma::unique(scores).eval().n_elem == 2 && !options.flips_signs();
   for (arma::uword model = 0; model < statistics.n_elem; ++model) {
     const arma::vec predicted = plain.predicted.col(model);
     const arma::vec rise = predicted - plain.baseline;

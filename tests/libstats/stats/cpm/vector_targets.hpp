@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "stats/vector_targets.hpp"
+#include "numerus/core/vector_targets.hpp"
 
 #include <hwy/targets.h>
 

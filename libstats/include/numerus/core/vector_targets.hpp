@@ -1,6 +1,6 @@
 #pragma once
 
-// Include this before any Highway header.
+// For Numerus's own vector code, which includes it before any Highway header.
 
 // The kernels keep arrays of vectors, which targets of unknown width forbid; Arm runs NEON.
 // SSSE3 would serve only processors from before 2009, which still have the portable target.
