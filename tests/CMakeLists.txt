@@ -32,17 +32,17 @@ function(numerus_add_tests name)
     PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 
-numerus_add_tests(libnets_tests FOLDERS libnets LIBRARIES numerus::stimuli)
+numerus_add_tests(libnets_tests FOLDERS libnets EXCEPT "/tests/libnets/nets/"
+  LIBRARIES numerus::stimuli numerus::stats $<TARGET_NAME_IF_EXISTS:numerus::probes>)
 numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::hwy Eigen3::Eigen
   $<TARGET_NAME_IF_EXISTS:numerus::tables>)
 # The CPM selector has no public door of its own.
 target_include_directories(libstats_tests PRIVATE ${PROJECT_SOURCE_DIR}/libstats/src)
 
 if(NUMERUS_APPS)
-  numerus_add_tests(apps_tests FOLDERS apps EXCEPT "/tests/apps/(fmri|neuromarker|preprocess)/"
+  numerus_add_tests(apps_tests FOLDERS apps EXCEPT "/tests/apps/(fmri|neuromarker|preprocess|networks)/"
     LIBRARIES app_common workflow_cpm)
-  get_property(programs GLOBAL PROPERTY NUMERUS_PROGRAMS)
-  add_dependencies(apps_tests ${programs})
+  add_dependencies(apps_tests numerus)
 endif()
 
 if(NUMERUS_FMRI)
@@ -64,6 +64,16 @@ if(NUMERUS_FMRI AND NUMERUS_PREPROCESS AND NUMERUS_APPS)
   # The single steps have no public door of their own.
   target_include_directories(preprocess_tests PRIVATE ${PROJECT_SOURCE_DIR}/libimaging/src)
   add_dependencies(preprocess_tests numerus numerus-fmri)
+endif()
+if(NUMERUS_NETS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/libnets/nets)
+  numerus_add_tests(nets_tests FOLDERS libnets/nets
+    LIBRARIES numerus::nets numerus::stimuli numerus::tables torch hwy::hwy)
+  # Layers and steps have no public door of their own.
+  target_include_directories(nets_tests PRIVATE ${PROJECT_SOURCE_DIR}/libnets/src)
+endif()
+if(NUMERUS_NETS AND NUMERUS_APPS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/apps/networks)
+  # These run the programs, and so do not wait for LibTorch to load themselves.
+  numerus_add_tests(networks_tests FOLDERS apps/networks LIBRARIES app_common)
 endif()
 
 add_test(NAME Layers.IncludesRunOneWay

@@ -23,6 +23,9 @@ struct Part {
 constexpr std::array parts = {
     Part{"fmri", "Turn scans into connectomes", "fmri"},
     Part{"neuromarker", "Run the number acuity study of Zhang et al. (2021)", "fmri"},
+    Part{"enumeration", "Train and probe the counting networks of Creatore et al. (2021)", "nets"},
+    Part{"number-line", "Learn a number line from actions, after Rabiichuk (2022)", "nets"},
+    Part{"number-units", "Test a network's units for tuning to number", "nets"},
 };
 
 /// Becomes the program numerus-<part> that lies beside this one. Returns only if that fails.

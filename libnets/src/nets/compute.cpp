@@ -1,0 +1,1 @@
+#include "numerus/nets/compute.hpp"
