@@ -34,7 +34,7 @@ void run_reproduce(const ReproduceCommand& command, const Invocation& invocation
   const neuromarker::PaperComparison comparison = neuromarker::compare_with_paper(result);
   Json summary = neuromarker::comparison_json(comparison);
   summary["provenance"] = provenance(invocation, inputs);
-  out.write("results.tsv", neuromarker::findings_tsv(comparison.findings));
+  out.write("results.tsv", findings_tsv(comparison.findings));
   out.write("network_mask.tsv", neuromarker::shen_mask_tsv(result.network));
   out.write("network_edges.tsv", neuromarker::shen_edges_tsv(result.network));
   out.write("summary.json", json_text(summary));

@@ -109,16 +109,8 @@ std::string comparison_text(const PaperComparison& comparison) {
 }
 
 app::Json comparison_json(const PaperComparison& comparison) {
-  app::Json json;
-  for (const Finding& finding : comparison.findings) {
-    json["findings"][finding.name] = {{"paper", finding.paper},
-                                      {"measured", finding.measured},
-                                      {"low", finding.interval.low},
-                                      {"high", finding.interval.high},
-                                      {"verdict", finding.verdict}};
-  }
-  json["disagreements"] = comparison.disagreements;
-  return json;
+  return {{"findings", findings_json(comparison.findings)},
+          {"disagreements", comparison.disagreements}};
 }
 
 app::Report reproduction_report(const Reproduction& result, const PaperComparison& comparison) {

@@ -4,18 +4,20 @@
 #include <string_view>
 #include <vector>
 
-#include "workflows/neuromarker/findings.hpp"
+#include "common/findings.hpp"
 #include "workflows/neuromarker/reproduce/reproduction.hpp"
 
 namespace numerus::neuromarker {
 
+using app::Finding;
+
 namespace verdict {
-inline constexpr const char* reproduced = "reproduced";
+using app::verdict::not_in_paper;
+using app::verdict::not_reproduced;
+using app::verdict::reproduced;
 inline constexpr const char* last_digit = "last digit differs";
-inline constexpr const char* not_reproduced = "not reproduced";
 inline constexpr const char* not_checkable = "not checkable";
 inline constexpr const char* needs_nodes = "needs --nodes";
-inline constexpr const char* not_in_paper = "not in the paper";
 }  // namespace verdict
 
 /// Whether `measured` rounds to the printed figure, or to its neighbor. A count has no neighbor.

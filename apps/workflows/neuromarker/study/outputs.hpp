@@ -3,13 +3,15 @@
 #include <string>
 #include <vector>
 
+#include "common/findings.hpp"
 #include "common/json.hpp"
 #include "common/report.hpp"
-#include "workflows/neuromarker/findings.hpp"
 #include "workflows/neuromarker/study/analysis.hpp"
 
 // A finished study as files, a report and text.
 namespace numerus::neuromarker::study {
+
+using app::Finding;
 
 /// The rows of results.tsv. A row has the paper's figure where the study has its counterpart.
 [[nodiscard]] std::vector<Finding> study_findings(const Results& results);

@@ -188,13 +188,7 @@ Json study_summary(const Results& results) {
       flow[fate_names[step]] = cohort.count(static_cast<Fate>(step));
     }
   }
-  for (const Finding& finding : study_findings(results)) {
-    summary["findings"][finding.name] = {{"paper", finding.paper},
-                                         {"measured", finding.measured},
-                                         {"low", finding.interval.low},
-                                         {"high", finding.interval.high},
-                                         {"verdict", finding.verdict}};
-  }
+  summary["findings"] = findings_json(study_findings(results));
   summary["cautions"] = study_cautions(results);
   summary["notes"] = study_notes(results);
   return summary;

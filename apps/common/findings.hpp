@@ -3,10 +3,19 @@
 #include <string>
 #include <vector>
 
+#include "common/json.hpp"
 #include "common/text.hpp"
 #include "numerus/stats/inference.hpp"
 
-namespace numerus::neuromarker {
+namespace numerus::app {
+
+namespace verdict {
+inline constexpr const char* reproduced = "reproduced";
+inline constexpr const char* not_reproduced = "not reproduced";
+/// The run departs from the paper in a way that bears on the figure.
+inline constexpr const char* not_comparable = "not comparable";
+inline constexpr const char* not_in_paper = "not in the paper";
+}  // namespace verdict
 
 /// A row of results.tsv. A number that does not apply is NaN, and is written as n/a.
 struct Finding {
@@ -20,7 +29,10 @@ struct Finding {
 /// The text of results.tsv: finding, paper, measured, low, high, verdict.
 [[nodiscard]] std::string findings_tsv(const std::vector<Finding>& findings);
 
-/// The same rows for a report or a terminal.
-[[nodiscard]] app::TextTable findings_table(const std::vector<Finding>& findings);
+/// The same rows by name.
+[[nodiscard]] Json findings_json(const std::vector<Finding>& findings);
 
-}  // namespace numerus::neuromarker
+/// The same rows for a report or a terminal.
+[[nodiscard]] TextTable findings_table(const std::vector<Finding>& findings);
+
+}  // namespace numerus::app

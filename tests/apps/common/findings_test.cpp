@@ -1,11 +1,11 @@
-#include "workflows/neuromarker/findings.hpp"
+#include "common/findings.hpp"
 
 #include <gmock/gmock.h>
 
-namespace numerus::neuromarker {
+namespace numerus::app {
 namespace {
 
-TEST(NeuromarkerFindings, KeepEveryDigitInTheFileAndLeaveGapsInTheTable) {
+TEST(Findings, KeepEveryDigitInTheFileAndLeaveGapsInTheTable) {
   const std::vector<Finding> findings = {
       {"edges", 80, 80, {}, "reproduced"},
       {"r", stats::undefined, 0.123456789, {-0.25, 0.5}, "not reproduced"}};
@@ -21,4 +21,4 @@ TEST(NeuromarkerFindings, KeepEveryDigitInTheFileAndLeaveGapsInTheTable) {
 }
 
 }  // namespace
-}  // namespace numerus::neuromarker
+}  // namespace numerus::app

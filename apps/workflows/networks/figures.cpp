@@ -1,0 +1,74 @@
+#include "workflows/networks/figures.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "common/text.hpp"
+
+namespace numerus::networks {
+namespace {
+
+void add_curve(app::Plot& plot, const nets::History& history, double nets::Epoch::* figure,
+               double scale, const app::Style& style) {
+  std::vector<double> epochs(history.size());
+  std::iota(epochs.begin(), epochs.end(), 1.0);
+  std::vector<double> values(history.size());
+  std::ranges::transform(history, values.begin(),
+                         [&](const nets::Epoch& epoch) { return scale * (epoch.*figure); });
+  if (history.size() == 1) {
+    plot.points(epochs, values, style);
+  } else {
+    plot.line(epochs, values, style);
+  }
+}
+
+}  // namespace
+
+app::Plot loss_curves(const std::vector<NamedHistory>& models, const std::string& loss,
+                      app::Size size) {
+  app::Plot plot({.label = "Epoch", .whole_numbers = true}, {.label = loss, .log = true}, size);
+  for (std::size_t k = 0; k < models.size(); ++k) {
+    const std::string color = app::color::series(k);
+    add_curve(plot, models[k].history, &nets::Epoch::training_loss, 1,
+              {.color = color, .dashed = true, .size = 0.6});
+    add_curve(plot, models[k].history, &nets::Epoch::validation_loss, 1,
+              {.label = models[k].label, .color = color});
+  }
+  return plot;
+}
+
+app::Plot accuracy_curves(const std::vector<NamedHistory>& models, app::Size size) {
+  app::Plot plot({.label = "Epoch", .whole_numbers = true},
+                 {.label = "Validation accuracy (%)", .high = 100}, size);
+  for (std::size_t k = 0; k < models.size(); ++k) {
+    add_curve(plot, models[k].history, &nets::Epoch::validation_accuracy, 100,
+              {.label = models[k].label, .color = app::color::series(k), .size = 0.8});
+  }
+  return plot;
+}
+
+std::string ordered_color(std::size_t index, std::size_t count) {
+  // Lightness rises all the way, so the order survives gray print and color blindness.
+  constexpr std::array<std::array<double, 3>, 5> ramp = {
+      {{20, 20, 120}, {106, 10, 168}, {177, 42, 144}, {225, 100, 98}, {250, 176, 50}}};
+  const double place = static_cast<double>(index * (ramp.size() - 1)) /
+                       static_cast<double>(std::max<std::size_t>(count, 2) - 1);
+  const std::size_t below = std::min(static_cast<std::size_t>(place), ramp.size() - 2);
+  std::string color = "#";
+  for (std::size_t channel = 0; channel < 3; ++channel) {
+    color +=
+        fmt::format("{:02x}", std::lround(std::lerp(ramp[below][channel], ramp[below + 1][channel],
+                                                    place - static_cast<double>(below))));
+  }
+  return color;
+}
+
+std::string percent(double share, int decimals) {
+  return app::fixed(100 * share, decimals) + (std::isnan(share) ? "" : "%");
+}
+
+}  // namespace numerus::networks

@@ -1,0 +1,167 @@
+#include "workflows/networks/study.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "common/progress.hpp"
+#include "common/provenance.hpp"
+#include "common/stage.hpp"
+#include "numerus/core/error.hpp"
+#include "numerus/tables/files.hpp"
+#include "numerus/tables/table.hpp"
+#include "numerus/tables/tsv.hpp"
+
+namespace numerus::networks {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Of what steps keep. A step that was kept in another format is run again.
+constexpr int step_format = 1;
+
+StudyOptions with_compute_settled(StudyOptions options) {
+  options.compute = nets::resolved(options.compute);
+  return options;
+}
+
+const char* precision_name(nets::Precision precision) {
+  return precision == nets::Precision::bfloat16 ? "bfloat16" : "float32";
+}
+
+const char* device_name(nets::Device device) {
+  return device == nets::Device::cuda ? "cuda" : "cpu";
+}
+
+std::string history_tsv(const nets::History& history) {
+  tables::TsvWriter tsv({"epoch", "training_loss", "validation_loss", "validation_accuracy"});
+  for (std::size_t k = 0; k < history.size(); ++k) {
+    tsv.row(k + 1, history[k].training_loss, history[k].validation_loss,
+            history[k].validation_accuracy);
+  }
+  return tsv.text();
+}
+
+nets::History read_history(const fs::path& file) {
+  const tables::Table table = tables::read_table(file);
+  const arma::vec training = table.numbers(table.column("training_loss"));
+  const arma::vec validation = table.numbers(table.column("validation_loss"));
+  const arma::vec accuracy = table.numbers(table.column("validation_accuracy"));
+  nets::History history;
+  for (arma::uword k = 0; k < training.n_elem; ++k) {
+    history.push_back({training(k), validation(k), accuracy(k)});
+  }
+  return history;
+}
+
+/// With one seed there are no intervals to show.
+app::TextTable without_empty_columns(app::TextTable table) {
+  for (auto column = std::ssize(table.header) - 1; column >= 0; --column) {
+    if (!std::ranges::all_of(table.rows, [&](auto& row) { return row[column].empty(); })) continue;
+    table.header.erase(table.header.begin() + column);
+    for (auto& row : table.rows) row.erase(row.begin() + column);
+  }
+  return table;
+}
+
+}  // namespace
+
+Study::Study(std::string name, StudyOptions options, app::Invocation invocation)
+    : options_(with_compute_settled(std::move(options))),
+      invocation_(std::move(invocation)),
+      out_(options_.out,
+           {.command = std::move(name), .names = {"results.tsv", "summary.json", "report.html"}}) {}
+
+std::string Study::compute_text() const {
+  return fmt::format("{} on the {}, with {} products", nets::framework_version(),
+                     compute().device == nets::Device::cuda ? "GPU" : "CPU",
+                     precision_name(compute().precision));
+}
+
+std::string Study::stage_name(const Step& step) const {
+  return fmt::format("{}-{}", preset_name(options_.preset), step.name);
+}
+
+std::string Study::recipe_text(const Step& step) const {
+  return fmt::format("{} {} {}\n{}", step_format, device_name(compute().device),
+                     precision_name(compute().precision), step.recipe);
+}
+
+bool Study::has(const Step& step) const {
+  return app::Stage(options_.out, stage_name(step)).is_current({step.inputs, recipe_text(step)});
+}
+
+TrainedModel Study::train(const Step& step, const Trainer& trainer) const {
+  const fs::path folder = fs::path("models") / preset_name(options_.preset);
+  const fs::path weights = folder / (step.name + ".pt");
+  const fs::path history = folder / (step.name + ".tsv");
+  // Named by all that it depends on, so a run with other options neither meets nor replaces it.
+  std::string identity = recipe_text(step);
+  for (const fs::path& input : step.inputs) identity += tables::hash_file(input);
+  const fs::path checkpoint =
+      options_.out / ".numerus/checkpoints" /
+      fmt::format("{}-{}.pt", stage_name(step), tables::hash_bytes(identity));
+
+  app::Stage(options_.out, stage_name(step))
+      .run({step.inputs, recipe_text(step)}, [&](app::StageOutput& output) {
+        app::stop_if_interrupted();
+        fs::create_directories(checkpoint.parent_path());
+        app::ProgressLine line(step.label);
+        const nets::History epochs =
+            trainer({.checkpoint = checkpoint, .progress = line.callback()}, output.place(weights));
+        output.write(history, history_tsv(epochs));
+      });
+  fs::remove(checkpoint);
+  return {options_.out / weights, read_history(options_.out / history)};
+}
+
+app::Json Study::measure(const Step& step,
+                         const std::function<app::Json(const Progress&)>& work) const {
+  const fs::path file = fs::path("steps") / preset_name(options_.preset) / (step.name + ".json");
+  app::Stage(options_.out, stage_name(step))
+      .run({step.inputs, recipe_text(step)}, [&](app::StageOutput& output) {
+        app::stop_if_interrupted();
+        app::ProgressLine line(step.label);
+        output.write(file, work(line.callback()).dump() + "\n");
+      });
+  try {
+    return app::Json::parse(tables::read_file(options_.out / file));
+  } catch (const app::Json::exception&) {
+    throw InputError({.file = options_.out / file,
+                      .cause = "this result of an earlier run is damaged",
+                      .remedy = "Remove it, and run again."});
+  }
+}
+
+void Study::finish(const Claims& claims, app::Report report, const app::Json& details,
+                   const std::vector<fs::path>& inputs) {
+  app::Json summary = {{"preset", preset_name(options_.preset)},
+                       {"seeds", options_.seeds},
+                       {"framework", nets::framework_version()},
+                       {"device", device_name(compute().device)},
+                       {"precision", precision_name(compute().precision)},
+                       {"findings", app::findings_json(claims.findings())}};
+  if (!details.is_null()) summary.update(details);
+  summary["provenance"] = app::provenance(invocation_, inputs, compute().threads);
+  const std::string seeds =
+      options_.seeds == 1 ? "" : fmt::format(" Each is the mean of {} seeds.", options_.seeds);
+  report.section("Every finding")
+      .table(without_empty_columns(claims.table()),
+             fmt::format("The rows of results.tsv: {}.{}", claims.tally(), seeds))
+      .command(invocation_);
+
+  out_.protect(inputs);
+  out_.write("results.tsv", app::findings_tsv(claims.findings()));
+  out_.write("summary.json", app::json_text(summary));
+  report.write(out_);
+  out_.commit();
+
+  if (options_.json) return fmt::print("{}", app::json_text(summary));
+  fmt::print("{}\n{}.\nReport: {}\n",
+             without_empty_columns(app::findings_table(claims.findings())).text(), claims.tally(),
+             (out_.path() / "report.html").string());
+}
+
+}  // namespace numerus::networks

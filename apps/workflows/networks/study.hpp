@@ -1,0 +1,82 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "common/json.hpp"
+#include "common/output_folder.hpp"
+#include "common/report.hpp"
+#include "numerus/nets/training.hpp"
+#include "workflows/networks/claims.hpp"
+#include "workflows/networks/study_options.hpp"
+
+namespace numerus::networks {
+
+/// A piece of slow work whose result stays in the output folder.
+struct Step {
+  std::string name;   ///< A file name that no other step has, such as "hcnn-a-seed-1".
+  std::string label;  ///< For the progress line, such as "HCNN, set A".
+  /// Any text that changes when the result could. The device and precision are added to it.
+  std::string recipe;
+  std::vector<std::filesystem::path> inputs;  ///< Files that it reads, such as weights.
+};
+
+struct TrainedModel {
+  std::filesystem::path weights;
+  nets::History history;
+};
+
+/// Trains with `options`, to which it adds the epochs, and saves the model as `weights`.
+using Trainer =
+    std::function<nets::History(nets::TrainOptions options, const std::filesystem::path& weights)>;
+
+/// One run of a study in its output folder. Each preset keeps its own steps, in models/PRESET and
+/// steps/PRESET, so a quick run never costs the models of a long one.
+///
+///     Study study("numerus enumeration", options, invocation);
+///     model.load(study.train(step, [&](nets::TrainOptions train, const auto& file) {
+///       train.epochs = 15;
+///       const nets::History history = model.train(training, validation, train);
+///       model.save(file);
+///       return history;
+///     }).weights);
+///     study.finish(claims, report, details);
+class Study {
+ public:
+  /// Takes the folder's lock. The commands of one study, named as in "numerus enumeration", may
+  /// share a folder. Throws InputError if the folder or the device is not to be had.
+  Study(std::string name, StudyOptions options, app::Invocation invocation);
+
+  /// With the precision settled.
+  [[nodiscard]] const StudyOptions& options() const { return options_; }
+  [[nodiscard]] const nets::Compute& compute() const { return options_.compute; }
+  /// Takes further files, such as tables, which appear with finish().
+  [[nodiscard]] const app::OutputFolder& out() const { return out_; }
+  /// Such as "LibTorch 1.13.1 on the CPU, with bfloat16 products".
+  [[nodiscard]] std::string compute_text() const;
+
+  /// Calls `trainer` unless the folder has this step's model. After an interrupt or a kill,
+  /// training goes on from its last checkpoint.
+  TrainedModel train(const Step& step, const Trainer& trainer) const;
+  /// What `work` gives, as read back from steps/, where it is kept. NaN comes back as null.
+  app::Json measure(const Step& step, const std::function<app::Json(const Progress&)>& work) const;
+  /// Whether the folder holds the result of a step of either kind.
+  [[nodiscard]] bool has(const Step& step) const;
+
+  /// Adds the table of findings to `report`, and publishes it with results.tsv and summary.json,
+  /// which also gets the keys of `details`. Prints the findings, or with --json the summary.
+  void finish(const Claims& claims, app::Report report, const app::Json& details,
+              const std::vector<std::filesystem::path>& inputs = {});
+
+ private:
+  [[nodiscard]] std::string stage_name(const Step& step) const;
+  [[nodiscard]] std::string recipe_text(const Step& step) const;
+
+  StudyOptions options_;
+  app::Invocation invocation_;
+  app::OutputFolder out_;
+};
+
+}  // namespace numerus::networks

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+
+#include "common/command.hpp"
+#include "numerus/core/random.hpp"
+#include "numerus/nets/compute.hpp"
+
+namespace numerus::networks {
+
+enum class Preset {
+  quick,  ///< The main result, in a few minutes on two cores.
+  paper,
+};
+
+[[nodiscard]] const char* preset_name(Preset preset);
+
+/// What every network study takes.
+struct StudyOptions {
+  std::filesystem::path out;
+  Preset preset = Preset::quick;
+  std::uint64_t seed = default_seed;
+  /// The study is repeated with `seed`, `seed` + 1, ..., which gives each figure an interval.
+  std::size_t seeds = 1;
+  nets::Compute compute;
+  bool json = false;
+};
+
+/// --out, --threads and --json, for a command that runs no network. `options.out` is the default.
+void add_output_options(app::Command& command, StudyOptions& options);
+
+/// Those, and --preset, --seed, --seeds, --device and --precision.
+void add_study_options(app::Command& command, StudyOptions& options);
+
+}  // namespace numerus::networks
