@@ -30,13 +30,14 @@ class Learner {
   /// The live tensors, into which a checkpoint is copied. They may change only in place.
   [[nodiscard]] virtual NamedTensors state() const = 0;
 
+  /// Called again if training resumes within the epoch.
   virtual void begin_epoch(std::size_t /*epoch*/) {}
   /// Updates the model, and returns the loss before the update.
   virtual double step(std::size_t epoch, std::size_t step) = 0;
   virtual Validation end_epoch() = 0;
 };
 
-/// Throws InputError if the loss stops being finite.
+/// Calls the learner inside on_one_thread(). Throws InputError if the loss stops being finite.
 History run_training(Learner& learner, const TrainOptions& options);
 
 }  // namespace numerus::nets

@@ -15,7 +15,7 @@ using Gradients = std::vector<Tensor>;
 [[nodiscard]] Gradients gradients_of(const Tensor& outputs, const NamedTensors& parameters,
                                      const Tensor& slopes = {});
 
-/// Updates dense 32-bit parameters in place.
+/// Updates 32-bit parameters in place. Each has at least one dimension.
 class Optimizer {
  public:
   /// As in TensorFlow 1: the mean square starts at 1, and epsilon is under the root.

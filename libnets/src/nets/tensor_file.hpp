@@ -1,12 +1,15 @@
 #pragma once
 
-// Named tensors in the form of torch.save(dict), which PyTorch reads and writes too.
+// Named tensors in the form of torch.save(dict).
 
 #include <filesystem>
 
 #include "nets/tensors.hpp"
 
 namespace numerus::nets {
+
+/// How a file of tensors holds text.
+[[nodiscard]] Tensor text_tensor(const std::string& text);
 
 /// The tensors of any dict that PyTorch saved, on the CPU. Throws InputError, with the line of
 /// Python that saves a model in this form, if the file holds anything else.
@@ -15,8 +18,15 @@ namespace numerus::nets {
 /// Writes a file of our own, whole or not at all, with its format's version.
 void save_state(const std::filesystem::path& file, const NamedTensors& state);
 
-/// Copies a file of save_state() into the tensors of `state`. Throws InputError, and changes
-/// nothing, if its version is newer than this program or a name or shape differs.
+/// A file of save_state(). Throws InputError if it is damaged, or newer than this program.
+[[nodiscard]] NamedTensors read_state(const std::filesystem::path& file);
+
+/// Copies what was `stored` in `file` into the tensors of `state`. Throws InputError, and changes
+/// nothing, if one is missing or has another shape.
+void copy_state(const std::filesystem::path& file, const NamedTensors& stored,
+                const NamedTensors& state);
+
+/// read_state(), then copy_state().
 void load_state(const std::filesystem::path& file, const NamedTensors& state);
 
 }  // namespace numerus::nets

@@ -34,6 +34,9 @@ using NamedTensors = std::map<std::string, Tensor>;
 [[nodiscard]] Tensor uniform_tensor(at::IntArrayRef shape, double bound, RandomStream& random);
 [[nodiscard]] Tensor normal_tensor(at::IntArrayRef shape, double sd, RandomStream& random);
 
+/// Text for Learner::identity() that changes with any of a CPU tensor's values.
+[[nodiscard]] std::string fingerprint(const Tensor& tensor);
+
 /// A run of examples.
 struct Shard {
   std::size_t index = 0;
@@ -43,16 +46,17 @@ struct Shard {
   [[nodiscard]] Tensor of(const Tensor& examples) const { return examples.narrow(0, first, count); }
 };
 
-/// Splits `count` examples evenly into shards of at most `most`. A GPU takes them as one.
+/// Splits `count` examples evenly into shards of at most `most`. A GPU takes larger ones.
 [[nodiscard]] std::vector<Shard> split(std::int64_t count, std::int64_t most,
                                        const Compute& compute);
 
 /// Runs `work` on each shard, side by side. LibTorch's own threads would change the order of its
-/// sums, so inside `work` it has one, and all tensor arithmetic belongs inside such a call.
+/// sums, so inside `work` it has one, and all tensor arithmetic belongs inside such a call or
+/// on_one_thread(). `compute` must be resolved.
 void for_each_shard(const std::vector<Shard>& shards, const Compute& compute,
                     const std::function<void(const Shard&)>& work, const Progress& progress = {});
 
-/// As for_each_shard(), for work that is not split.
+/// Runs `work` with LibTorch and BLAS on one thread. It may itself call for_each_shard().
 void on_one_thread(const std::function<void()>& work);
 
 }  // namespace numerus::nets

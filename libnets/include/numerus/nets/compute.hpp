@@ -21,7 +21,7 @@ struct Compute {
   unsigned threads = 0;
 };
 
-/// `compute` with an automatic precision settled.
+/// `compute` with an automatic precision and thread count settled.
 ///
 /// Throws InputError if the device or the precision is not to be had here.
 [[nodiscard]] Compute resolved(Compute compute);

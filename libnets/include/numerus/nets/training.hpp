@@ -22,7 +22,7 @@ struct TrainOptions {
   /// Training resumes from it and ends bit for bit as an unbroken run would. A checkpoint of
   /// another model, other data or more epochs throws InputError and is left as it is.
   std::filesystem::path checkpoint;
-  /// The least time between two checkpoints, which are written at the ends of epochs.
+  /// The least time between two checkpoints.
   double checkpoint_seconds = 10;
   /// Counts steps.
   Progress progress;
