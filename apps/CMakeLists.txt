@@ -71,7 +71,7 @@ endif()
 
 if(NUMERUS_NETS)
   numerus_add_app_library(workflow_networks workflows/networks
-    app_common numerus::stimuli $<TARGET_NAME_IF_EXISTS:numerus::probes> numerus::nets)
+    app_common numerus::stimuli numerus::probes numerus::nets)
   foreach(study enumeration number-line number-units)
     string(MAKE_C_IDENTIFIER ${study} name)
     numerus_add_app_library(workflow_${name} workflows/${name} workflow_networks)

@@ -3,10 +3,8 @@ find_package(fmt 9 CONFIG REQUIRED)
 numerus_add_part(stimuli)
 target_link_libraries(numerus_stimuli PUBLIC numerus::core)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/src/probes)
-  numerus_add_part(probes)
-  target_link_libraries(numerus_probes PUBLIC numerus::stats)
-endif()
+numerus_add_part(probes)
+target_link_libraries(numerus_probes PUBLIC numerus::stats)
 
 if(NUMERUS_NETS)
   find_package(Torch REQUIRED)

@@ -33,7 +33,7 @@ function(numerus_add_tests name)
 endfunction()
 
 numerus_add_tests(libnets_tests FOLDERS libnets EXCEPT "/tests/libnets/nets/"
-  LIBRARIES numerus::stimuli numerus::stats $<TARGET_NAME_IF_EXISTS:numerus::probes>)
+  LIBRARIES numerus::stimuli numerus::stats numerus::probes)
 numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::hwy Eigen3::Eigen
   $<TARGET_NAME_IF_EXISTS:numerus::tables>)
 # The CPM selector has no public door of its own.

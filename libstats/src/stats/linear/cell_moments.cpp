@@ -8,6 +8,7 @@
 #include "numerus/core/threads.hpp"
 #include "stats/checks.hpp"
 #include "stats/linear/hypothesis.hpp"
+#include "stats/linear/welford.hpp"
 
 namespace numerus::stats {
 namespace {
@@ -19,17 +20,6 @@ constexpr arma::uword testing_chunk = 1024;
 
 arma::uword chunks_of(arma::uword responses, arma::uword chunk) {
   return (responses + chunk - 1) / chunk;
-}
-
-/// Welford's update, which leaves exact zeros for a constant response. `share` is 1 / count.
-template <class Value>
-void update(const Value* __restrict values, double share, arma::uword count,
-            double* __restrict means, double* __restrict squares) {
-  for (arma::uword k = 0; k < count; ++k) {
-    const double deviation = values[k] - means[k];
-    means[k] += deviation * share;
-    squares[k] += deviation * deviation * (1 - share);
-  }
 }
 
 /// For each effect, cells x df: the effect's sum of squares is that of the cell means times it.
@@ -88,8 +78,9 @@ void CellMoments::add_batch(const arma::Mat<Value>& batch, const arma::uvec& fir
   parallel_for(chunks_of(batch.n_rows, adding_chunk), threads, [&](std::size_t index, unsigned) {
     const arma::uword start = index * adding_chunk;
     for (arma::uword i = 0; i < cells.n_elem; ++i) {
-      update(batch.colptr(i) + start, shares[i], std::min(adding_chunk, batch.n_rows - start),
-             means_.colptr(cells[i]) + start, residual_ss_.memptr() + start);
+      welford_update(batch.colptr(i) + start, shares[i],
+                     std::min(adding_chunk, batch.n_rows - start), means_.colptr(cells[i]) + start,
+                     residual_ss_.memptr() + start);
     }
   });
 }
