@@ -134,6 +134,13 @@ void apply_logistic(const Tensor& sums, const Tensor& bias, const Tensor& copy, 
   if (copy.defined()) copy.copy_(sums * sign);
 }
 
+Tensor rounded(const Tensor& values, at::ScalarType type) {
+  if (!values.is_cpu() || type == at::kFloat) return values.to(type);
+  Tensor copy = at::empty(values.sizes(), type);
+  vectors::convert(values_of(copy), floats(values), values.numel());
+  return copy;
+}
+
 void fill_uniform(const Tensor& draws, RandomStream random) {
   vectors::fill_uniform(floats(draws), draws.numel(), random.bits());
 }

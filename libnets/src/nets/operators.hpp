@@ -26,6 +26,9 @@ void multiply(const Tensor& product, const Tensor& left, const Tensor& right);
 void apply_logistic(const Tensor& sums, const Tensor& bias, const Tensor& copy = {},
                     float sign = 1);
 
+/// Floats as `type`, which is float or bfloat16.
+[[nodiscard]] Tensor rounded(const Tensor& values, at::ScalarType type);
+
 /// Fills a CPU tensor with numbers uniform on [0, 1).
 void fill_uniform(const Tensor& draws, RandomStream random);
 

@@ -169,6 +169,18 @@ float unpool(float* spread, const float* slopes, const std::uint8_t* corners, st
   });
 }
 
+void convert(Values copy, const float* values, std::size_t count) {
+  each_vector(count,
+              [=](auto d, std::size_t i) HWY_ATTR { store(hn::LoadU(d, values + i), d, copy, i); });
+}
+
+bool all_finite(const float* values, std::size_t count) {
+  // Only a NaN or an infinity times zero is not zero.
+  return sum_of_vectors(count, [=](auto d, std::size_t i) HWY_ATTR {
+           return hn::Mul(hn::LoadU(d, values + i), hn::Zero(d));
+         }) == 0;
+}
+
 void add(float* sums, const float* terms, std::size_t count) {
   each_vector(count, [=](auto d, std::size_t i) HWY_ATTR {
     hn::StoreU(hn::Add(hn::LoadU(d, sums + i), hn::LoadU(d, terms + i)), d, sums + i);
@@ -188,6 +200,8 @@ HWY_EXPORT(squared_distance);
 HWY_EXPORT(ascend);
 HWY_EXPORT(pool);
 HWY_EXPORT(unpool);
+HWY_EXPORT(convert);
+HWY_EXPORT(all_finite);
 HWY_EXPORT(add);
 
 void logistic(float* sums, const float* bias, std::size_t rows, std::size_t columns, Values copy,
@@ -220,6 +234,14 @@ void pool(float* pooled, std::uint8_t* corners, const float* sums, float bias, s
 float unpool(float* spread, const float* slopes, const std::uint8_t* corners, std::size_t width,
              std::size_t images) {
   return HWY_DYNAMIC_DISPATCH(unpool)(spread, slopes, corners, width, images);
+}
+
+void convert(Values copy, const float* values, std::size_t count) {
+  HWY_DYNAMIC_DISPATCH(convert)(copy, values, count);
+}
+
+bool all_finite(const float* values, std::size_t count) {
+  return HWY_DYNAMIC_DISPATCH(all_finite)(values, count);
 }
 
 void add(float* sums, const float* terms, std::size_t count) {

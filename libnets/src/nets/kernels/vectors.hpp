@@ -46,6 +46,10 @@ void pool(float* pooled, std::uint8_t* corners, const float* sums, float bias, s
 [[nodiscard]] float unpool(float* spread, const float* slopes, const std::uint8_t* corners,
                            std::size_t width, std::size_t images);
 
+void convert(Values copy, const float* values, std::size_t count);
+
+[[nodiscard]] bool all_finite(const float* values, std::size_t count);
+
 void add(float* sums, const float* terms, std::size_t count);
 
 }  // namespace numerus::nets::vectors

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "nets/tensors.hpp"
+#include "numerus/nets/hcnn.hpp"
+
+namespace numerus::nets {
+
+/// Glorot-uniform weights and zero biases, on the CPU: conv1, conv2, dense and softmax, each with
+/// a ".weight" and a ".bias" in PyTorch's shapes.
+[[nodiscard]] NamedTensors first_hcnn_weights(const HcnnOptions& options);
+
+/// The dense layer's responses to images x pixels.
+[[nodiscard]] Tensor hcnn_features(const NamedTensors& weights, const Tensor& images,
+                                   std::int64_t side);
+
+[[nodiscard]] Tensor hcnn_scores(const NamedTensors& weights, const Tensor& features);
+
+}  // namespace numerus::nets
