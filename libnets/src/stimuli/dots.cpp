@@ -4,21 +4,16 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
-#include <optional>
 #include <string>
+#include <utility>
 
 #include "numerus/core/error.hpp"
+#include "stimuli/placer.hpp"
 
 namespace numerus::stimuli {
 namespace {
 
-constexpr int tries_per_dot = 1000;
 constexpr int tries_per_display = 20;
-
-[[noreturn]] void refuse_to_fit(const std::string& cause) {
-  throw InputError({.cause = "the dots do not fit: " + cause,
-                    .remedy = "Ask for fewer or smaller dots, a smaller gap or a larger field."});
-}
 
 void check_request(const std::vector<double>& radii, const Field& field) {
   const auto is_size = [](double value) { return value > 0 && std::isfinite(value); };
@@ -42,25 +37,12 @@ void check_request(const std::vector<double>& radii, const Field& field) {
   }
 }
 
-std::optional<Dot> free_place(double radius, const std::vector<Dot>& placed, const Field& field,
-                              RandomStream& random) {
-  const double margin = radius + field.gap;
-  for (int attempt = 0; attempt < tries_per_dot; ++attempt) {
-    const Dot dot = {.x = margin + random.uniform() * (field.width - 2 * margin),
-                     .y = margin + random.uniform() * (field.height - 2 * margin),
-                     .radius = radius};
-    const auto too_close = [&](const Dot& other) {
-      const double dx = dot.x - other.x;
-      const double dy = dot.y - other.y;
-      const double least = margin + other.radius;
-      return dx * dx + dy * dy < least * least;
-    };
-    if (std::ranges::none_of(placed, too_close)) return dot;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
+
+void refuse_to_fit(const std::string& cause) {
+  throw InputError({.cause = "the dots do not fit: " + cause,
+                    .remedy = "Ask for fewer or smaller dots, a smaller gap or a larger field."});
+}
 
 std::vector<Dot> place_dots(const std::vector<double>& radii, const Field& field,
                             RandomStream& random) {
@@ -70,15 +52,18 @@ std::vector<Dot> place_dots(const std::vector<double>& radii, const Field& field
   random.shuffle(order);
   std::ranges::stable_sort(order, std::greater(), [&](std::size_t k) { return radii[k]; });
 
-  std::vector<Dot> dots(radii.size());
+  std::vector<Dot> in_turn(radii.size());
+  for (std::size_t k = 0; k < order.size(); ++k) in_turn[k].radius = radii[order[k]];
+  const auto anywhere = [&](std::size_t k) {
+    const double margin = in_turn[k].radius + field.gap;
+    return std::pair{margin + random.uniform() * (field.width - 2 * margin),
+                     margin + random.uniform() * (field.height - 2 * margin)};
+  };
   for (int attempt = 0; attempt < tries_per_display; ++attempt) {
-    std::vector<Dot> placed;
-    for (const std::size_t k : order) {
-      const std::optional<Dot> dot = free_place(radii[k], placed, field, random);
-      if (!dot) break;
-      dots[k] = placed.emplace_back(*dot);
-    }
-    if (placed.size() == dots.size()) return dots;
+    if (!place_in_turn(in_turn, field.gap, anywhere)) continue;
+    std::vector<Dot> dots(radii.size());
+    for (std::size_t k = 0; k < order.size(); ++k) dots[order[k]] = in_turn[k];
+    return dots;
   }
   refuse_to_fit("no room for all " + std::to_string(radii.size()) + " was found in " +
                 std::to_string(tries_per_display) + " random layouts");

@@ -48,7 +48,7 @@ struct ImageOptions {
 [[nodiscard]] std::size_t image_side(Set set, const ImageOptions& options);
 
 /// Draws the image with this index on the calling thread, overwriting all of `pixels`. Either
-/// pointer may be null, which skips that work.
+/// pointer may be null: without `cues` nothing is measured.
 ///
 /// Throws InputError if the number, an override or the side is not one that the set allows, or the
 /// objects do not fit. It never overlaps or drops an object, and gives up within a second.

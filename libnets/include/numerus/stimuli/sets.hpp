@@ -67,6 +67,9 @@ struct Overrides {
   bool inverted = false;
 };
 
+/// The largest number that may be asked of a set under these overrides.
+[[nodiscard]] std::size_t most_objects(Set set, const Overrides& overrides);
+
 /// What one image shows.
 struct Stimulus {
   Set set = Set::standard;
