@@ -4,6 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - binutils
   - c-compiler
   - cxx-compiler
   - sysroot_linux-64=2.28 # What is built on a new login node then runs on older compute nodes.
@@ -15,7 +16,7 @@ dependencies:
   - armadillo
   - libblas=*=*openblas
   - libopenblas=*=openmp*
-  - libboost-headers
+  - libboost-devel
   - libhwy
 
   # Tables and the programs

@@ -1,4 +1,4 @@
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLI11 2.1 CONFIG REQUIRED)
 find_package(fmt 9 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
@@ -55,9 +55,14 @@ if(NUMERUS_FMRI)
   numerus_add_app_library(workflow_neuromarker workflows/neuromarker
     workflow_cpm workflow_psychophysics workflow_fmri)
   target_link_libraries(workflow_neuromarker PRIVATE tomlplusplus::tomlplusplus)
-  find_package(PkgConfig REQUIRED)
-  pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
-  target_link_libraries(workflow_neuromarker PUBLIC numerus::stimuli PkgConfig::httplib)
+  # Debian describes cpp-httplib to pkg-config only, and conda-forge to CMake only.
+  find_package(httplib CONFIG QUIET GLOBAL)
+  if(NOT httplib_FOUND)
+    find_package(PkgConfig REQUIRED)
+    pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+    add_library(httplib::httplib ALIAS PkgConfig::httplib)
+  endif()
+  target_link_libraries(workflow_neuromarker PUBLIC numerus::stimuli httplib::httplib)
   numerus_add_program(numerus-neuromarker neuromarker workflow_neuromarker)
 
   if(NUMERUS_PREPROCESS)

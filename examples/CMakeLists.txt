@@ -1,5 +1,5 @@
 # Each .cpp file here is a whole program. The folders are projects of their own.
-find_package(Eigen3 3.3 CONFIG REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source ${sources})

@@ -4,22 +4,24 @@ find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 find_package(pugixml CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
-# Debian's NIFTIConfig.cmake names a file that does not exist.
-find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
-find_library(NIFTI_LIBRARY nifti2 REQUIRED)
+# Debian's NIFTIConfig.cmake names a file that does not exist, and conda-forge has NIfTI clib only
+# as a part of ITK.
+set(itk_folders ITK-5.2 ITK-5.3 ITK-5.4)
+find_path(NIFTI1_INCLUDE_DIR nifti1_io.h PATH_SUFFIXES nifti ${itk_folders} REQUIRED)
+find_library(NIFTI1_LIBRARY NAMES niftiio ITKniftiio-5.3 ITKniftiio-5.4 NAMES_PER_DIR REQUIRED)
 
 numerus_add_part(imaging)
-target_include_directories(numerus_imaging SYSTEM PRIVATE ${NIFTI_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
+target_include_directories(numerus_imaging SYSTEM PRIVATE ${NIFTI1_INCLUDE_DIR} ${HDF5_INCLUDE_DIRS})
 target_link_libraries(numerus_imaging
   PUBLIC numerus::stats numerus::tables
   PRIVATE fmt::fmt hwy::hwy nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads
-          ${NIFTI_LIBRARY} ${HDF5_C_LIBRARIES})
+          ${NIFTI1_LIBRARY} ${HDF5_C_LIBRARIES})
 target_compile_features(numerus_imaging PUBLIC cxx_std_20)
 target_precompile_headers(numerus_imaging PRIVATE <armadillo>)
 
 if(NUMERUS_PREPROCESS)
   # ITK's own package file loads every module, and so needs the packages of all its image formats.
-  find_path(ITK_INCLUDE_DIR itkPowellOptimizer.h PATH_SUFFIXES ITK-5.2 ITK-5.3 ITK-5.4 REQUIRED)
+  find_path(ITK_INCLUDE_DIR itkPowellOptimizer.h PATH_SUFFIXES ${itk_folders} REQUIRED)
   string(REGEX MATCH "[0-9.]+$" itk_version ${ITK_INCLUDE_DIR})
   numerus_add_part(preprocess)
   foreach(name ITKOptimizers ITKCommon itkvnl_algo itkvnl itksys)

@@ -1,6 +1,6 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Armadillo 11 REQUIRED)
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(hwy 1.0.3 CONFIG REQUIRED)
 
 numerus_add_part(core)
