@@ -5,9 +5,10 @@
 #include <string_view>
 
 #include <fmt/format.h>
-#include <nifti2_io.h>
+#include <nifti1_io.h>
 
 #include "imaging/mat4.hpp"
+#include "imaging/nifti2_header.hpp"
 #include "imaging/refuse.hpp"
 #include "numerus/imaging/nifti.hpp"
 #include "numerus/tables/array.hpp"
@@ -133,13 +134,21 @@ arma::mat44 plain_affine(const Raw& raw, const Grid& grid, std::optional<Point> 
   return affine;
 }
 
+/// The standard's method 2, in the double precision that NIfTI-2 stores.
 template <class Raw>
 arma::mat44 qform_affine(const Raw& raw) {
-  const nifti_dmat44 matrix = nifti_quatern_to_dmat44(
-      raw.quatern_b, raw.quatern_c, raw.quatern_d, raw.qoffset_x, raw.qoffset_y, raw.qoffset_z,
-      voxel_size(raw, 0), voxel_size(raw, 1), voxel_size(raw, 2), raw.pixdim[0] < 0 ? -1 : 1);
-  arma::mat44 affine;
-  for (int row = 0; row < 4; ++row) affine.row(row) = arma::rowvec(matrix.m[row], 4);
+  arma::vec3 axis = {raw.quatern_b, raw.quatern_c, raw.quatern_d};
+  // Near a half turn, the square root would magnify the rounding of the stored parts.
+  const double rest = 1 - arma::dot(axis, axis);
+  const double real = rest < 1e-7 ? 0 : std::sqrt(rest);
+  if (real == 0) axis /= arma::norm(axis);
+  const arma::mat33 cross = {
+      {0, -axis(2), axis(1)}, {axis(2), 0, -axis(0)}, {-axis(1), axis(0), 0}};
+  arma::mat44 affine(arma::fill::eye);
+  affine.submat(0, 0, 2, 2) += 2 * (real * cross + cross * cross);
+  for (int column = 0; column < 3; ++column) affine.col(column) *= voxel_size(raw, column);
+  if (raw.pixdim[0] < 0) affine.col(2) *= -1;
+  affine.col(3) = arma::vec4{raw.qoffset_x, raw.qoffset_y, raw.qoffset_z, 1};
   return affine;
 }
 
@@ -210,7 +219,7 @@ void place_analyze(const nifti_1_header& raw, ImageHeader& header) {
 std::string read_cifti_xml(tables::ByteReader& reader, const ImageHeader& header) {
   std::array<char, 4> flag{};
   reader.read_exactly(flag.data(), flag.size());
-  std::size_t at = sizeof(nifti_2_header) + flag.size();
+  std::size_t at = sizeof(Nifti2Header) + flag.size();
   while (flag[0] != 0 && at + 8 <= header.data_offset) {
     std::array<std::int32_t, 2> fields{};
     reader.read_exactly(fields.data(), sizeof fields);
@@ -229,7 +238,7 @@ template <class Raw>
 void interpret(Raw raw, int version, ImageHeader& header) {
   header.encoding.swapped = raw.sizeof_hdr != sizeof raw;
   const Raw unswapped = raw;
-  if (header.encoding.swapped) swap_nifti_header(&raw, std::max(version, 1));
+  if (header.encoding.swapped) swap_bytes(raw);
   read_dimensions(raw, header);
   read_encoding(raw, header);
   header.tr_seconds = claimed_tr(raw, version == 0 ? 0 : XYZT_TO_TIME(raw.xyzt_units));
@@ -258,7 +267,7 @@ ImageHeader read_header(const fs::path& file) {
   const bool is_data = tables::equal_ignoring_case(without_gz(file).extension().string(), ".img");
   ImageHeader header{.file = is_data ? pair_member(file, ".hdr") : file};
   tables::ByteReader reader(header.file);
-  std::array<char, sizeof(nifti_2_header)> bytes{};
+  std::array<char, sizeof(Nifti2Header)> bytes{};
   const std::size_t size = reader.read(bytes.data(), bytes.size());
 
   std::array<std::int32_t, 2> sizes{};
@@ -272,8 +281,8 @@ ImageHeader read_header(const fs::path& file) {
     nifti_1_header raw{};
     std::memcpy(&raw, bytes.data(), sizeof raw);
     interpret(raw, NIFTI_VERSION(raw) == 1 ? 1 : 0, header);
-  } else if (announces(sizeof(nifti_2_header))) {
-    nifti_2_header raw{};
+  } else if (announces(sizeof(Nifti2Header))) {
+    Nifti2Header raw{};
     std::memcpy(&raw, bytes.data(), sizeof raw);
     interpret(raw, 2, header);
     if (header.intent >= 3000 && header.intent < 3100) {

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include <fmt/format.h>
-#include <nifti2_io.h>
+#include <nifti1_io.h>
 
 #include "imaging/refuse.hpp"
 #include "numerus/imaging/nifti.hpp"
@@ -15,20 +15,18 @@ namespace numerus::imaging {
 namespace {
 
 void set_placement(nifti_1_header& raw, const Grid& grid) {
-  nifti_dmat44 matrix{};
+  ::mat44 matrix{};
   for (int column = 0; column < 4; ++column) {
-    for (int row = 0; row < 4; ++row) matrix.m[row][column] = grid.world_from_voxel(row, column);
-    raw.srow_x[column] = static_cast<float>(matrix.m[0][column]);
-    raw.srow_y[column] = static_cast<float>(matrix.m[1][column]);
-    raw.srow_z[column] = static_cast<float>(matrix.m[2][column]);
+    for (int row = 0; row < 4; ++row) {
+      matrix.m[row][column] = static_cast<float>(grid.world_from_voxel(row, column));
+    }
+    raw.srow_x[column] = matrix.m[0][column];
+    raw.srow_y[column] = matrix.m[1][column];
+    raw.srow_z[column] = matrix.m[2][column];
   }
-  std::array<double, 10> q{};
-  nifti_dmat44_to_quatern(matrix, q.data(), &q[1], &q[2], &q[3], &q[4], &q[5], &q[6], &q[7], &q[8],
-                          &q[9]);
-  const std::array fields = {&raw.quatern_b, &raw.quatern_c, &raw.quatern_d, &raw.qoffset_x,
-                             &raw.qoffset_y, &raw.qoffset_z, &raw.pixdim[1], &raw.pixdim[2],
-                             &raw.pixdim[3], &raw.pixdim[0]};
-  for (std::size_t i = 0; i < fields.size(); ++i) *fields[i] = static_cast<float>(q[i]);
+  nifti_mat44_to_quatern(matrix, &raw.quatern_b, &raw.quatern_c, &raw.quatern_d, &raw.qoffset_x,
+                         &raw.qoffset_y, &raw.qoffset_z, &raw.pixdim[1], &raw.pixdim[2],
+                         &raw.pixdim[3], &raw.pixdim[0]);
   raw.qform_code = raw.sform_code = NIFTI_XFORM_ALIGNED_ANAT;
 }
 
