@@ -5,7 +5,7 @@
 #include <complex>
 #include <numbers>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/axes.hpp"
 

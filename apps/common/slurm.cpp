@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <boost/tokenizer.hpp>
 
 #include "common/command.hpp"

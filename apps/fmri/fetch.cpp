@@ -2,7 +2,7 @@
 
 #include "workflows/fmri/fetch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands.hpp"
 #include "common/text.hpp"

@@ -1,6 +1,6 @@
 // numerus fmri preprocess, and all that depends on whether preprocessing was built.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands.hpp"
 #include "workflows/preprocess/cohort_scans.hpp"

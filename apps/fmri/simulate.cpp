@@ -2,7 +2,7 @@
 
 #include "workflows/fmri/simulate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"

@@ -2,7 +2,7 @@
 
 #include "workflows/neuromarker/study/run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands.hpp"
 #include "common/text.hpp"

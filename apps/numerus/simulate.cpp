@@ -1,6 +1,6 @@
 #include "numerus/stats/simulate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"

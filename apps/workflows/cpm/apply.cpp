@@ -1,6 +1,6 @@
 #include "workflows/cpm/apply.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "numerus/tables/text.hpp"

@@ -1,6 +1,6 @@
 // The methods paragraph, which states only what was run.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "numerus/core/version.hpp"
 #include "workflows/cpm/results.hpp"

@@ -2,7 +2,7 @@
 #include <cctype>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "workflows/cpm/anatomy.hpp"
 #include "workflows/cpm/checks.hpp"

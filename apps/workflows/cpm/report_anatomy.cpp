@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/brain_figures.hpp"
 #include "workflows/cpm/anatomy.hpp"

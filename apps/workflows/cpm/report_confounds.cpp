@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "workflows/cpm/checks.hpp"
 #include "workflows/cpm/sections.hpp"

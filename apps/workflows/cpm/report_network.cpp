@@ -2,7 +2,7 @@
 #include <cmath>
 #include <ranges>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "workflows/cpm/anatomy.hpp"
 #include "workflows/cpm/sections.hpp"

@@ -2,7 +2,7 @@
 
 #include "workflows/cpm/saved_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "common/json.hpp"

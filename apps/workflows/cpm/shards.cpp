@@ -1,6 +1,6 @@
 #include "workflows/cpm/shards.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "common/stage.hpp"

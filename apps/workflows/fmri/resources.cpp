@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "numerus/core/error.hpp"
 #include "numerus/imaging/atlas.hpp"

@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/brain_figures.hpp"
 #include "common/plot.hpp"

@@ -1,6 +1,6 @@
 #include "workflows/preprocess/derivatives.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "common/progress.hpp"

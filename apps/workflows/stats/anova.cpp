@@ -4,7 +4,7 @@
 #include <cmath>
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/plot.hpp"
 #include "common/progress.hpp"

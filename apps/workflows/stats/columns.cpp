@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/text.hpp"
 #include "numerus/stats/formula.hpp"

@@ -4,7 +4,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/table_options.hpp"
 #include "numerus/tables/files.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/axes.hpp"
 #include "numerus/core/error.hpp"

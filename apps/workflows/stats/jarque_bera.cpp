@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/plot.hpp"
 #include "common/text.hpp"

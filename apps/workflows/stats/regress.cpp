@@ -2,7 +2,7 @@
 #include <cmath>
 #include <memory>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/text.hpp"
 #include "numerus/stats/regression.hpp"

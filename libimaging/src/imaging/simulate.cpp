@@ -7,7 +7,7 @@
 #include <numeric>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "numerus/core/error.hpp"
 #include "numerus/imaging/motion.hpp"

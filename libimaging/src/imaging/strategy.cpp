@@ -1,6 +1,7 @@
 #include "numerus/imaging/strategy.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "imaging/confounds.hpp"
 #include "numerus/core/error.hpp"

@@ -5,6 +5,7 @@
 #include <string>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "imaging/itk_format.hpp"
 #include "numerus/imaging/transform.hpp"

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "imaging/refuse.hpp"
 #include "preprocess/filters.hpp"

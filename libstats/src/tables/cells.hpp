@@ -51,7 +51,7 @@ struct RawCell {
 inline bool parse_plain(std::string_view text, char mark, double& value) {
   const char* start = text.data();
   const char* end = start + text.size();
-  const fast_float::parse_options options(fast_float::general, mark);
+  const fast_float::parse_options options(fast_float::chars_format::general, mark);
   const auto [stop, error] = fast_float::from_chars_advanced(start, end, value, options);
   return error == std::errc() && stop == end;
 }

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "numerus/core/error.hpp"
 #include "numerus/tables/files.hpp"

@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "apps/numerus/cpm_support.hpp"
 #include "numerus/tables/table.hpp"

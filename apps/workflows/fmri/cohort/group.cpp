@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "numerus/core/error.hpp"
 #include "numerus/core/threads.hpp"

@@ -6,7 +6,7 @@
 #include <map>
 #include <numeric>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/plot.hpp"
 #include "workflows/fmri/cohort/group.hpp"

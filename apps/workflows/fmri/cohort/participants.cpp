@@ -4,7 +4,7 @@
 #include <atomic>
 #include <deque>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/progress.hpp"
 #include "numerus/core/error.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "numerus/tables/files.hpp"
 #include "workflows/fmri/cohort/raw_scans.hpp"

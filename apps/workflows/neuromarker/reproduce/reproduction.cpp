@@ -1,6 +1,7 @@
 #include "workflows/neuromarker/reproduce/reproduction.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "numerus/stats/descriptives.hpp"
 #include "numerus/tables/connectomes.hpp"

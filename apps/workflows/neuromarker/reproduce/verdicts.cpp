@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "numerus/stats/descriptives.hpp"
 #include "numerus/tables/text.hpp"

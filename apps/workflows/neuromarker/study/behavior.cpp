@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "numerus/tables/files.hpp"
 #include "numerus/tables/text.hpp"

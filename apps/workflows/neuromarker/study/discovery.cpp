@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/progress.hpp"
 #include "numerus/imaging/atlas.hpp"

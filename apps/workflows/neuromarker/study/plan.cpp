@@ -10,7 +10,7 @@
 
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include "numerus/imaging/strategy.hpp"

@@ -1,6 +1,6 @@
 // The commented study file.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "workflows/neuromarker/study/plan.hpp"
 

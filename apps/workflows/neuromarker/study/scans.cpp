@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "numerus/tables/text.hpp"
 #include "workflows/neuromarker/study/cohort.hpp"

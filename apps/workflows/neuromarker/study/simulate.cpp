@@ -6,7 +6,7 @@
 #include <numeric>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "numerus/core/threads.hpp"
 #include "numerus/imaging/simulate.hpp"

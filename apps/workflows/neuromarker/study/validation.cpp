@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "workflows/cpm/apply.hpp"
 #include "workflows/cpm/checks.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "workflows/cpm/results.hpp"
 #include "workflows/cpm/wording.hpp"

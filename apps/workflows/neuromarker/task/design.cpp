@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "numerus/stats/weber.hpp"
 #include "workflows/psychophysics/levels.hpp"

@@ -1,6 +1,7 @@
 #include "nets/alexnet/layers.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <string>
 
