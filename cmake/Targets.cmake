@@ -1,5 +1,14 @@
 # How every target of the project is declared.
 
+if(PROJECT_IS_TOP_LEVEL)
+  # Debian gives the name libblas.so.3 to OpenBLAS's pthread build wherever that is installed too,
+  # and its threads would compete with OpenMP's.
+  find_path(NUMERUS_OPENMP_BLAS libblas.so.3
+    PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-openmp NO_DEFAULT_PATH)
+  # Installed programs keep finding libraries that lie outside the system's folders.
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+
 # The language level and warnings of our own code. None of it reaches a target that links ours.
 function(numerus_configure target)
   set_target_properties(${target} PROPERTIES
@@ -9,6 +18,10 @@ function(numerus_configure target)
   # Options are passed as {.threads = 2}, which leaves the other fields at their defaults.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${NUMERUS_WERROR}>:-Werror>)
+  if(NUMERUS_OPENMP_BLAS AND ARMADILLO_INCLUDE_DIR STREQUAL "/usr/include")
+    # Unlike the newer RUNPATH, RPATH also holds for what Armadillo and LibTorch load.
+    target_link_options(${target} PRIVATE LINKER:--disable-new-dtags,-rpath,${NUMERUS_OPENMP_BLAS})
+  endif()
   if(NUMERUS_SANITIZE)
     # Instrumented, GCC 12 wrongly warns of uninitialized values inside <regex>. Only a check that
     # can recover can be suppressed; the test preset makes any other finding of it fatal.

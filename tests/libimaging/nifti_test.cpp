@@ -77,6 +77,29 @@ TEST(Nifti, TakesTheSformThenTheQform) {
   EXPECT_EQ(header_of(small_image()).placement, Placement::none);
 }
 
+TEST(Nifti, ReadsVersion2InEitherByteOrder) {
+  for (const bool swapped : {false, true}) {
+    SCOPED_TRACE(testing::Message() << "swapped " << swapped);
+    Bytes bytes{std::string(600, '\0'), swapped};
+    bytes.put(0, 540).put<std::int16_t>(12, 4).put<std::int64_t>(168, 560);
+    bytes.text.replace(4, 3, "n+2");
+    const std::array<std::int64_t, 5> dimensions = {4, 2, 3, 1, 2};
+    for (std::size_t i = 0; i < 5; ++i) bytes.put(16 + 8 * i, dimensions[i]);
+    bytes.put(112, 2.0).put(120, 3.0).put(128, 4.0).put(136, 800.0).put(500, 18).put(176, 0.5);
+    // A third of a turn about (1, 1, 1) takes x to y, y to z and z to x.
+    bytes.put(344, 1).put(352, 0.5).put(360, 0.5).put(368, 0.5).put(392, 7.0);
+    const ImageHeader header = header_of(bytes);
+    EXPECT_THAT(header.grid.shape, ElementsAre(2, 3, 1));
+    EXPECT_EQ(header.data_offset, 560);
+    EXPECT_EQ(header.tr_seconds, 0.8);
+    EXPECT_EQ(header.encoding.slope, 0.5);
+    EXPECT_THAT(apply_affine(header.grid.world_from_voxel, {1, 1, 1}), ElementsAre(4, 2, 10));
+    bytes.put(348, 2).put(408, 1.0).put(432, 1.0).put(480, -1.0).put(488, 9.0);
+    EXPECT_THAT(apply_affine(header_of(bytes).grid.world_from_voxel, {1, 2, 3}),
+                ElementsAre(2, 1, 6));
+  }
+}
+
 TEST(Nifti, ReadsTheTrInItsUnit) {
   EXPECT_EQ(header_of(small_image().put(92, 800.0F).put<char>(123, 18)).tr_seconds, 0.8);
   EXPECT_EQ(header_of(small_image().put(92, 1.0F).put<char>(123, 10)).tr_seconds, 1);

@@ -1,6 +1,7 @@
 #include "workflows/fmri/fetch.hpp"
 
 #include <array>
+#include <cstdlib>
 #include <fstream>
 #include <memory>
 #include <sstream>
@@ -46,6 +47,19 @@ std::size_t append(char* data, std::size_t /*size*/, std::size_t count, void* de
   return count;
 }
 
+/// libcurl knows only where its own distribution keeps certificates, and a package runs on others.
+void trust_local_certificates(CURL* curl) {
+  const std::array<const char*, 4> bundles = {
+      std::getenv("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt",
+      "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"};
+  for (const char* bundle : bundles) {
+    std::error_code unreadable;
+    if (bundle == nullptr || !fs::exists(bundle, unreadable)) continue;
+    curl_easy_setopt(curl, CURLOPT_CAINFO, bundle);
+    return;
+  }
+}
+
 std::string download(const std::string& url) {
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(curl_easy_init(),
                                                                  curl_easy_cleanup);
@@ -65,6 +79,7 @@ std::string download(const std::string& url) {
   curl_easy_setopt(curl.get(), CURLOPT_ERRORBUFFER, message.data());
   curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, append);
   curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &bytes);
+  trust_local_certificates(curl.get());
   const CURLcode status = curl_easy_perform(curl.get());
   if (status == CURLE_OK) return bytes;
   throw InputError(

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -16,9 +17,16 @@
 namespace numerus::tables {
 namespace {
 
+/// By name first, so that a copy that came with the program wins over the one that built it.
+void* load_hdf5() {
+  const std::filesystem::path built_with = NUMERUS_HDF5_LIBRARY;
+  void* const library = dlopen(built_with.filename().c_str(), RTLD_LAZY | RTLD_LOCAL);
+  return library != nullptr ? library : dlopen(built_with.c_str(), RTLD_LAZY | RTLD_LOCAL);
+}
+
 /// HDF5 is loaded on first use: with all that it needs, it would triple every command's start-up.
 void* symbol(const char* name) {
-  static void* const library = dlopen(NUMERUS_HDF5_LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+  static void* const library = load_hdf5();
   if (void* const address = library == nullptr ? nullptr : dlsym(library, name)) return address;
   throw InputError({.cause = "MAT v7.3 files need " NUMERUS_HDF5_LIBRARY ", which did not load",
                     .remedy = "Install HDF5, or save the file with -v7."});
