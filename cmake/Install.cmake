@@ -1,4 +1,5 @@
-# Installs libstats, with a CMake package and a pkg-config file that survive a move of the prefix.
+# Installs libstats, with a CMake package and a pkg-config file that survive a move of the prefix,
+# and the docs.
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/numerus)
@@ -24,3 +25,13 @@ file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FU
 configure_file(cmake/numerus.pc.in numerus.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/numerus.pc
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT libraries)
+
+if(NUMERUS_APPS)
+  install(FILES README.md CHANGELOG.md TYPE DOC COMPONENT docs)
+  install(DIRECTORY docs examples TYPE DOC COMPONENT docs)
+
+  add_executable(launcher EXCLUDE_FROM_ALL cmake/package/launcher.cpp)
+  numerus_configure(launcher)
+  target_link_options(launcher PRIVATE -static -s)
+  set_target_properties(launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/package)
+endif()

@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# package.sh [tarball] [source]: both ways to install take a plain user from scans to a
+# prediction, and through a network study. The tarball does so in a root that has only glibc 2.28
+# and BusyBox. Needs root, and micromamba for that glibc.
+set -euo pipefail
+user=65534:65534
+job=(tests/long/package/job.sh tests/libstats/tables/fixtures/v73.mat)
+work=$(mktemp -d)
+chmod 755 "$work"
+server=
+trap '[[ -z $server ]] || kill "$server"; rm -rf --one-file-system "$work"' EXIT
+root=$work/root
+
+make_old_root() {
+  micromamba create --quiet --yes --prefix "$work/glibc" --override-channels \
+    --channel conda-forge sysroot_linux-64=2.28
+  mkdir -p "$root"/{bin,dev,etc,home,lib64,proc,tmp}
+  cp -L "$work"/glibc/*/sysroot/lib64/{ld-linux*,lib{c,m,dl,pthread,rt,nss_files}.so.?} "$root/lib64"
+  cp "$(command -v busybox)" "$root/bin"
+  chroot "$root" /bin/busybox --install -s /bin
+  chroot "$root" /lib64/libc.so.6 | grep 'version 2\.28'
+  mknod -m 666 "$root/dev/null" c 1 3
+  chown "$user" "$root/home" "$root/tmp"
+}
+
+# A mount made in a private namespace vanishes with it.
+in_old_root() {
+  unshare --mount-proc="$root/proc" chroot --userspec="$user" "$root" \
+    /bin/env -i HOME=/home PATH=/home/bin:/bin sh -euc "cd; $1"
+}
+
+# The server has no atlas, so a download that gets as far as its checksum has passed.
+check_fetch() {
+  local port bundle=$root/etc/pki/tls/certs/ca-bundle.crt
+  openssl req -x509 -newkey rsa:2048 -noenc -subj /CN=mirror.test -keyout "$work/key" \
+    -out "$work/certificate" 2>/dev/null
+  openssl s_server -accept 127.0.0.1:0 -www -key "$work/key" -cert "$work/certificate" \
+    >"$work/server.log" 2>&1 &
+  server=$!
+  for _ in {1..100}; do grep -q ACCEPT "$work/server.log" || sleep 0.1; done
+  port=$(sed -n 's/^ACCEPT .*://p' "$work/server.log")
+  echo '127.0.0.1 mirror.test' >"$root/etc/hosts"
+  fetch() { in_old_root "! $1 numerus fmri fetch shen268 --mirror https://mirror.test:$port 2>&1"; }
+  fetch '' | grep 'download failed.*certificate'
+  cp "$work/certificate" "$root/tmp"
+  fetch SSL_CERT_FILE=/tmp/certificate | grep 'its checksum is'
+  install -D -m 644 "$work/certificate" "$bundle" # Where Red Hat keeps them.
+  fetch '' | grep 'its checksum is'
+}
+
+tarball() {
+  local file
+  file=$(./run package | tail -n 1)
+  du -h "$file"
+  make_old_root
+  cp "$file" "${job[@]}" "$root/tmp"
+  in_old_root 'mkdir bin "my tools: 1" && tar -C my* -xzf /tmp/*.tar.gz && ln -s ~/my*/*/bin/numerus bin'
+  # As a cluster's modules do, this offers libraries of the same names that would not do.
+  in_old_root 'LD_LIBRARY_PATH=/lib64 sh /tmp/job.sh'
+  in_old_root 'ls my*/*/share/doc/numerus/docs/install.md my*/*/share/doc/numerus/licenses/libc6.txt'
+  check_fetch
+
+  tar -C "$work" -xzf "$file"
+  cmake -S examples/find-package -B "$work/tool" -DCMAKE_PREFIX_PATH="$(echo "$work"/numerus-*)"
+  cmake --build "$work/tool"
+  "$work/tool/my_tool" | grep 'rho = 0.80'
+}
+
+from_git() {
+  git clone --quiet "file://$PWD" "$work/numerus"
+  "$work/numerus/run" build
+  cmake --install "$work/numerus/build" --prefix "$work/my prefix" >/dev/null
+  rm -rf "$work/numerus"
+  install -d -o "${user%:*}" "$work/home"
+  cp "${job[@]}" "$work"
+  chroot --userspec="$user" / env -i -C "$work/home" HOME="$work/home" \
+    PATH="$work/my prefix/bin:/usr/bin:/bin" sh "$work/job.sh"
+}
+
+(($#)) || set -- tarball source
+for way in "$@"; do
+  case $way in
+    tarball) tarball ;;
+    source) from_git ;;
+    *) exit 2 ;;
+  esac
+done
