@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "nets/tensor_file.hpp"
 #include "numerus/core/error.hpp"

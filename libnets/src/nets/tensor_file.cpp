@@ -4,6 +4,7 @@
 
 #include <ATen/EmptyTensor.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <torch/csrc/jit/serialization/pickle.h>
 
 #include "numerus/core/error.hpp"

@@ -4,10 +4,12 @@
 
 // ITK 5.2 was configured for GCC, and refuses a compiler that calls itself Clang, as the linter's
 // does.
+#if __has_include(<itk_compiler_detection.h>)
 #pragma push_macro("__clang__")
 #undef __clang__
 #include <itk_compiler_detection.h>
 #pragma pop_macro("__clang__")
+#endif
 
 #include <itkConnectedComponentImageFilter.h>
 #include <itkPowellOptimizer.h>
