@@ -79,6 +79,7 @@ add_licenses() {
   for package in $all; do cp "/usr/share/doc/$package/copyright" "$licenses/$package.txt"; done
   {
     printf 'package\tversion\tdebian_source_package\n'
+    # shellcheck disable=SC2016 # The fields are dpkg's.
     xargs dpkg-query -Wf '${Package}\t${Version}\t${source:Package}\n' <<<"$all"
   } >"$licenses/packages.tsv"
 }

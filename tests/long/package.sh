@@ -31,9 +31,11 @@ in_old_root() {
 
 # The server has no atlas, so a download that gets as far as its checksum has passed.
 check_fetch() {
-  local port bundle=$root/etc/pki/tls/certs/ca-bundle.crt
-  openssl req -x509 -newkey rsa:2048 -noenc -subj /CN=mirror.test -keyout "$work/key" \
-    -out "$work/certificate" 2>/dev/null
+  local name port bundle=$root/etc/pki/tls/certs/ca-bundle.crt # Where Red Hat keeps them.
+  for name in other certificate; do
+    openssl req -x509 -newkey rsa:2048 -noenc -subj /CN=mirror.test -keyout "$work/key" \
+      -out "$work/$name" 2>/dev/null
+  done
   openssl s_server -accept 127.0.0.1:0 -www -key "$work/key" -cert "$work/certificate" \
     >"$work/server.log" 2>&1 &
   server=$!
@@ -41,10 +43,11 @@ check_fetch() {
   port=$(sed -n 's/^ACCEPT .*://p' "$work/server.log")
   echo '127.0.0.1 mirror.test' >"$root/etc/hosts"
   fetch() { in_old_root "! $1 numerus fmri fetch shen268 --mirror https://mirror.test:$port 2>&1"; }
-  fetch '' | grep 'download failed.*certificate'
+  install -D -m 644 "$work/other" "$bundle"
+  fetch '' | grep 'download failed.*SSL certificate problem'
   cp "$work/certificate" "$root/tmp"
   fetch SSL_CERT_FILE=/tmp/certificate | grep 'its checksum is'
-  install -D -m 644 "$work/certificate" "$bundle" # Where Red Hat keeps them.
+  install -D -m 644 "$work/certificate" "$bundle"
   fetch '' | grep 'its checksum is'
 }
 
