@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include <ATen/core/grad_mode.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "nets/kernels/vectors.hpp"
 #include "numerus/core/error.hpp"

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "nets/counting/arrays.hpp"
 #include "nets/counting/hcnn_model.hpp"

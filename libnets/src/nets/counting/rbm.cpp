@@ -3,7 +3,7 @@
 #include <limits>
 #include <numeric>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "nets/counting/arrays.hpp"
 #include "nets/counting/divergence.hpp"
