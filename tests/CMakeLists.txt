@@ -70,8 +70,10 @@ if(NUMERUS_NETS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/libnets/nets)
   target_include_directories(nets_tests PRIVATE ${PROJECT_SOURCE_DIR}/libnets/src)
 endif()
 if(NUMERUS_NETS AND NUMERUS_APPS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/apps/networks)
+  find_package(PNG REQUIRED)
   # These run the programs, and so do not wait for LibTorch to load themselves.
-  numerus_add_tests(networks_tests FOLDERS apps/networks LIBRARIES app_common)
+  numerus_add_tests(networks_tests FOLDERS apps/networks
+    LIBRARIES app_common numerus::stimuli PNG::PNG)
 endif()
 
 add_test(NAME Layers.IncludesRunOneWay
@@ -79,11 +81,11 @@ add_test(NAME Layers.IncludesRunOneWay
 
 # Programs that time a library call for the scripts in benchmarks/.
 if(NUMERUS_APPS)
-  foreach(name cpm_library two_way)
+  foreach(name cpm_library stimuli two_way)
     add_executable(${name}_benchmark benchmarks/${name}.cpp)
     numerus_configure(${name}_benchmark)
     set_target_properties(${name}_benchmark PROPERTIES
       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-    target_link_libraries(${name}_benchmark PRIVATE numerus::tables)
+    target_link_libraries(${name}_benchmark PRIVATE numerus::stimuli numerus::tables)
   endforeach()
 endif()

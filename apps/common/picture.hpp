@@ -17,6 +17,8 @@ struct Picture {
   std::vector<std::uint8_t> shades;
 };
 
+/// A PNG file. With no `colors`, the shades are grays from black to white.
+[[nodiscard]] std::string png_bytes(const Picture& picture, const std::vector<Rgb>& colors = {});
 /// A PNG file as the text of a data URL.
 [[nodiscard]] std::string png_base64(const Picture& picture, const std::vector<Rgb>& colors);
 

@@ -3,10 +3,12 @@
 #include <memory>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "numerus/core/error.hpp"
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/files.hpp"
+#include "numerus/tables/npy_header.hpp"
 #include "tables/cells.hpp"
 #include "tables/source.hpp"
 
@@ -108,14 +110,19 @@ std::vector<NamedColumn> npy_columns(const Source& source) {
   return {column};
 }
 
-std::string npy_bytes(const arma::mat& values) {
+std::string npy_header(std::string_view type, const std::vector<std::size_t>& shape,
+                       bool fortran_order) {
   std::string dictionary =
-      fmt::format("{{'descr': '<f8', 'fortran_order': True, 'shape': ({}, {}), }}", values.n_rows,
-                  values.n_cols);
+      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}", type,
+                  fortran_order ? "True" : "False", fmt::join(shape, ", "));
   // The format asks that the data start at a multiple of 64 bytes.
   dictionary.resize(128 - 10 - 1, ' ');
-  std::string bytes =
-      fmt::format("{}\x01{}{}{}{}\n", magic, '\0', static_cast<char>(128 - 10), '\0', dictionary);
+  return fmt::format("{}\x01{}{}{}{}\n", magic, '\0', static_cast<char>(128 - 10), '\0',
+                     dictionary);
+}
+
+std::string npy_bytes(const arma::mat& values) {
+  std::string bytes = npy_header("<f8", {values.n_rows, values.n_cols}, true);
   bytes.append(reinterpret_cast<const char*>(values.memptr()), values.n_elem * sizeof(double));
   return bytes;
 }

@@ -22,7 +22,8 @@ struct StimuliDefaults {
 
 /// Adds `stimuli`, which writes images.npy (images x side x side), PNG files, and cues.tsv with a
 /// row for each image of the array, in its order. The columns are `image` (from 1), `set`
-/// (SetInfo::name), `number`, `area`, `perimeter`, `hull`, `density`, `intensity` and `file`.
+/// (SetInfo::name), `number`, `area`, `perimeter`, `hull`, `density`, `intensity`, `elongation` if
+/// there are ellipses, and `file`.
 void add_stimuli(Command& parent, const StimuliDefaults& defaults);
 
 }  // namespace numerus::app

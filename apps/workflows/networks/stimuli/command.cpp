@@ -1,0 +1,132 @@
+#include "workflows/networks/stimuli/command.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <nlohmann/json.hpp>
+
+#include "common/provenance.hpp"
+#include "workflows/networks/arrays.hpp"
+#include "workflows/networks/stimuli/report.hpp"
+
+namespace numerus::app {
+namespace {
+
+Json stimulus_set_json(const SetStatistics& statistics) {
+  Json json = {{"set", stimuli::set_info(statistics.set).name},
+               {"images", statistics.images()},
+               {"numbers", arma::conv_to<std::vector<int>>::from(statistics.numbers())}};
+  const arma::vec r = statistics.with_number.r();
+  for (std::size_t cue = 0; cue < cue_columns.size(); ++cue) {
+    json["cues"][cue_columns[cue].name] = {{"r", r(cue)},
+                                           {"means", networks::vector_json(statistics.means(cue))}};
+  }
+  return json;
+}
+
+void run_stimuli(const StimuliOptions& options, const StimuliDefaults& defaults,
+                 const Invocation& invocation) {
+  const ExportPlan plan = plan_export(options, defaults);
+  OutputOptions output = {invocation.command, {"cues.tsv", "summary.json", "report.html"}};
+  if (!options.no_npy) output.names.emplace_back("images.npy");
+  OutputFolder out(options.out, output);
+  const std::vector<SetStatistics> statistics = export_images(plan, options, out);
+
+  Json summary = {{"images", plan.images}, {"side", plan.side}, {"png_files", plan.png_files}};
+  for (const SetStatistics& set : statistics) summary["sets"].push_back(stimulus_set_json(set));
+  summary["provenance"] = provenance(invocation, {}, options.image.threads);
+  out.write("summary.json", json_text(summary));
+  stimuli_report(plan, options, statistics).command(invocation).write(out);
+  out.commit();
+
+  if (options.json) return fmt::print("{}", json_text(summary));
+  fmt::print("{0}\n{1} of {2} x {2} pixels, with {3}{4}.\nReport: {5}\n",
+             cue_correlations(statistics).text(), counted(plan.images, "image"), plan.side,
+             counted(plan.png_files, "PNG file"),
+             plan.png_files < plan.images ? " (--most-png)" : "",
+             (out.path() / "report.html").string());
+}
+
+void add_design_options(Command& command, const std::vector<stimuli::Set>& offered,
+                        const StimuliDefaults& defaults, StimuliOptions& options) {
+  std::vector<std::string> names;
+  names.reserve(offered.size());
+  for (const stimuli::Set set : offered) names.emplace_back(stimuli::set_info(set).name);
+  options.sets.assign(names.begin(), names.begin() + std::ssize(defaults.sets));
+  options.repeats = defaults.repeats;
+
+  command.heading("Images");
+  command.option("--sets", options.sets, fmt::format("Any of {}", fmt::join(names, ", ")))
+      .commas()
+      .one_of(names)
+      .value_name("SET");
+  command.option("--numbers", options.numbers, "Numbers of objects, such as 1,2,4-8")
+      .commas()
+      .value_name("N")
+      .default_text(fmt::format("{}-{}, as far as a set goes", defaults.fewest, defaults.most));
+  command.option("--repeats", options.repeats, "Images for each set and number").at_least(1);
+  add_seed(command, options.image.seed);
+  command
+      .option("--purpose", options.image.purpose,
+              "A name such as training or test; each name gives other images")
+      .value_name("NAME");
+}
+
+void add_override_options(Command& command, StimuliOptions& options) {
+  stimuli::Overrides& overrides = options.overrides;
+  command.option("--side", options.image.side, "Resize the images to this width, with soft edges")
+      .value_name("PIXELS")
+      .range(8, 1024)
+      .default_text("the set's full size");
+  command.heading("Departures from the sets, in pixels of the full size");
+  command.option("--radius", overrides.radius, "The radius of every object").above(0);
+  command.option("--total-area", overrides.total_area, "Scale the objects to this summed area")
+      .above(0)
+      .excludes("--radius");
+  command.option("--intensity", overrides.intensity, "The intensity of every object")
+      .range(0, 1)
+      .above(0);
+  command.flag("--invert", overrides.inverted, "Dark objects on white");
+}
+
+void add_file_options(Command& command, StimuliOptions& options) {
+  command.heading("Output");
+  add_out(command, options.out);
+  command.choice("--dtype", options.type,
+                 {{"float32", PixelType::float32}, {"uint8", PixelType::uint8}},
+                 "Of images.npy: from 0 to 1, or from 0 to 255");
+  command.flag("--no-npy", options.no_npy, "Write no images.npy");
+  command.option("--most-png", options.most_png, "Write PNG files for this many images at most")
+      .range(0, 250'000);
+  add_threads(command, options.image.threads);
+  add_json(command, options.json);
+}
+
+}  // namespace
+
+void add_stimuli(Command& parent, const StimuliDefaults& defaults) {
+  Command& command =
+      parent.subcommand("stimuli", "Export the study's images as PNG and .npy, with their cues");
+  auto& options = command.make<StimuliOptions>();
+  std::vector<stimuli::Set> offered = defaults.sets;
+  offered.insert(offered.end(), defaults.further_sets.begin(), defaults.further_sets.end());
+
+  add_design_options(command, offered, defaults, options);
+  if (!stimuli::set_info(offered.front()).is_binary) add_override_options(command, options);
+  if (std::ranges::count(offered, stimuli::Set::morphing_ellipse) > 0) {
+    command.option("--elongations", options.elongations, "Of the morphing ellipse")
+        .commas()
+        .above(0)
+        .default_text("0.2 to 5 in steps of 0.2");
+  }
+  add_file_options(command, options);
+  command.example(defaults.program + " stimuli --out images");
+  command.example(fmt::format("{} stimuli --sets {} --numbers 1-5 --repeats 200 --purpose test",
+                              defaults.program, options.sets.front()));
+  command.on_run([&options, defaults](const Invocation& invocation) {
+    run_stimuli(options, defaults, invocation);
+  });
+}
+
+}  // namespace numerus::app
