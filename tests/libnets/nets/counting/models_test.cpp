@@ -37,7 +37,8 @@ TEST(Hcnn, LearnsToCountAndKeepsItsBestEpoch) {
 void plain_divergence(Machine& machine, Machine& velocities, const Tensor& v0, const Tensor& draws,
                       const RbmOptions& options) {
   const Tensor h0 = (v0.mm(machine.weights.t()) + machine.hidden_bias).sigmoid();
-  const Tensor v1 = ((draws < h0).to(at::kDouble).mm(machine.weights) + machine.visible_bias).sigmoid();
+  const Tensor v1 =
+      ((draws < h0).to(at::kDouble).mm(machine.weights) + machine.visible_bias).sigmoid();
   const Tensor h1 = (v1.mm(machine.weights.t()) + machine.hidden_bias).sigmoid();
   const auto move = [&](Tensor& value, Tensor& velocity, const Tensor& slope) {
     velocity = options.momentum * velocity + options.learning_rate * slope;
@@ -91,10 +92,10 @@ TEST(Dbn, LearnsToReconstructAndCarriesNumber) {
   const Examples training = test::counting_examples("training", 400);
   const Examples held_out = test::counting_examples("test", 100);
   Dbn network;
-  const History first = network.grow(Rbm(784, 100, {.batch = 50}), training.inputs, held_out.inputs,
-                                     {.epochs = 20});
-  const History second = network.grow(Rbm(100, 60, {.batch = 50}), training.inputs, held_out.inputs,
-                                      {.epochs = 10});
+  const History first =
+      network.grow(Rbm(784, 100, {.batch = 50}), training.inputs, held_out.inputs, {.epochs = 20});
+  const History second =
+      network.grow(Rbm(100, 60, {.batch = 50}), training.inputs, held_out.inputs, {.epochs = 10});
 
   // Guessing each pixel's mean would leave its variance.
   EXPECT_LT(first.back().validation_loss, 0.6 * arma::mean(arma::var(held_out.inputs, 0, 1)));

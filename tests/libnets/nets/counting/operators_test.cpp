@@ -32,7 +32,8 @@ void expect_twins(const Model& fast, const Model& plain, const NamedTensors& val
   EXPECT_LT(relative_gap(actual, expected), float_gap);
 
   RandomStream random(1, "slopes");
-  const Tensor slopes = normal_tensor(expected.sizes(), 1, random);
+  // Off center, so that a gradient with one entry is not lost in cancellation.
+  const Tensor slopes = normal_tensor(expected.sizes(), 1, random) + 1;
   const Gradients actual_gradients = gradients_of(actual, floats, slopes);
   const Gradients expected_gradients = gradients_of(expected, doubles, slopes.to(at::kDouble));
   std::size_t index = 0;
@@ -80,7 +81,7 @@ TEST(NetOperators, LinearMatchesLibTorchInAnyLayout) {
           },
           [](const NamedTensors& t) { return at::linear(t.at("x"), t.at("w"), t.at("b")); },
           {{"x", normal_tensor({size(1, 19), size(2, 70)}, 1, random)},
-           {"w", normal_tensor({size(4, 33), size(2, 70)}, 1, random)},
+           {"w", normal_tensor({size(4, 33), size(2, 70)}, 1, random) + 1},
            {"b", normal_tensor({size(4, 33)}, 1, random)}});
     }
   });
