@@ -68,8 +68,7 @@ int main(int argc, char** argv) try {
     readout = nets::fit_readout(features, training.labels, {}, compute);
     return accuracy(nets::classify(readout, features), training.labels);
   });
-  timed("DBN inference",
-        [&] { return accuracy(nets::classify(readout, dbn.features(test.inputs)), test.labels); });
+  timed("DBN inference", [&] { return accuracy(dbn.classify(readout, test.inputs), test.labels); });
   return 0;
 } catch (const std::exception& error) {
   std::puts(error.what());

@@ -41,7 +41,9 @@ def hcnn_jobs(tuned):
             return share_right(torch.cat([scores(some) for some in images.split(128)]))
 
     def train():
-        optimizer = torch.optim.RMSprop(model.parameters(), 5e-4, 0.7, foreach=tuned)
+        optimizer = torch.optim.RMSprop(model.parameters(), 5e-4, 0.7, 1e-5, foreach=tuned)
+        for value in model.parameters():  # TensorFlow's start, as in the paper.
+            optimizer.state[value] = {"step": torch.zeros(()), "square_avg": torch.ones_like(value)}
         for _ in range(epochs):
             model.train()
             losses = []

@@ -1,5 +1,6 @@
 #include "nets/tensors.hpp"
 
+#include <malloc.h>
 #include <omp.h>
 
 #include <algorithm>
@@ -15,13 +16,21 @@ namespace numerus::nets {
 
 namespace {
 
+void prepare_process() {
+  at::set_num_threads(1);
+  // A step frees the tensors that the next one allocates. By default they would go back to the
+  // system, and faulting them in again would take a third of the time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
 /// Keeps LibTorch, oneDNN and BLAS on the calling thread, and flushes denormal numbers to zero:
 /// the moments of a dead unit decay into them, and some processors then run many times slower.
 class OneThread {
  public:
   OneThread() : threads_(omp_get_max_threads()) {
     static std::once_flag once;
-    std::call_once(once, [] { at::set_num_threads(1); });
+    std::call_once(once, prepare_process);
     at::internal::lazy_init_num_threads();
     omp_set_num_threads(1);
     std::fegetenv(&arithmetic_);

@@ -9,6 +9,7 @@
 
 #include "numerus/core/random.hpp"
 #include "numerus/nets/compute.hpp"
+#include "numerus/nets/readout.hpp"
 #include "numerus/nets/training.hpp"
 
 namespace numerus::nets {
@@ -48,6 +49,8 @@ class Rbm {
   void load(const std::filesystem::path& file);
 
  private:
+  friend struct Dbn;
+  struct Stack;
   struct State;
   std::unique_ptr<State> state_;
 };
@@ -60,6 +63,9 @@ struct Dbn {
   /// The responses of the top layer, or of layer `depth` counted from 1: units x examples.
   [[nodiscard]] arma::fmat features(const arma::fmat& inputs) const;
   [[nodiscard]] arma::fmat features(const arma::fmat& inputs, std::size_t depth) const;
+
+  /// As nets::classify() on the top layer's responses, which are never held whole.
+  [[nodiscard]] arma::uvec classify(const Readout& readout, const arma::fmat& inputs) const;
 
   /// Trains `top` on the responses of the layers so far, which stay as they are, and adds it.
   History grow(Rbm top, const arma::fmat& training, const arma::fmat& validation,

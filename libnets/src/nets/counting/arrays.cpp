@@ -6,7 +6,9 @@
 #include <fmt/format.h>
 
 #include "nets/kernels/vectors.hpp"
+#include "nets/operators.hpp"
 #include "numerus/core/error.hpp"
+#include "numerus/tables/memory.hpp"
 
 namespace numerus::nets {
 
@@ -58,16 +60,44 @@ Tensor batch_of(const Tensor& order, std::size_t batch, std::size_t step) {
   return order.slice(0, step * batch, (step + 1) * batch);
 }
 
-arma::fmat map_columns(const arma::fmat& inputs, std::size_t rows, std::int64_t most,
-                       const Compute& compute, const std::function<Tensor(const Tensor&)>& model) {
+arma::fmat map_columns(const arma::fmat& inputs, std::size_t width, std::size_t rows,
+                       std::int64_t most, const Compute& compute,
+                       const std::function<Tensor(const Tensor&)>& model) {
+  if (inputs.n_rows != width) check_inputs(inputs, width, "inputs");
   arma::fmat outputs(rows, inputs.n_cols, arma::fill::none);
+  tables::prefer_huge_pages(outputs.memptr(), outputs.n_elem * sizeof(float));
   const Tensor from = view_of(inputs);
   const Tensor to = view_of(outputs);
   for_each_shard(split(from.size(0), most, compute), compute, [&](const Shard& shard) {
+    // Checked a shard at a time, the inputs come from memory only once.
+    if (!vectors::all_finite(inputs.colptr(shard.first), shard.count * width)) {
+      check_inputs(inputs, width, "inputs");
+    }
     const at::NoGradGuard no_gradients;
     shard.of(to).copy_(model(shard.of(from).to(device_of(compute))));
   });
   return outputs;
+}
+
+arma::uvec classify_columns(const Readout& readout, const arma::fmat& inputs, std::size_t width,
+                            std::int64_t most, const Compute& compute,
+                            const std::function<Tensor(const Tensor&)>& model) {
+  if (readout.weights.is_empty() || readout.bias.n_elem != readout.weights.n_rows) {
+    throw InputError({.cause = "a readout needs weights, and a bias for each of their rows"});
+  }
+  const Tensor weights = view_of(readout.weights).to(device_of(compute)).t();
+  const Tensor bias = view_of(readout.bias).to(device_of(compute)).squeeze(0);
+  const arma::fmat scores =
+      map_columns(inputs, width, bias.size(0), most, compute, [&](const Tensor& some) {
+        const Tensor features = model(some);
+        if (features.size(1) != weights.size(1)) {
+          throw InputError(
+              {.cause = fmt::format("the readout takes {} features, and the model gives {}",
+                                    weights.size(1), features.size(1))});
+        }
+        return linear(features, weights, bias);
+      });
+  return arma::index_max(scores, 0).t();
 }
 
 }  // namespace numerus::nets

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "nets/tensors.hpp"
-#include "numerus/nets/training.hpp"
+#include "numerus/nets/readout.hpp"
 
 namespace numerus::nets {
 
@@ -27,10 +27,16 @@ void check_option(double value, double least, double most, std::string_view name
 /// The examples of one step, out of that order. An epoch's last batch may be short.
 [[nodiscard]] Tensor batch_of(const Tensor& order, std::size_t batch, std::size_t step);
 
-/// Applies `model` (examples x values on the device, to examples x `rows`) to the columns of
-/// `inputs`, `most` at a time, with no gradients.
-[[nodiscard]] arma::fmat map_columns(const arma::fmat& inputs, std::size_t rows, std::int64_t most,
-                                     const Compute& compute,
+/// Applies `model` (examples x `width` on the device, to examples x `rows`) to the columns of
+/// `inputs`, `most` at a time, with no gradients. Throws as check_inputs() does.
+[[nodiscard]] arma::fmat map_columns(const arma::fmat& inputs, std::size_t width, std::size_t rows,
+                                     std::int64_t most, const Compute& compute,
                                      const std::function<Tensor(const Tensor&)>& model);
+
+/// The class that `readout` gives to what `model` makes of each column of `inputs`.
+[[nodiscard]] arma::uvec classify_columns(const Readout& readout, const arma::fmat& inputs,
+                                          std::size_t width, std::int64_t most,
+                                          const Compute& compute,
+                                          const std::function<Tensor(const Tensor&)>& model);
 
 }  // namespace numerus::nets

@@ -89,10 +89,11 @@ class HcnnLearner : public Learner {
   }
 
   Validation end_epoch() override {
-    const arma::fmat scores = map_columns(
-        validation_.inputs, options_.classes, hcnn_shard, compute_, [&](const Tensor& images) {
-          return hcnn_scores(weights_, hcnn_features(weights_, images, options_.side));
-        });
+    const arma::fmat scores =
+        map_columns(validation_.inputs, images_.size(1), options_.classes, hcnn_shard, compute_,
+                    [&](const Tensor& images) {
+                      return hcnn_scores(weights_, hcnn_features(weights_, images, options_.side));
+                    });
     const Tensor labels = label_tensor(validation_.labels);
     const Validation result = {
         .loss = summed_cross_entropy(view_of(scores), labels).item<double>() / scores.n_cols,
@@ -177,9 +178,8 @@ History Hcnn::train(const Examples& training, const Examples& validation,
 
 arma::fmat Hcnn::features(const arma::fmat& images) const {
   const HcnnOptions& model = state_->options;
-  check_inputs(images, model.side * model.side, "images");
   return map_columns(
-      images, model.dense_units, hcnn_shard, state_->compute,
+      images, model.side * model.side, model.dense_units, hcnn_shard, state_->compute,
       [&](const Tensor& some) { return hcnn_features(state_->weights, some, model.side); });
 }
 

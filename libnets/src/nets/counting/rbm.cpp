@@ -16,7 +16,7 @@ namespace numerus::nets {
 
 namespace {
 
-constexpr std::int64_t rbm_shard = 256;
+constexpr std::int64_t rbm_shard = 128;
 
 Machine first_machine(std::int64_t visible, std::int64_t hidden, const RbmOptions& options,
                       const Compute& compute) {
@@ -153,16 +153,44 @@ History Rbm::train(const arma::fmat& training, const arma::fmat& validation,
   return history;
 }
 
-arma::fmat Rbm::features(const arma::fmat& inputs) const {
-  const Machine& machine = state_->machine;
-  check_inputs(inputs, machine.weights.size(1), "inputs");
-  const at::ScalarType type = product_type(state_->compute);
-  Tensor upward;
-  on_one_thread([&] { upward = machine.weights.to(type).t(); });
-  return map_columns(inputs, upward.size(1), rbm_shard, state_->compute, [&](const Tensor& some) {
-    return probabilities_given(rounded(some, type), upward, machine.hidden_bias);
-  });
-}
+/// Machines from the bottom up, ready to pass a shard through all of them while it is in cache.
+struct Rbm::Stack {
+  Stack(const Rbm* first, std::size_t depth) : compute(first->state_->compute) {
+    on_one_thread([&] {
+      for (const Rbm* layer = first; layer < first + depth; ++layer) {
+        const Machine& machine = layer->state_->machine;
+        if (layer != first && machine.weights.size(1) != rows()) {
+          throw InputError({.cause = fmt::format("a layer of {} units lies under one that takes {}",
+                                                 rows(), machine.weights.size(1))});
+        }
+        upward.push_back(
+            rounded(machine.weights, product_type(compute)).to(device_of(compute)).t());
+        biases.push_back(machine.hidden_bias.to(device_of(compute)));
+      }
+    });
+  }
+
+  [[nodiscard]] std::int64_t width() const { return upward.front().size(0); }
+  [[nodiscard]] std::int64_t rows() const { return upward.back().size(1); }
+
+  Tensor operator()(Tensor values) const {
+    for (std::size_t layer = 0; layer < upward.size(); ++layer) {
+      values =
+          probabilities_given(rounded(values, product_type(compute)), upward[layer], biases[layer]);
+    }
+    return values;
+  }
+
+  [[nodiscard]] arma::fmat features(const arma::fmat& inputs) const {
+    return map_columns(inputs, width(), rows(), rbm_shard, compute, *this);
+  }
+
+  Compute compute;
+  std::vector<Tensor> upward;
+  std::vector<Tensor> biases;
+};
+
+arma::fmat Rbm::features(const arma::fmat& inputs) const { return Stack(this, 1).features(inputs); }
 
 void Rbm::save(const std::filesystem::path& file) const {
   save_state(file, state_->machine.named());
@@ -174,9 +202,13 @@ arma::fmat Dbn::features(const arma::fmat& inputs) const { return features(input
 
 arma::fmat Dbn::features(const arma::fmat& inputs, std::size_t depth) const {
   check_option(depth, 1, layers.size(), "the depth");
-  arma::fmat responses = layers[0].features(inputs);
-  for (std::size_t layer = 1; layer < depth; ++layer) responses = layers[layer].features(responses);
-  return responses;
+  return Rbm::Stack(layers.data(), depth).features(inputs);
+}
+
+arma::uvec Dbn::classify(const Readout& readout, const arma::fmat& inputs) const {
+  check_option(layers.size(), 1, 1000, "the depth");
+  const Rbm::Stack stack(layers.data(), layers.size());
+  return classify_columns(readout, inputs, stack.width(), rbm_shard, stack.compute, stack);
 }
 
 History Dbn::grow(Rbm top, const arma::fmat& training, const arma::fmat& validation,

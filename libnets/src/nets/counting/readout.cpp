@@ -152,17 +152,9 @@ Readout fit_readout(const arma::fmat& features, const arma::uvec& labels,
 }
 
 arma::uvec classify(const Readout& readout, const arma::fmat& features, const Compute& compute) {
-  check_inputs(features, readout.weights.n_cols, "features");
-  if (readout.weights.is_empty() || readout.bias.n_elem != readout.weights.n_rows) {
-    throw InputError({.cause = "a readout needs weights, and a bias for each of their rows"});
-  }
-  const Compute settled = resolved(compute);
-  const Tensor weights = view_of(readout.weights).to(device_of(settled));
-  const Tensor bias = view_of(readout.bias).to(device_of(settled)).squeeze(0);
-  const arma::fmat scores =
-      map_columns(features, readout.bias.n_elem, readout_shard(features.n_rows), settled,
-                  [&](const Tensor& some) { return linear(some, weights.t(), bias); });
-  return arma::index_max(scores, 0).t();
+  const std::size_t width = readout.weights.n_cols;
+  return classify_columns(readout, features, width, readout_shard(width + 1), resolved(compute),
+                          [](const Tensor& some) { return some; });
 }
 
 }  // namespace numerus::nets

@@ -103,6 +103,8 @@ TEST(Dbn, LearnsToReconstructAndCarriesNumber) {
   EXPECT_EQ(network.features(held_out.inputs, 1).n_rows, 100);
   const Readout readout = fit_readout(network.features(training.inputs), training.labels);
   EXPECT_GT(accuracy_of(readout, network.features(held_out.inputs), held_out.labels), 0.8);
+  const arma::fmat top = network.layers[1].features(network.layers[0].features(held_out.inputs));
+  EXPECT_TRUE(arma::all(network.classify(readout, held_out.inputs) == classify(readout, top)));
 }
 
 TEST(Readout, ReachesTheMaximumOfTheLikelihood) {
@@ -146,6 +148,7 @@ TEST(Nets, RefuseBadInput) {
   EXPECT_REFUSED(Hcnn().train(good, {good.inputs, {0}}, {}), "1 labels for 6 examples");
   EXPECT_REFUSED(Hcnn().train(good, good, {.epochs = 0}), "at least one epoch");
   EXPECT_REFUSED(Hcnn().features(good.inputs.t()), "6 values each, and the model takes 784");
+  EXPECT_REFUSED(Hcnn().features(bad.inputs), "example 5");
   EXPECT_REFUSED(Hcnn({.side = 30}), "multiple of 4");
   EXPECT_REFUSED(Hcnn({.dropout = 1}), "dropout is 1");
   EXPECT_REFUSED(Rbm(784, 0), "hidden units is 0");
