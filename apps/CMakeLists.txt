@@ -57,7 +57,10 @@ if(NUMERUS_FMRI)
   target_link_libraries(workflow_neuromarker PRIVATE tomlplusplus::tomlplusplus)
   # Debian describes cpp-httplib to pkg-config only, and conda-forge to CMake only.
   find_package(httplib CONFIG QUIET GLOBAL)
-  if(NOT httplib_FOUND)
+  if(httplib_FOUND)
+    # Before glibc 2.34, its name lookup needs a library that it does not list.
+    target_link_libraries(httplib::httplib INTERFACE anl)
+  else()
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
     add_library(httplib::httplib ALIAS PkgConfig::httplib)
