@@ -1,0 +1,63 @@
+// `numerus number-line`, which the front door hands over to.
+
+#include "common/command.hpp"
+#include "workflows/networks/stimuli/command.hpp"
+#include "workflows/number_line/settings.hpp"
+
+namespace numerus::app {
+namespace {
+
+void add_scale(Command& command, number_line::RunOptions& options) {
+  command.heading("Size, in place of the preset's");
+  command.flag("--full-size", options.full_size,
+               "Start from the thesis's size and schedule, which takes hours");
+  command.option("--side", options.side, "Pixels along the side of an image").range(40, 512);
+  command.option("--width", options.width, "The main model's filters, as a share of the thesis's")
+      .range(0.05, 2);
+  command.option("--sweep-width", options.sweep_width, "The same for all other models")
+      .range(0.05, 2);
+  command.option("--epochs", options.epochs, "Epochs of training").range(1, 10000);
+  command.option("--steps", options.steps, "Steps in an epoch").range(1, 100000);
+  command.option("--pairs", options.pairs, "Pairs of scenes in a step").range(1, 1000);
+  command.option("--rate", options.rate, "Adam's learning rate").above(0).below(1);
+  command.option("--images", options.images, "Test images of each number").range(2, 1000);
+}
+
+void add_number_line_run(Command& parent) {
+  Command& command = parent.subcommand("run", "Train the networks, probe them, and write a report");
+  auto& options = command.make<number_line::RunOptions>();
+  options.study.out = "number-line";
+  networks::add_study_options(command, options.study);
+  command
+      .option("--weights", options.weights,
+              "Pretrained AlexNet, from torch.save(dict(model.state_dict()), FILE)")
+      .value_name("FILE")
+      .default_text("a random start");
+  command.option("--parts", options.parts, "Run the line and only these experiments")
+      .commas()
+      .one_of(number_line::part_names())
+      .default_text("all");
+  add_scale(command, options);
+  command.example("numerus number-line run --out line");
+  command.example("numerus number-line run --out line --parts extrapolation --seeds 5");
+  command.example("numerus number-line run --out thesis --full-size --weights alexnet.pt");
+  command.on_run(
+      [&options](const Invocation& invocation) { number_line::run_study(options, invocation); });
+}
+
+}  // namespace
+}  // namespace numerus::app
+
+int main(int argc, char** argv) {
+  using namespace numerus::app;
+  using numerus::stimuli::Set;
+  Command root("numerus number-line", "Learn a number line from actions, after Rabiichuk (2022)");
+  add_number_line_run(root);
+  add_stimuli(root, {.program = "numerus number-line",
+                     .sets = {Set::standard, Set::size_contrast, Set::size_shape_contrast},
+                     .further_sets = {Set::uniform_dots, Set::dots_size, Set::dots_size_contrast,
+                                      Set::same_area, Set::same_hull, Set::same_perimeter,
+                                      Set::morphing_ellipse},
+                     .fewest = 0});
+  return run_program(root, argc, argv);
+}

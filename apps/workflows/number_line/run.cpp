@@ -1,0 +1,164 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "numerus/tables/tsv.hpp"
+#include "workflows/number_line/parts.hpp"
+#include "workflows/number_line/settings.hpp"
+
+namespace numerus::number_line {
+namespace {
+
+// From a random front, many small steps at a higher rate learn from far fewer pairs than the
+// thesis's 900 large ones.
+constexpr Scale quick_scale{96, 1, 0.25, 10, 100, 16, 3e-4, 50};
+constexpr Scale paper_scale{96, 1, 0.5, 30, 90, 30, 3e-4, 150};
+
+std::vector<Part> all_parts() {
+  return {line_part(),          robustness_part(), dimensions_part(), inputs_part(),
+          extrapolation_part(), untrained_part(),  ascent_part(),     comparison_part()};
+}
+
+/// The line and its controls head every report.
+std::vector<Part> chosen_parts(const std::vector<std::string>& names) {
+  std::vector<Part> parts = all_parts();
+  std::erase_if(parts, [&](const Part& part) {
+    return !names.empty() && part.name != "line" && std::ranges::count(names, part.name) == 0;
+  });
+  return parts;
+}
+
+std::string scale_text(const Scale& scale) {
+  return fmt::format("{} pixels, {} pairs of scenes, {}", scale.side,
+                     app::grouped(scale.pairs_in_all()),
+                     scale.width == scale.sweep_width
+                         ? fmt::format("width {}", scale.width)
+                         : fmt::format("width {} for the main model and {} for the others",
+                                       scale.width, scale.sweep_width));
+}
+
+app::Report opening(const Lab& lab) {
+  const Scale& scale = lab.scale();
+  app::Report report("A number line learned from actions",
+                     fmt::format("After Rabiichuk (2022). {}.", scale_text(scale)));
+  std::vector<std::string> departures;
+  if (!lab.is_pretrained()) {
+    departures.emplace_back(
+        "The encoder starts at random. This departs from the thesis, whose first two convolutions "
+        "were AlexNet's, pretrained on ImageNet; --weights loads those.");
+  }
+  if (scale.side < thesis_scale.side || std::min(scale.width, scale.sweep_width) < 1 ||
+      scale.pairs_in_all() < thesis_scale.pairs_in_all()) {
+    departures.push_back(
+        fmt::format("The run is smaller than the thesis's ({}), which --full-size gives.",
+                    scale_text(thesis_scale)));
+  }
+  if (!departures.empty()) report.warning(fmt::format("{}", fmt::join(departures, " ")));
+  return report;
+}
+
+std::string methods_text(const Lab& lab, const networks::Study& study) {
+  const Scale& scale = lab.scale();
+  return fmt::format(
+      "Scenes were laid out at the thesis's size and drawn {0} x {0} pixels large. The encoder had "
+      "four convolutions of 64, 192, 256 and 128 filters, times {1} in the main model and {2} in "
+      "the "
+      "others, and two dense layers. {3} Each model was trained by Adam at a rate of {4} on the "
+      "negative log likelihood of the action, for {5} of {6}, each a fresh walk of {7}. It was "
+      "tested on {8} fresh images of each number and a fresh walk of {9} actions. The line is the "
+      "first principal component of the test embeddings, and perceived number is the distance from "
+      "the empty image. Weber fractions are maximum likelihood fits of the model of Pica et al. "
+      "(2004) to comparisons of perceived number, at ratios up to 2 and with no image used twice. "
+      "t-SNE had perplexity 30, 1,000 iterations and a random start. The networks ran in {10}; "
+      "untrained encoders in float32. {11}",
+      scale.side, scale.width, scale.sweep_width,
+      lab.is_pretrained() ? "The first two convolutions were loaded from a file, at their full "
+                            "width, and stayed frozen."
+                          : "Every layer started at random and was trained.",
+      scale.rate, app::counted(scale.epochs, "epoch"), app::counted(scale.steps, "step"),
+      app::counted(scale.pairs, "action"), scale.images,
+      app::grouped(test_actions_an_image * scale.images), study.compute_text(),
+      lab.seeds().size() == 1
+          ? fmt::format("The seed was {}.", lab.seeds().front())
+          : fmt::format("Tables give the mean of seeds {0} to {1}, and figures show seed {0}.",
+                        lab.seeds().front(), lab.seeds().back()));
+}
+
+void write_tables(const Lab& lab, const std::vector<Observed>& observed,
+                  const app::OutputFolder& out) {
+  tables::TsvWriter models(
+      {"model", "observer", "seed", "action_error", "r", "ordered_steps", "pc1", "weber"});
+  tables::TsvWriter lines(
+      {"model", "observer", "seed", "number", "mean", "sd", "perceived_mean", "perceived_sd"});
+  for (const auto& [observer, model, seed, tested] : observed) {
+    models.row(lab.name(model), observer, seed, tested->action_error, r_of(*tested),
+               ordered_of(*tested), tested->explained, tested->weber);
+    for (arma::uword number = 0; number < tested->along.n_rows; ++number) {
+      const arma::rowvec along = tested->along.row(number);
+      const arma::rowvec perceived = tested->perceived.row(number);
+      lines.row(lab.name(model), observer, seed, number, arma::mean(along), arma::stddev(along),
+                arma::mean(perceived), arma::stddev(perceived));
+    }
+  }
+  out.write("models.tsv", models.text());
+  out.write("lines.tsv", lines.text());
+}
+
+app::Json details_of(const Lab& lab) {
+  const Scale& scale = lab.scale();
+  return {{"front", lab.is_pretrained() ? "pretrained" : "random"},
+          {"scale",
+           {{"side", scale.side},
+            {"width", scale.width},
+            {"sweep_width", scale.sweep_width},
+            {"epochs", scale.epochs},
+            {"steps", scale.steps},
+            {"pairs", scale.pairs},
+            {"rate", scale.rate},
+            {"images", scale.images}}}};
+}
+
+}  // namespace
+
+Scale scale_of(const RunOptions& options) {
+  const bool quick = options.study.preset == networks::Preset::quick;
+  const Scale& preset = quick ? quick_scale : paper_scale;
+  const Scale& base = options.full_size ? thesis_scale : preset;
+  const double width = options.width.value_or(base.width);
+  return {options.side.value_or(base.side),
+          width,
+          options.sweep_width.value_or(std::min(base.sweep_width, width)),
+          options.epochs.value_or(base.epochs),
+          options.steps.value_or(base.steps),
+          options.pairs.value_or(base.pairs),
+          options.rate.value_or(base.rate),
+          options.images.value_or(base.images)};
+}
+
+std::vector<std::string> part_names() {
+  std::vector<std::string> names;
+  for (const Part& part : all_parts()) names.push_back(part.name);
+  return names;
+}
+
+void run_study(const RunOptions& options, const app::Invocation& invocation) {
+  networks::Study study("numerus number-line", options.study, invocation);
+  std::vector<std::filesystem::path> inputs;
+  if (options.weights) inputs.push_back(*options.weights);
+  Lab lab(study, options);
+
+  const std::vector<Part> parts = chosen_parts(options.parts);
+  std::vector<Model> models;
+  for (const Part& part : parts)
+    models.insert(models.end(), part.models.begin(), part.models.end());
+  lab.train(models);
+
+  Results results{.report = opening(lab)};
+  for (const Part& part : parts) part.write(lab, part.models, results);
+  results.report.methods(methods_text(lab, study));
+  write_tables(lab, results.observed, study.out());
+  study.finish(results.claims, std::move(results.report), details_of(lab), inputs);
+}
+
+}  // namespace numerus::number_line
