@@ -123,6 +123,13 @@ double f_tail(double f, double df, double error_df) {
              : math::ibetac(df / 2, error_df / 2, scaled / (error_df + scaled), Policy());
 }
 
+double critical_f(double tail, double df, double error_df) {
+  if (!is_probability(tail) || !is_df(df) || !is_df(error_df)) return not_a_number;
+  double effect_share = 0;
+  const double error_share = math::ibeta_inv(error_df / 2, df / 2, tail, &effect_share, Policy());
+  return effect_share / df / (error_share / error_df);
+}
+
 double studentized_range_tail(double range, double means, double df) {
   if (!(range >= 0 && means >= 2 && df >= 1) || !is_df(df) || !is_df(means)) return not_a_number;
   if (std::isinf(range * range)) return 0;

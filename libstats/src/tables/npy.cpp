@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <charconv>
 #include <memory>
+#include <numeric>
+#include <stdexcept>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,6 +11,7 @@
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/files.hpp"
 #include "numerus/tables/npy_header.hpp"
+#include "numerus/tables/npy_rows.hpp"
 #include "tables/cells.hpp"
 #include "tables/source.hpp"
 
@@ -69,26 +72,118 @@ void check_length(const Source& source, const ByteReader& reader, std::size_t by
                     .remedy = "Copy or download the file again."});
 }
 
+/// The numbers of a file, from its start to its end.
+class NpyValues {
+ public:
+  explicit NpyValues(const Source& source)
+      : reader_(source.file),
+        header_(read_header(source, reader_)),
+        read_(value_reader(header_.type)) {
+    if (read_ == nullptr) {
+      throw InputError(
+          {.file = source.name,
+           .cause = fmt::format("arrays of type {} are not read as numbers", quote(header_.type)),
+           .remedy = "Save it with numpy.save(file, array.astype(float))."});
+    }
+    check_length(source, reader_, StoredArray{.shape = header_.shape}.size() * value_bytes());
+  }
+
+  [[nodiscard]] const Header& header() const { return header_; }
+
+  /// Reads `count` values from the `first`, which must not lie behind those already read.
+  void read(std::size_t first, std::size_t count, const Consumer& consume) {
+    if (first < position_) throw std::invalid_argument("a value is asked for twice");
+    reader_.skip((first - position_) * value_bytes());
+    read_(reader_, count, header_.big_endian, consume);
+    position_ = first + count;
+  }
+  void finish() { reader_.finish(); }
+
+ private:
+  [[nodiscard]] std::size_t value_bytes() const { return header_.type[1] - '0'; }
+
+  ByteReader reader_;
+  Header header_;
+  ValueReader read_;
+  std::size_t position_ = 0;
+};
+
+/// Where a column, counted with the last axis fastest, stands when the first axis is fastest.
+std::size_t fortran_column(std::size_t column, const std::vector<std::size_t>& shape) {
+  std::size_t stored = 0;
+  for (std::size_t axis = shape.size() - 1; axis > 0; --axis) {
+    stored = stored * shape[axis] + column % shape[axis];
+    column /= shape[axis];
+  }
+  return stored;
+}
+
+void read_by_row(NpyValues& file, const arma::uvec& rows, std::size_t columns, std::size_t first,
+                 arma::fmat& values) {
+  for (const arma::uword k : arma::uvec(arma::sort_index(rows))) {
+    float* next = values.colptr(k);
+    file.read(rows[k] * columns + first, values.n_rows,
+              [&](auto piece) { next = std::ranges::copy(piece, next).out; });
+  }
+}
+
+void read_by_column(NpyValues& file, const arma::uvec& rows, std::size_t first,
+                    arma::fmat& values) {
+  const std::vector<std::size_t>& shape = file.header().shape;
+  arma::uvec stored(values.n_rows);
+  for (arma::uword k = 0; k < stored.n_elem; ++k) stored[k] = fortran_column(first + k, shape);
+  const arma::uword lowest = rows.min();
+  std::vector<float> span(rows.max() + 1 - lowest);
+  for (const arma::uword k : arma::uvec(arma::sort_index(stored))) {
+    float* next = span.data();
+    file.read(stored[k] * shape.front() + lowest, span.size(),
+              [&](auto piece) { next = std::ranges::copy(piece, next).out; });
+    for (arma::uword i = 0; i < rows.n_elem; ++i) values.at(k, i) = span[rows[i] - lowest];
+  }
+}
+
 }  // namespace
 
 StoredArray open_npy(const Source& source) {
-  auto reader = std::make_shared<ByteReader>(source.file);
-  const Header header = read_header(source, *reader);
-  const ValueReader read_values = value_reader(header.type);
-  if (read_values == nullptr) {
-    throw InputError(
-        {.file = source.name,
-         .cause = fmt::format("arrays of type {} are not read as numbers", quote(header.type)),
-         .remedy = "Save it with numpy.save(file, array.astype(float))."});
-  }
-  StoredArray array = {.shape = header.shape, .column_major = header.fortran_order};
-  check_length(source, *reader, array.size() * (header.type[1] - '0'));
-  array.read = [reader, read_values, count = array.size(),
-                swap = header.big_endian](const Consumer& consume) {
-    read_values(*reader, count, swap, consume);
-    reader->finish();
+  auto file = std::make_shared<NpyValues>(source);
+  StoredArray array = {.shape = file->header().shape, .column_major = file->header().fortran_order};
+  array.read = [file, count = array.size()](const Consumer& consume) {
+    file->read(0, count, consume);
+    file->finish();
   };
   return array;
+}
+
+NpyRows::NpyRows(std::filesystem::path file) : file_(std::move(file)) {
+  if (file_ == "-" || std::filesystem::is_other(file_)) {
+    throw InputError({.file = Source(file_).name,
+                      .cause = "this array is read several times, so it cannot come from a pipe",
+                      .remedy = "Save it as a file."});
+  }
+  shape_ = NpyValues(Source(file_)).header().shape;
+}
+
+std::size_t NpyRows::column_count() const {
+  return std::accumulate(shape_.begin() + 1, shape_.end(), std::size_t{1}, std::multiplies());
+}
+
+void NpyRows::read(const arma::uvec& rows, std::size_t first, std::size_t count,
+                   arma::fmat& values) const {
+  if (arma::any(rows >= row_count()) || first + count > column_count()) {
+    throw std::out_of_range("a row or column is past the end of " + file_.string());
+  }
+  values.set_size(count, rows.n_elem);
+  if (values.is_empty()) return;
+  NpyValues file{Source(file_)};
+  if (file.header().shape != shape_) {
+    throw InputError({.file = file_, .cause = "the file changed while it was being read"});
+  }
+  if (file.header().fortran_order) {
+    read_by_column(file, rows, first, values);
+  } else {
+    read_by_row(file, rows, column_count(), first, values);
+  }
+  file.finish();
 }
 
 std::vector<NamedColumn> npy_columns(const Source& source) {

@@ -17,6 +17,19 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+/// IEEE 754's 16-bit float, in which networks' responses are often saved.
+struct Half {
+  std::uint16_t bits;
+
+  operator double() const {
+    // Moved into a float's fields, its exponent is short by 112, and subnormals stay right.
+    const std::uint32_t size = static_cast<std::uint32_t>(bits & 0x7fff) << 13;
+    const bool finite = (bits & 0x7c00) != 0x7c00;
+    const double value = std::bit_cast<float>(finite ? size : size | 0x7f800000) * 0x1p112;
+    return (bits & 0x8000) != 0 ? -value : value;
+  }
+};
+
 template <typename Value>
 void stream(ByteReader& reader, std::size_t count, bool swap, const Consumer& consume) {
   std::vector<Value> stored(std::min<std::size_t>(count, 1 << 15));
@@ -39,7 +52,7 @@ ValueReader value_reader(std::string_view type) {
       {"f8", stream<double>},        {"f4", stream<float>},         {"i8", stream<std::int64_t>},
       {"i4", stream<std::int32_t>},  {"i2", stream<std::int16_t>},  {"i1", stream<std::int8_t>},
       {"u8", stream<std::uint64_t>}, {"u4", stream<std::uint32_t>}, {"u2", stream<std::uint16_t>},
-      {"u1", stream<std::uint8_t>},  {"b1", stream<std::uint8_t>}};
+      {"u1", stream<std::uint8_t>},  {"b1", stream<std::uint8_t>},  {"f2", stream<Half>}};
   const auto found = streams.find(type);
   return found == streams.end() ? nullptr : found->second;
 }

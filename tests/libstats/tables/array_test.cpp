@@ -6,7 +6,9 @@
 
 #include "libstats/tables/fixtures.hpp"
 #include "numerus/tables/connectomes.hpp"
+#include "numerus/tables/files.hpp"
 #include "numerus/tables/ids.hpp"
+#include "numerus/tables/npy_rows.hpp"
 #include "numerus/tables/table.hpp"
 #include "support/errors.hpp"
 
@@ -30,6 +32,28 @@ TEST(Arrays, EveryFormatGivesTheSameMatrix) {
   }
   EXPECT_THAT(read_array(table_fixture("matrix_savetxt.txt")).column_names,
               ElementsAre("a", "b", "c"));
+}
+
+TEST(Arrays, ReadsHalfFloats) {
+  EXPECT_THAT(read_array(table_fixture("halves.npy")).values,
+              ElementsAre(1.5, -65504, 0x1p-24, 0, arma::datum::inf, testing::IsNan()));
+}
+
+TEST(NpyRows, ReadsAnyRowsAndColumnsInEitherOrder) {
+  ScratchFolder folder;
+  write_file(folder / "c.npy.gz", file_text(table_fixture("counting_c.npy")));
+  for (const std::string& name :
+       {table_fixture("counting_c.npy"), table_fixture("counting_fortran.npy"),
+        (folder / "c.npy.gz").string()}) {
+    const NpyRows file(name);
+    EXPECT_THAT(file.shape(), ElementsAre(5, 2, 3, 4));
+    arma::fmat values;
+    file.read({4, 1}, 10, 3, values);
+    EXPECT_THAT(values, ElementsAre(106, 107, 108, 34, 35, 36)) << name;
+    EXPECT_THROW(file.read({5}, 0, 1, values), std::out_of_range);
+  }
+  EXPECT_REFUSED(NpyRows("-"), "pipe");
+  EXPECT_REFUSED(NpyRows(table_fixture("complex.npy")), "astype(float)");
 }
 
 TEST(Arrays, TellsLabelsFromData) {

@@ -40,6 +40,8 @@ class CellMoments {
 
 struct TwoWayOptions {
   SumOfSquares type = SumOfSquares::type2;
+  /// Without them `p` is left empty, which saves most of the time. Compare F with critical_f().
+  bool p_values = true;
   /// Zero uses every core. The result is the same for any count.
   unsigned threads = 0;
 };

@@ -17,6 +17,7 @@ namespace numerus::stats {
 [[nodiscard]] double critical_chi_square(double tail, double df);
 
 [[nodiscard]] double f_tail(double f, double df, double error_df);
+[[nodiscard]] double critical_f(double tail, double df, double error_df);
 
 /// Tukey's distribution: the range of `means` normal values over an independent estimate of their
 /// SD. Good to about nine digits.

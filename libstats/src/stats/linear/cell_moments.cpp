@@ -47,6 +47,31 @@ std::array<arma::mat, 3> effect_weights(const arma::umat& counts, SumOfSquares t
   return weights;
 }
 
+/// Each effect's sum of squares, from `means` (responses x cells) where every cell has `count`
+/// observations. The types then agree, and margins take the place of a product.
+std::array<arma::vec, 3> balanced_sums(const arma::mat& means, arma::uword first_levels,
+                                       double count) {
+  const arma::uword second_levels = means.n_cols / first_levels;
+  arma::mat first(means.n_rows, first_levels);
+  arma::mat second(means.n_rows, second_levels);
+  for (arma::uword cell = 0; cell < means.n_cols; ++cell) {
+    first.col(cell % first_levels) += means.col(cell);
+    second.col(cell / first_levels) += means.col(cell);
+  }
+  first /= second_levels;
+  second /= first_levels;
+  const arma::vec grand = arma::mean(second, 1);
+  first.each_col() -= grand;
+  arma::vec interaction(means.n_rows);
+  for (arma::uword cell = 0; cell < means.n_cols; ++cell) {
+    interaction += arma::square(means.col(cell) - first.col(cell % first_levels) -
+                                second.col(cell / first_levels));
+  }
+  second.each_col() -= grand;
+  return {arma::sum(arma::square(first), 1) * (count * second_levels),
+          arma::sum(arma::square(second), 1) * (count * first_levels), interaction * count};
+}
+
 }  // namespace
 
 CellMoments::CellMoments(arma::uword first_levels, arma::uword second_levels,
@@ -96,16 +121,22 @@ void CellMoments::add(const arma::mat& batch, const arma::uvec& first, const arm
 }
 
 TwoWayResult two_way_anova(const CellMoments& moments, const TwoWayOptions& options) {
-  const std::array<arma::mat, 3> weights = effect_weights(moments.counts(), options.type);
-  const arma::uword cells = moments.counts().n_elem;
-  const arma::uword observations = arma::accu(moments.counts());
+  const arma::umat& counts = moments.counts();
+  const bool balanced = counts.min() == counts.max() && counts[0] > 0;
+  std::array<arma::mat, 3> weights;
+  if (!balanced) weights = effect_weights(counts, options.type);
+  const arma::uword cells = counts.n_elem;
+  const arma::uword observations = arma::accu(counts);
   check_count(observations, cells + 1, "a design of " + std::to_string(cells) + " cells");
   const arma::uword responses = moments.means().n_rows;
   TwoWayResult result{.error_df = static_cast<double>(observations - cells)};
   const std::array effects = {&result.first, &result.second, &result.interaction};
+  const double first_df = counts.n_rows - 1.0;
+  const double second_df = counts.n_cols - 1.0;
+  const std::array df = {first_df, second_df, first_df * second_df};
   for (std::size_t e = 0; e < effects.size(); ++e) {
-    *effects[e] = {arma::vec(responses), arma::vec(responses), arma::vec(responses),
-                   static_cast<double>(weights[e].n_cols)};
+    *effects[e] = {arma::vec(responses), arma::vec(responses),
+                   arma::vec(options.p_values ? responses : 0), df[e]};
   }
   parallel_for(
       chunks_of(responses, testing_chunk), options.threads, [&](std::size_t index, unsigned) {
@@ -114,15 +145,19 @@ TwoWayResult two_way_anova(const CellMoments& moments, const TwoWayOptions& opti
             moments.means().rows(start, std::min(start + testing_chunk, responses) - 1);
         means.each_col() -= arma::vec(means.col(0));
         const arma::vec spread = arma::sum(arma::square(means), 1) * (1.0 * observations / cells);
+        std::array<arma::vec, 3> sums;
+        if (balanced) sums = balanced_sums(means, counts.n_rows, counts[0]);
         for (std::size_t e = 0; e < effects.size(); ++e) {
           TwoWayEffect& effect = *effects[e];
-          const arma::vec ss = arma::sum(arma::square(means * weights[e]), 1);
+          if (!balanced) sums[e] = arma::sum(arma::square(means * weights[e]), 1);
+          const arma::vec& ss = sums[e];
           for (arma::uword k = 0, unit = start; k < ss.n_elem; ++k, ++unit) {
             // With no error at all, the rounding of an absent effect would be infinitely
             // significant.
             effect.ss[unit] = ss[k] < 1e-26 * spread[k] ? 0 : ss[k];
             effect.f[unit] =
                 effect.ss[unit] / effect.df / (moments.residual_ss()[unit] / result.error_df);
+            if (!options.p_values) continue;
             effect.p[unit] = f_tail(effect.f[unit], effect.df, result.error_df);
           }
         }

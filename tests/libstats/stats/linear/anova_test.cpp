@@ -4,6 +4,7 @@
 
 #include "numerus/stats/cell_moments.hpp"
 #include "numerus/stats/contrasts.hpp"
+#include "numerus/stats/distributions.hpp"
 #include "numerus/stats/regression.hpp"
 #include "numerus/stats/repeated.hpp"
 #include "numerus/stats/t_test.hpp"
@@ -231,6 +232,33 @@ TEST(CellMoments, MatchAnAnovaOfEachResponse) {
     EXPECT_EQ(found.first.p[2], 0);
     EXPECT_TRUE(std::isnan(found.interaction.p[2]));
   }
+}
+
+TEST(CellMoments, TakeAShortcutWhereCellsAreEqual) {
+  RandomStream random(1, "equal cells");
+  const arma::uvec first = arma::repmat(arma::regspace<arma::uvec>(0, 3), 15, 1);
+  const arma::uvec second = arma::repelem(arma::regspace<arma::uvec>(0, 2), 20, 1);
+  const auto predictors = arma::conv_to<arma::mat>::from(arma::join_rows(first, second).eval());
+  arma::mat values = normal_values(random, 20, 60) + 1e5;
+  values.row(18).fill(0.1);
+  values.row(19) = predictors.col(0).t() / 7;
+  CellMoments moments(4, 3, 20);
+  moments.add(values, first, second);
+  const TwoWayResult found = two_way_anova(moments, {.p_values = false});
+  EXPECT_TRUE(found.first.p.is_empty());
+  for (arma::uword unit = 0; unit < 18; ++unit) {
+    const AnovaResult plain =
+        anova(values.row(unit).t(), predictors, full_factorial({factor("a", 4), factor("b", 3)}));
+    EXPECT_CLOSE(found.first.f[unit], plain.terms[0].f, 1e-7);
+    EXPECT_CLOSE(found.second.f[unit], plain.terms[1].f, 1e-7);
+    EXPECT_CLOSE(found.interaction.f[unit], plain.terms[2].f, 1e-7);
+    EXPECT_CLOSE(critical_f(plain.terms[2].p, found.interaction.df, found.error_df),
+                 plain.terms[2].f, 1e-7);
+  }
+  EXPECT_TRUE(std::isnan(found.first.f[18]));
+  EXPECT_TRUE(std::isinf(found.first.f[19]));
+  EXPECT_TRUE(std::isnan(found.second.f[19]));
+  EXPECT_TRUE(std::isnan(found.interaction.f[19]));
 }
 
 TEST(CellMoments, RefuseABadBatchWholeAndAnEmptyCell) {
