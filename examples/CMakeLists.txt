@@ -2,6 +2,9 @@
 find_package(Eigen3 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT NUMERUS_NETS)
+  list(FILTER sources EXCLUDE REGEX /nets_[^/]*$)
+endif()
 foreach(source ${sources})
   cmake_path(GET source STEM name)
   add_executable(example_${name} ${source})
@@ -12,6 +15,9 @@ foreach(source ${sources})
   target_compile_options(example_${name} PRIVATE -O0)
   target_link_libraries(example_${name} PRIVATE
     numerus::stats $<TARGET_NAME_IF_EXISTS:numerus::tables> Eigen3::Eigen)
+  if(name MATCHES ^nets_)
+    target_link_libraries(example_${name} PRIVATE numerus::nets numerus::probes numerus::stimuli)
+  endif()
   add_test(NAME Example.${name} COMMAND bash ${PROJECT_SOURCE_DIR}/tests/linking/check_example.sh
     ${name}.cpp $<TARGET_FILE:example_${name}>)
 endforeach()
