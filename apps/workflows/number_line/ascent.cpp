@@ -47,15 +47,14 @@ void write_ascent(Lab& lab, const std::vector<Model>& models, Results& results) 
   const auto label = [&](const char* name, arma::uword k) {
     return fmt::format("{}: response {}", name, app::fixed(responses(k), 1));
   };
-  results.report.section("Gradient ascent")
-      .figure("thesis-29",
-              image_row_svg(
-                  images,
-                  {label("30 discs", 0), label("Plain ascent", 1), label("With decay and blur", 2)},
-                  720),
-              "Images made to drive the main network's embedding unit that changes most with "
-              "number. Responses are relative to that of the 30 discs. After the thesis's figure "
-              "29, which is noise and no scene of objects.");
+  results.report.section("Ascent").figure(
+      "thesis-29",
+      image_row_svg(
+          images, {label("30 discs", 0), label("Plain ascent", 1), label("With decay and blur", 2)},
+          960),
+      "Images made to drive the main network's embedding unit that changes most with "
+      "number. Responses are relative to that of the 30 discs. After the thesis's figure "
+      "29, which is noise and no scene of objects.");
 }
 
 }  // namespace

@@ -26,9 +26,11 @@ app::Json map_embedding(const Lab& lab, const Model& model, std::uint64_t seed,
                                                       .threads = lab.compute().threads,
                                                       .progress = progress});
   const arma::uword numbers = embeddings.n_rows / repeats;
+  // Two numbers' worth of images. Fewer would see only the inside of a thick curve.
+  const arma::uword neighbors = std::max<arma::uword>(30, 2 * repeats);
   return {{"x", matrix_json(arma::reshape(map.points.col(0), numbers, repeats))},
           {"y", matrix_json(arma::reshape(map.points.col(1), numbers, repeats))},
-          {"linearity", stats::local_linearity(map.points, 30, lab.compute().threads)}};
+          {"linearity", stats::local_linearity(map.points, neighbors, lab.compute().threads)}};
 }
 
 double bend_of(const Tested& tested) { return probes::bend_degrees(tested.centers, 3); }
@@ -62,7 +64,8 @@ void write_dimensions(Lab& lab, const std::vector<Model>& models, Results& resul
       .paragraph(
           "Embeddings of 1 to 256 dimensions, learned from objects that vary in size, shape and "
           "contrast, after the thesis's figure 21. Local linearity says how much a t-SNE map looks "
-          "like a curve from nearby: it is 1 on a thin curve and about 0.6 in a cloud.");
+          "like a curve, two numbers' worth of images at a time: it is 1 on a thin line and "
+          "under 0.7 in a cloud.");
   arma::mat bends(lab.seeds().size(), 0);
   for (const Model& model : models) {
     const std::vector<Tested>& tested = lab.tested(model);
@@ -70,10 +73,10 @@ void write_dimensions(Lab& lab, const std::vector<Model>& models, Results& resul
         lab.measure("tsne", model, [&](std::uint64_t seed, const Progress& progress) {
           return map_embedding(lab, model, seed, progress);
         });
-    results.claims.add(
-        {fmt::format("fig21_d{}_ordered", model.dimensions),
-         dimensions_text(model) + ": rising steps, of 30", 30, at_least(fewest_ordered)},
-        by_seed(tested, ordered_of));
+    results.claims.add({fmt::format("fig21_d{}_ordered", model.dimensions),
+                        dimensions_text(model) + ": rising steps, of 30", stats::undefined,
+                        at_least(fewest_ordered)},
+                       by_seed(tested, ordered_of));
     results.claims.add({fmt::format("fig21_d{}_tsne_linearity", model.dimensions),
                         dimensions_text(model) + ": local linearity of t-SNE", stats::undefined,
                         at_least(least_of_a_line)},

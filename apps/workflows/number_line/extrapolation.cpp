@@ -27,20 +27,20 @@ void claim_extrapolation(const std::vector<Tested>& wide, const std::vector<Test
                          Claims& claims) {
   claims.add({"fig23_pc1", "Trained on 11-30: variance on the line", 0.99994637, at_least(0.99)},
              by_seed(wide, explained_of));
-  claims.add(
-      {"fig23_ordered_0_10", "Trained on 11-30: rising steps from 0 to 10", 10, at_least(10)},
-      by_seed(wide, [](const Tested& tested) {
-        return probes::ordered_steps(tested.along.head_rows(11));
-      }));
+  claims.add({"fig23_ordered_0_10", "Trained on 11-30: rising steps from 0 to 10", stats::undefined,
+              at_least(10)},
+             by_seed(wide, [](const Tested& tested) {
+               return probes::ordered_steps(tested.along.head_rows(11));
+             }));
   claims.add(
       {"fig23_separation_0_10", "Trained on 11-30: pairs in order, worst neighbors in 0-10",
        stats::undefined, at_least(separate_share)},
       by_seed(wide, [](const Tested& tested) { return neighbor_shares(tested).head(10).min(); }));
   claims.add({"fig24_pc1", "Trained on 10-12: variance on the line", 0.99498508, at_least(0.99)},
              by_seed(narrow, explained_of));
-  claims.add(
-      {"fig24_ordered", "Trained on 10-12: rising steps, of 30", 30, at_least(fewest_ordered)},
-      by_seed(narrow, ordered_of));
+  claims.add({"fig24_ordered", "Trained on 10-12: rising steps, of 30", stats::undefined,
+              at_least(fewest_ordered)},
+             by_seed(narrow, ordered_of));
   claims.add(
       {"fig24_separation", "Trained on 10-12: pairs in order, mean over neighbors",
        stats::undefined, at_most(separate_share)},
@@ -48,8 +48,7 @@ void claim_extrapolation(const std::vector<Tested>& wide, const std::vector<Test
 }
 
 std::string gaussians_svg(const Model& model, const arma::mat& along) {
-  app::Plot plot({.label = "Component 1"}, {.label = "Density, over its peak", .low = 0},
-                 {960, 210});
+  app::Plot plot({.label = "Component 1"}, {.label = "Relative density", .low = 0}, {960, 210});
   const arma::vec z = arma::linspace(-3.5, 3.5, 43);
   const arma::vec heights = arma::exp(-0.5 * arma::square(z));
   for (arma::uword number = 0; number < along.n_rows; ++number) {

@@ -35,7 +35,8 @@ void claim_input(Lab& lab, const std::vector<Model>& models, ClassifierInput inp
   };
   const std::string title = input_title({.input = input});
   claims.add({fmt::format("fig22_{}_ordered", input_name(input)),
-              title + ": rising steps in the worst set, of 30", 30, at_least(fewest_ordered)},
+              title + ": rising steps in the worst set, of 30", stats::undefined,
+              at_least(fewest_ordered)},
              worst_set(ordered_of));
   claims.add({fmt::format("fig22_{}_pc1", input_name(input)),
               title + ": variance on the line in the worst set", stats::undefined,
@@ -45,8 +46,8 @@ void claim_input(Lab& lab, const std::vector<Model>& models, ClassifierInput inp
 
 void draw_inputs(Lab& lab, std::span<const Model> models, app::Report& report) {
   const std::string_view set = stimuli::set_info(models.front().set).name;
-  app::Plot gaps({.label = "Objects", .whole_numbers = true},
-                 {.label = "Gap, over the mean gap", .low = 0}, {960, 220});
+  app::Plot gaps({.label = "Objects", .whole_numbers = true}, {.label = "Relative gap", .low = 0},
+                 {960, 220});
   for (std::size_t k = 0; k < models.size(); ++k) {
     const Model& model = models[k];
     const Tested& tested = lab.tested(model).front();
@@ -59,14 +60,14 @@ void draw_inputs(Lab& lab, std::span<const Model> models, app::Report& report) {
   }
   report.figure(fmt::format("thesis-22-{}-gaps", set), gaps.svg(),
                 set_title(models.front().set) +
-                    ": the distance of each number's center from that of the number below.");
+                    ": the distance of each number's center from that of the number below, over "
+                    "the mean of these gaps.");
 }
 
 void write_inputs(Lab& lab, const std::vector<Model>& models, Results& results) {
-  results.report.section("Classifier input")
-      .paragraph(
-          "The classifier sees both embeddings and their difference, the embeddings alone, or the "
-          "difference alone. After the thesis's figure 22.");
+  results.report.section("Inputs").paragraph(
+      "The classifier sees both embeddings and their difference, the embeddings alone, or the "
+      "difference alone. After the thesis's figure 22.");
   for (const ClassifierInput input : classifier_inputs) {
     claim_input(lab, models, input, results.claims);
   }

@@ -82,12 +82,15 @@ std::string Lab::name(const Model& model) const {
 networks::Step Lab::training_step(const Model& model, std::uint64_t seed) const {
   return {.name = fmt::format("{}-seed-{}", name(model), seed),
           .label = name(model),
-          .recipe = fmt::format("{} {} {} {} {} {}", scale_.side, scale_.epochs, scale_.steps,
-                                scale_.pairs, scale_.rate, front_hash_)};
+          .recipe = fmt::format("{} {} {} {} {} {} {}", scale_.side, scale_.epochs, scale_.steps,
+                                scale_.pairs, scale_.rate, scale_.averaged, front_hash_)};
 }
 
 nets::LineOptions Lab::network_options(const Model& model, std::uint64_t seed) const {
-  return {scale_.side, width(model), model.dimensions, model.input, front_, seed};
+  // Each model has its own start. A shared 2 x 2 last layer that happened to be nearly singular
+  // would flatten every embedding of the study into a line.
+  const std::uint64_t start = RandomStream(seed, name(model)).bits();
+  return {scale_.side, width(model), model.dimensions, model.input, front_, start};
 }
 
 nets::Lessons Lab::lessons(const Model& model, std::uint64_t seed) const {
@@ -104,7 +107,8 @@ nets::Lessons Lab::lessons(const Model& model, std::uint64_t seed) const {
       .validation = episode("validation",
                             std::clamp<std::size_t>(scale_.steps * scale_.pairs / 16, 16, 400), 0),
       .steps_per_epoch = scale_.steps,
-      .learning_rate = scale_.rate};
+      .learning_rate = scale_.rate,
+      .average_last_epoch = scale_.averaged};
 }
 
 networks::TrainedModel Lab::train_one(const Job& job, const Progress& progress) const {

@@ -18,7 +18,7 @@ void claim_line(const std::vector<Tested>& tested, Claims& claims) {
              by_seed(tested, error_of));
   claims.add({"line_r", "r of the line with number, 0-30", stats::undefined, at_least(0.97)},
              by_seed(tested, r_of));
-  claims.add({"line_ordered", "Rising steps along the line, of 30", 30, at_least(29)},
+  claims.add({"line_ordered", "Rising steps along the line, of 30", stats::undefined, at_least(29)},
              by_seed(tested, ordered_of));
   claims.add({"line_pc1", "Share of variance on the line", stats::undefined, at_least(0.99)},
              by_seed(tested, explained_of));
@@ -38,14 +38,15 @@ std::vector<app::KeyFigure> line_key_figures(const Claims& claims) {
   const auto key = [&](const char* label, const std::string& figure, const auto& text) {
     const auto of = [&](const char* observer) { return text(claims[observer + figure].measured); };
     return app::KeyFigure{label, of("line"),
-                          fmt::format("untrained {}, intensity {}", of("control_untrained"),
-                                      of("control_intensity"))};
+                          fmt::format("Controls: untrained\u00a0{}, summed\u00a0intensity\u00a0{}",
+                                      of("control_untrained"), of("control_intensity"))};
   };
   const auto decimals = [](double value) { return app::fixed(value, 3); };
   return {
       key("Actions named wrongly", "_action_error", [](double share) { return percent(share); }),
       key("r with number, 0-30", "_r", decimals),
-      key("Rising steps, of 30", "_ordered", [](double steps) { return app::number(steps, 3); }),
+      key("Rising steps, of 30", "_ordered",
+          [](double steps) { return fmt::format("{:.3g}", steps); }),
       key("Weber fraction", "_weber", decimals)};
 }
 
@@ -74,7 +75,7 @@ void draw_beside_controls(Lab& lab, app::Report& report) {
   const Tested& trained = lab.tested(main_model).front();
   const Tested& untrained = lab.untrained_control(main_model).front();
   const Tested& intensity = lab.intensity_control(main_model).front();
-  report.figure("line", embedding_plot(trained, {960, 240}).svg(),
+  report.figure("line", embedding_plot(trained, {960, 200}).svg(),
                 "The embedding of test images, colored by their number of objects. Both axes have "
                 "one scale. The network never saw more than 3 objects.");
   panel("line-trained", "Trained", trained, trained.along, "Component 1",
@@ -104,7 +105,8 @@ void write_line(Lab& lab, const std::vector<Model>& models, Results& results) {
   report.paragraph(
       "A high r alone proves little, since the controls follow number too. Compare the wrong "
       "actions and the Weber fraction, where lower is sharper. A control's actions are named by an "
-      "ideal observer of its distance from the empty image.");
+      "ideal observer of its distance from the empty image. An observer that never errs, or only "
+      "guesses, has no Weber fraction.");
   tabulate(lab, models, [](const Model&) { return "Trained"; }, results);
   const std::vector<NamedHistory> history = {
       {"Validation", lab.history(main_model, lab.seeds().front())}};

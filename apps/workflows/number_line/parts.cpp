@@ -48,8 +48,7 @@ networks::BySeed each_seed(const std::vector<app::Json>& results, const char* ke
 
 void tabulate(Lab& lab, const std::vector<Model>& models,
               const std::function<std::string(const Model&)>& label, Results& results) {
-  app::TextTable table{{"Images", "Observer", "Wrong actions (%)", "r with number", "Rising steps",
-                        "First component (%)", "Weber fraction"}};
+  app::TextTable table{{"Images", "Observer", "Errors (%)", "r", "Rising", "Line (%)", "Weber"}};
   const auto add = [&](const Model& model, const char* observer, const std::string& text,
                        const std::vector<Tested>& tested) {
     table.rows.push_back(table_row(model, text, tested));
@@ -64,10 +63,13 @@ void tabulate(Lab& lab, const std::vector<Model>& models,
     if (k + 1 < models.size() && learn_alike(model, models[k + 1])) continue;
     const Model plain{
         .set = model.set, .fewest = model.fewest, .most = model.most, .is_main = model.is_main};
-    add(plain, "untrained", "Control: untrained", lab.untrained_control(plain));
-    add(plain, "intensity", "Control: summed intensity", lab.intensity_control(plain));
+    add(plain, "untrained", "Untrained control", lab.untrained_control(plain));
+    add(plain, "intensity", "Intensity control", lab.intensity_control(plain));
   }
-  results.report.table(table);
+  results.report.table(
+      table,
+      "Errors in naming actions, r with number, rising steps between the means of neighbors, "
+      "the variance on the first component, and the Weber fraction.");
 }
 
 }  // namespace numerus::number_line

@@ -124,9 +124,13 @@ void claim_robustness(const DotResults& found, Claims& claims) {
   add("fig18c_dimmed_shake", "Uniform dots: named shake again, at the best dimming", at_least(0.5),
       0, "dimmed_shake");
   add("fig19a_smaller_right", "Varied size: smaller dots read rightly", robust, 1, "smaller_right");
+  add("fig19a_smaller_shift", "Varied size: change in the number read from smaller dots", {}, 1,
+      "smaller_shift");
   add("fig19b_dim_right", "Varied size: dim dots read rightly", fooled, 1, "dim_right");
   add("fig20a_smaller_right", "Varied size and contrast: smaller dots read rightly", robust, 2,
       "smaller_right");
+  add("fig20a_smaller_shift", "Varied size and contrast: change in the number read from them", {},
+      2, "smaller_shift");
   add("fig20b_dim_right", "Varied size and contrast: dim dots read rightly", robust, 2,
       "dim_right");
   add("fig20_inverted_right", "Varied size and contrast: inverted dots read rightly", fooled, 2,
@@ -164,6 +168,7 @@ std::string dot_curves_svg(const DotResults& found, const char* key, const std::
 std::string altered_dots_svg(const Lab& lab, const std::vector<Model>& models) {
   std::vector<stimuli::Stimulus> images;
   for (const Model& model : models) images.push_back({model.set, 2});
+  images.back().overrides.intensity = 0.6;  // At random it may be too faint to see.
   const stimuli::Set set = models.front().set;
   const double area = lab.mean_area(set, 2, lab.seeds().front());
   images.push_back({set, 2, {.total_area = smaller_radius * smaller_radius * area}});
@@ -184,11 +189,12 @@ void write_robustness(Lab& lab, const std::vector<Model>& models, Results& resul
   claim_robustness(found, results.claims);
 
   app::Report& report = results.report;
-  report.section("Size and intensity")
+  report.section("Robustness")
       .paragraph(fmt::format(
           "Three networks learn from dots that vary more and more. Each then sees 2 or 3 dots that "
           "are smaller ({} of its set's radius), dim (intensity {}) or inverted. An image is read "
-          "as the number whose center is nearest in the embedding.",
+          "as the number whose center is nearest in the embedding. In the two varied sets the "
+          "total area is the same for every number, so smaller dots are themselves a cue for more.",
           percent(smaller_radius, 0), percent(dim_intensity, 0)))
       .figure("dots", altered_dots_svg(lab, models), "The three sets, and the three changes.");
   for (std::size_t k = 0; k < models.size(); ++k) {

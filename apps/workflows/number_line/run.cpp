@@ -46,13 +46,12 @@ app::Report opening(const Lab& lab) {
   if (!lab.is_pretrained()) {
     departures.emplace_back(
         "The encoder starts at random. This departs from the thesis, whose first two convolutions "
-        "were AlexNet's, pretrained on ImageNet; --weights loads those.");
+        "were AlexNet's, pretrained on ImageNet.");
   }
   if (scale.side < thesis_scale.side || std::min(scale.width, scale.sweep_width) < 1 ||
       scale.pairs_in_all() < thesis_scale.pairs_in_all()) {
     departures.push_back(
-        fmt::format("The run is smaller than the thesis's ({}), which --full-size gives.",
-                    scale_text(thesis_scale)));
+        fmt::format("The run is smaller than the thesis's ({}).", scale_text(thesis_scale)));
   }
   if (!departures.empty()) report.warning(fmt::format("{}", fmt::join(departures, " ")));
   return report;
@@ -65,7 +64,7 @@ std::string methods_text(const Lab& lab, const networks::Study& study) {
       "four convolutions of 64, 192, 256 and 128 filters, times {1} in the main model and {2} in "
       "the "
       "others, and two dense layers. {3} Each model was trained by Adam at a rate of {4} on the "
-      "negative log likelihood of the action, for {5} of {6}, each a fresh walk of {7}. It was "
+      "negative log likelihood of the action, for {5} of {6}, each a fresh walk of {7}.{12} It was "
       "tested on {8} fresh images of each number and a fresh walk of {9} actions. The line is the "
       "first principal component of the test embeddings, and perceived number is the distance from "
       "the empty image. Weber fractions are maximum likelihood fits of the model of Pica et al. "
@@ -82,7 +81,8 @@ std::string methods_text(const Lab& lab, const networks::Study& study) {
       lab.seeds().size() == 1
           ? fmt::format("The seed was {}.", lab.seeds().front())
           : fmt::format("Tables give the mean of seeds {0} to {1}, and figures show seed {0}.",
-                        lab.seeds().front(), lab.seeds().back()));
+                        lab.seeds().front(), lab.seeds().back()),
+      scale.averaged ? " It kept the mean of its weights over the last epoch." : "");
 }
 
 void write_tables(const Lab& lab, const std::vector<Observed>& observed,
@@ -116,7 +116,8 @@ app::Json details_of(const Lab& lab) {
             {"steps", scale.steps},
             {"pairs", scale.pairs},
             {"rate", scale.rate},
-            {"images", scale.images}}}};
+            {"images", scale.images},
+            {"averaged", scale.averaged}}}};
 }
 
 }  // namespace
@@ -133,7 +134,8 @@ Scale scale_of(const RunOptions& options) {
           options.steps.value_or(base.steps),
           options.pairs.value_or(base.pairs),
           options.rate.value_or(base.rate),
-          options.images.value_or(base.images)};
+          options.images.value_or(base.images),
+          base.averaged};
 }
 
 std::vector<std::string> part_names() {

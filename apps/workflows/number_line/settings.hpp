@@ -20,11 +20,12 @@ struct Scale {
   std::size_t pairs = 0;  ///< In a step.
   double rate = 0;
   std::size_t images = 0;  ///< Test images for each number.
+  bool averaged = true;    ///< See nets::Lessons::average_last_epoch.
 
   [[nodiscard]] std::size_t pairs_in_all() const { return epochs * steps * pairs; }
 };
 
-inline constexpr Scale thesis_scale{227, 1, 1, 30, 30, 180, 1e-4, 150};
+inline constexpr Scale thesis_scale{227, 1, 1, 30, 30, 180, 1e-4, 150, false};
 
 struct RunOptions {
   networks::StudyOptions study;

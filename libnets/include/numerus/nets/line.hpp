@@ -57,6 +57,10 @@ struct Lessons {
   Episode validation;
   std::size_t steps_per_epoch = 30;
   double learning_rate = 1e-4;  ///< Of Adam.
+  /// Keeps the mean of the weights over the last epoch, taken at up to 20 even steps. Small batches
+  /// at a constant rate jostle the weights, so that those of the last step are a matter of luck.
+  /// The history is that of the moving weights either way.
+  bool average_last_epoch = false;
 };
 
 /// Activation maximization, with the regularizers of Yosinski et al. (2015).

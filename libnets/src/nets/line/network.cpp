@@ -17,7 +17,13 @@ class LineLearner : public Learner {
   LineLearner(const LineModel& model, const Lessons& lessons)
       : model_(model),
         lessons_(lessons),
-        optimizer_(Optimizer::adam(model.trainable(), lessons.learning_rate)) {}
+        optimizer_(Optimizer::adam(model.trainable(), lessons.learning_rate)) {
+    on_one_thread([&] {
+      for (const auto& [name, parameter] : model.trainable()) {
+        means_["epoch_mean." + name] = parameter.detach().clone();
+      }
+    });
+  }
 
   [[nodiscard]] std::string identity() const override {
     const LineOptions& options = model_.options();
@@ -34,12 +40,18 @@ class LineLearner : public Learner {
   }
 
   [[nodiscard]] std::size_t steps_per_epoch() const override { return lessons_.steps_per_epoch; }
-  [[nodiscard]] NamedTensors state() const override { return optimizer_.state(); }
+  [[nodiscard]] NamedTensors state() const override {
+    NamedTensors state = optimizer_.state();
+    state.insert(means_.begin(), means_.end());
+    return state;
+  }
 
   double step(std::size_t epoch, std::size_t step) override {
     const EpisodeGradients found =
         model_.gradients(lessons_.episode(epoch * lessons_.steps_per_epoch + step));
     optimizer_.step(found.shards, model_.compute());
+    const std::size_t spacing = (lessons_.steps_per_epoch + 19) / 20;
+    if ((lessons_.steps_per_epoch - 1 - step) % spacing == 0) add_to_means(step / spacing);
     return found.loss;
   }
 
@@ -57,10 +69,29 @@ class LineLearner : public Learner {
     return validation;
   }
 
+  void adopt_means() const {
+    on_one_thread([&] {
+      for (const auto& [name, parameter] : model_.trainable()) {
+        parameter.detach().copy_(means_.at("epoch_mean." + name));
+      }
+    });
+  }
+
  private:
+  // With no earlier sample this forgets the last epoch's mean.
+  void add_to_means(std::size_t earlier_samples) const {
+    const double share = 1 / static_cast<double>(earlier_samples + 1);
+    on_one_thread([&] {
+      for (const auto& [name, parameter] : model_.trainable()) {
+        means_.at("epoch_mean." + name).mul_(1 - share).add_(parameter.detach(), share);
+      }
+    });
+  }
+
   const LineModel& model_;
   const Lessons& lessons_;
   Optimizer optimizer_;
+  NamedTensors means_;
 };
 
 // Multiplying a square image by this on both sides blurs it.
@@ -131,6 +162,7 @@ History LineNetwork::train(const Lessons& lessons, const TrainOptions& options) 
   model.check(lessons.validation);
   LineLearner learner(model, lessons);
   History history = run_training(learner, options);
+  if (lessons.average_last_epoch) learner.adopt_means();
   state_->model = model;
   return history;
 }

@@ -6,6 +6,7 @@
 #include <gmock/gmock.h>
 
 #include "nets/line/model.hpp"
+#include "nets/tensor_file.hpp"
 #include "numerus/stats/correlation.hpp"
 #include "numerus/stats/embeddings.hpp"
 #include "numerus/stimuli/images.hpp"
@@ -41,7 +42,8 @@ Lessons small_lessons(std::size_t steps) {
           .identity = "walks",
           .validation = walked(48, 16, "validation"),
           .steps_per_epoch = steps,
-          .learning_rate = 1e-3};
+          .learning_rate = 1e-3,
+          .average_last_epoch = true};
 }
 
 const LineOptions small_network{.side = 48, .width = 0.25};
@@ -220,6 +222,21 @@ TEST(LineNetwork, IsTheSameForAnyThreadsResumedOrReloaded) {
   reloaded.load(folder / "weights.pt");
   EXPECT_EQ(embedded(reloaded), embedded(unbroken));
   EXPECT_THROW(LineNetwork({.side = 48, .width = 0.5}).load(folder / "weights.pt"), InputError);
+}
+
+TEST(LineNetwork, AveragesTheWeightsOfTheLastEpochAlone) {
+  const test::ScratchFolder folder;
+  const auto weights_after = [&](std::size_t epochs, std::size_t steps, bool average) {
+    Lessons lessons = small_lessons(steps);
+    lessons.average_last_epoch = average;
+    LineNetwork network(small_network);
+    (void)network.train(lessons, {.epochs = epochs});
+    network.save(folder / "weights.pt");
+    return read_tensors(folder / "weights.pt").at("conv3.weight").detach();
+  };
+  const Tensor mean = (weights_after(1, 3, false) + weights_after(1, 4, false)) / 2;
+  // A step moves a weight by about 1e-3.
+  EXPECT_LT((weights_after(2, 2, true) - mean).abs().max().item<double>(), 1e-7);
 }
 
 TEST(LineNetwork, RefusesWrongShapes) {
