@@ -12,7 +12,7 @@ double turn(const Point& a, const Point& b, const Point& c) {
 
 /// Appends one side of the hull, but for its last corner (Andrew's monotone chain).
 template <class Iterator>
-void add_hull_side(Iterator point, Iterator end, std::vector<Point>& corners) {
+void add_hull_side(Iterator point, const Iterator& end, std::vector<Point>& corners) {
   const std::size_t start = corners.size();
   for (; point != end; ++point) {
     while (corners.size() > start + 1 && turn(corners.end()[-2], corners.back(), *point) <= 0) {

@@ -48,8 +48,9 @@ inline std::vector<Blob> blobs(Image image) {
     if (image.values[k] <= image.threshold) continue;
     found.emplace_back();
     take(k % image.side, k / image.side);
-    for (std::size_t next = 0; next < found.back().size(); ++next) {
-      const Pixel pixel = found.back()[next];
+    std::size_t visited = 0;
+    while (visited < found.back().size()) {
+      const Pixel pixel = found.back()[visited++];
       for (int y = pixel.y - 1; y <= pixel.y + 1; ++y) {
         for (int x = pixel.x - 1; x <= pixel.x + 1; ++x) {
           if (image.is_object(x, y)) take(x, y);
