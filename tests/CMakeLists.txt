@@ -63,17 +63,18 @@ if(NUMERUS_FMRI AND NUMERUS_PREPROCESS AND NUMERUS_APPS)
   target_include_directories(preprocess_tests PRIVATE ${PROJECT_SOURCE_DIR}/libimaging/src)
   add_dependencies(preprocess_tests numerus numerus-fmri)
 endif()
-if(NUMERUS_NETS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/libnets/nets)
+if(NUMERUS_NETS)
   numerus_add_tests(nets_tests FOLDERS libnets/nets
     LIBRARIES numerus::nets numerus::stimuli numerus::tables torch hwy::hwy)
   # Layers and steps have no public door of their own.
   target_include_directories(nets_tests PRIVATE ${PROJECT_SOURCE_DIR}/libnets/src)
 endif()
-if(NUMERUS_NETS AND NUMERUS_APPS AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/apps/networks)
+if(NUMERUS_NETS AND NUMERUS_APPS)
   find_package(PNG REQUIRED)
   # These run the programs, and so do not wait for LibTorch to load themselves.
   numerus_add_tests(networks_tests FOLDERS apps/networks
     LIBRARIES app_common numerus::stimuli PNG::PNG)
+  add_dependencies(networks_tests numerus numerus-enumeration)
 endif()
 
 add_test(NAME Layers.IncludesRunOneWay

@@ -10,6 +10,8 @@ set(imaging numerus/core numerus/stats numerus/tables armadillo fmt hwy nlohmann
   fcntl.h unistd.h sys/)
 set(preprocess numerus/core numerus/stats numerus/imaging imaging/ armadillo fmt hwy itk)
 set(stimuli numerus/core)
+set(probes numerus/core numerus/stats armadillo)
+set(nets numerus/core numerus/stats numerus/tables armadillo fmt hwy ATen/ c10/ torch/ dnnl malloc.h omp.h)
 
 # Reports each include of `files` that matches `subject` and starts with none of the rest.
 function(check_includes files subject)
@@ -31,7 +33,7 @@ endfunction()
 
 set(not_standard "[./]|^armadillo$")
 foreach(place libstats/core libstats/stats libstats/tables libimaging/imaging libimaging/preprocess
-    libnets/stimuli)
+    libnets/stimuli libnets/probes libnets/nets)
   cmake_path(GET place PARENT_PATH library)
   cmake_path(GET place FILENAME part)
   check_includes("${ROOT}/${library}/include/numerus/${part}/*;${ROOT}/${library}/src/${part}/*"
@@ -39,7 +41,7 @@ foreach(place libstats/core libstats/stats libstats/tables libimaging/imaging li
 endforeach()
 
 # Shared app code and the front door see only libstats, and no workflow includes a program.
-set(ours "^(numerus|workflows|fmri|stats|tables|imaging|preprocess|\\.\\.)/")
+set(ours "^(numerus|workflows|fmri|stats|tables|imaging|preprocess|nets|ATen|c10|torch|\\.\\.)/")
 set(libstats numerus/core/ numerus/stats/ numerus/tables/)
 set(light_workflows workflows/cpm/ workflows/stats/ workflows/psychophysics/)
 check_includes(${ROOT}/apps/common/* ${ours} ${libstats})
@@ -54,3 +56,11 @@ check_includes(${ROOT}/apps/workflows/preprocess/* ${ours} ${fmri} workflows/pre
 set(neuromarker ${fmri} numerus/stimuli/ workflows/neuromarker/)
 check_includes(${ROOT}/apps/workflows/neuromarker/* ${ours} ${neuromarker})
 check_includes(${ROOT}/apps/neuromarker/* ${ours} ${neuromarker} workflows/preprocess/)
+# The network studies share workflows/networks, and reach LibTorch only through numerus::nets.
+set(networks ${libstats} numerus/stimuli/ numerus/probes/ numerus/nets/ workflows/networks/)
+check_includes(${ROOT}/apps/workflows/networks/* ${ours} ${networks})
+file(GLOB studies RELATIVE ${ROOT}/apps ${ROOT}/apps/enumeration ${ROOT}/apps/number-*)
+foreach(study IN LISTS studies)
+  string(MAKE_C_IDENTIFIER ${study} name)
+  check_includes("${ROOT}/apps/${study}/*;${ROOT}/apps/workflows/${name}/*" ${ours} ${networks} workflows/${name}/)
+endforeach()

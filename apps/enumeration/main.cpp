@@ -1,0 +1,63 @@
+// `numerus enumeration`, which the front door hands over to.
+
+#include "common/command.hpp"
+#include "workflows/enumeration/run.hpp"
+#include "workflows/networks/stimuli/command.hpp"
+
+namespace {
+
+using namespace numerus;
+using app::Command;
+using app::Invocation;
+
+constexpr const char* default_folder = "enumeration";
+
+Command& add_training(Command& root, const char* name, const char* summary,
+                      decltype(enumeration::run_study)* action) {
+  Command& command = root.subcommand(name, summary);
+  auto& options = command.make<networks::StudyOptions>();
+  auto& plan = command.make<enumeration::PlanOptions>();
+  options.out = default_folder;
+  networks::add_study_options(command, options);
+  enumeration::add_plan_options(command, plan);
+  command.on_run([&options, &plan, action](const Invocation& invocation) {
+    action(options, enumeration::chosen_plan(options.preset, plan, invocation), invocation);
+  });
+  return command;
+}
+
+Command& add_reporting(Command& root, const char* name, const char* summary,
+                       enumeration::Depth depth) {
+  Command& command = root.subcommand(name, summary);
+  auto& options = command.make<networks::StudyOptions>();
+  options.out = default_folder;
+  networks::add_output_options(command, options);
+  command.on_run([&options, depth](const Invocation& invocation) {
+    enumeration::report_study(options, depth, invocation);
+  });
+  return command;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using enumeration::Depth;
+  using stimuli::Set;
+  Command root("numerus enumeration",
+               "Train and probe the counting networks of Creatore et al. (2021)");
+  Command& run =
+      add_training(root, "run", "Train, test and analyze both networks", enumeration::run_study);
+  run.example("numerus enumeration run --out counting");
+  run.example("numerus enumeration run --preset paper --seeds 5 --out counting");
+  add_training(root, "train", "Only train the networks", enumeration::train_study)
+      .example("numerus enumeration train --sets A,D --hcnn-epochs 30 --out counting");
+  add_reporting(root, "evaluate", "Test the trained networks against the baselines", Depth::answers)
+      .example("numerus enumeration evaluate --out counting");
+  add_reporting(root, "analyze", "Test them, and find what their units code", Depth::units)
+      .example("numerus enumeration analyze --out counting");
+  app::add_stimuli(root, {.program = "numerus enumeration",
+                          .sets = {Set::squares, Set::equal_squares, Set::rectangles,
+                                   Set::equal_area_rectangles},
+                          .most = enumeration::numbers_shown});
+  return app::run_program(root, argc, argv);
+}

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "common/plot.hpp"
+#include "workflows/enumeration/report/outputs.hpp"
+
+// What the files of the report share.
+namespace numerus::enumeration {
+
+struct Observer {
+  const char* key;
+  const char* label;
+  Performance SetResult::* performance;
+  const char* color;
+};
+
+inline constexpr std::array<Observer, 5> observers = {
+    {{"hcnn", "HCNN", &SetResult::hcnn, app::color::blue},
+     {"dbn", "DBN", &SetResult::dbn, app::color::red},
+     {"first_layer", "DBN, layer 1", &SetResult::first_layer, app::color::orange},
+     {"pixels", "Pixels", &SetResult::pixels, app::color::purple},
+     {"area_alone", "Best guess from area", &SetResult::area_alone, app::color::green}}};
+
+/// 1 to 10.
+[[nodiscard]] inline arma::vec shown_numbers() { return arma::regspace(1, numbers_shown); }
+
+[[nodiscard]] inline app::Axis number_axis(std::string label = "Number") {
+  return {
+      .label = std::move(label), .low = 0.5, .high = numbers_shown + 0.5, .whole_numbers = true};
+}
+
+[[nodiscard]] inline app::Axis accuracy_axis() {
+  return {.label = "Accuracy (%)", .low = 0, .high = 100};
+}
+
+/// Such as "≤ 3", "≥ 7" or "unselective".
+[[nodiscard]] std::string code_text(const probes::UnitLabel& label);
+
+/// A row of images for each set.
+[[nodiscard]] std::string samples_svg(const Evaluation& evaluation);
+[[nodiscard]] std::string hinton_svg(const Analysis& analysis);
+
+void add_answer_sections(const Results& results, app::Report& report);
+void add_unit_sections(const Results& results, const networks::Claims& claims, app::Report& report);
+
+}  // namespace numerus::enumeration

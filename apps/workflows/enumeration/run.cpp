@@ -1,0 +1,79 @@
+#include "workflows/enumeration/run.hpp"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "workflows/enumeration/report/outputs.hpp"
+#include "workflows/enumeration/workbench.hpp"
+
+namespace numerus::enumeration {
+namespace {
+
+constexpr const char* study_name = "numerus enumeration";
+
+/// Provenance then names the settings that held, whether they came from a preset or from plan.json.
+app::Invocation with_settings(app::Invocation invocation, const Plan& plan, std::uint64_t seed) {
+  app::Json settings = plan_json(plan);
+  settings["seed"] = seed;
+  for (const auto& [key, setting] : settings.items()) {
+    app::ResolvedOption option{.name = "--" + key, .is_list = setting.is_array()};
+    option.given = invocation.given(option.name);
+    for (const app::Json& value : setting) {
+      option.values.push_back(value.is_string() ? app::OptionValue(value.get<std::string>())
+                                                : app::OptionValue(value.get<std::uint64_t>()));
+    }
+    std::erase_if(invocation.options, [&](const auto& other) { return other.name == option.name; });
+    invocation.options.push_back(option);
+  }
+  return invocation;
+}
+
+std::size_t train_all(const networks::Study& study, const Plan& plan) {
+  save_plan(plan, study.options());
+  std::size_t models = 0;
+  for (std::size_t k = 0; k < study.options().seeds; ++k) {
+    models += train_networks(study, plan, study.options().seed + k);
+  }
+  return models;
+}
+
+void report_all(networks::Study& study, const Plan& plan, Depth depth) {
+  Results results{.plan = plan, .compute = study.compute_text()};
+  for (std::size_t k = 0; k < study.options().seeds; ++k) {
+    const std::uint64_t seed = study.options().seed + k;
+    results.evaluations.push_back(evaluate(study, plan, seed));
+    if (depth == Depth::units) results.analyses.push_back(analyze(study, plan, seed));
+  }
+  const networks::Claims claims = judge_paper(results);
+  write_tables(results, study.out());
+  study.finish(claims, study_report(results, claims), {{"departures", departures(plan)}});
+}
+
+}  // namespace
+
+void train_study(const networks::StudyOptions& options, const Plan& plan,
+                 const app::Invocation& invocation) {
+  const networks::Study study(study_name, options, invocation);
+  const std::size_t models = train_all(study, plan);
+  const std::string folder = options.out / "models" / networks::preset_name(options.preset);
+  if (options.json) {
+    return fmt::print("{}", app::json_text({{"models", models}, {"folder", folder}}));
+  }
+  fmt::print("{} are in {}\nNext: {} analyze --out {}\n", app::counted(models, "model"), folder,
+             study_name, app::shell_quoted(options.out));
+}
+
+void report_study(networks::StudyOptions options, Depth depth, const app::Invocation& invocation) {
+  const Plan plan = load_plan(options);
+  networks::Study study(study_name, options, with_settings(invocation, plan, options.seed));
+  report_all(study, plan, depth);
+}
+
+void run_study(const networks::StudyOptions& options, const Plan& plan,
+               const app::Invocation& invocation) {
+  networks::Study study(study_name, options, with_settings(invocation, plan, options.seed));
+  train_all(study, plan);
+  report_all(study, plan, Depth::units);
+}
+
+}  // namespace numerus::enumeration
