@@ -30,6 +30,8 @@ std::pair<std::size_t, std::size_t> number_range(std::string_view text) {
 
 std::set<std::size_t> numbers_of(stimuli::Set set, const StimuliOptions& options,
                                  const StimuliDefaults& defaults) {
+  // Beside other sets, --numbers is meant for them.
+  if (set == stimuli::Set::morphing_ellipse && options.sets.size() > 1) return {1};
   const std::size_t most = stimuli::most_objects(set, options.overrides);
   std::set<std::size_t> numbers;
   const auto add = [&](std::size_t low, std::size_t high) {

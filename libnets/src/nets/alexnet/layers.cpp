@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
 #include <string>
 
 #include "nets/tensor_file.hpp"
@@ -67,6 +68,24 @@ std::vector<AlexNetWeights> read_alexnet_weights(const std::filesystem::path& fi
     weights.push_back({checked_tensor(file, tensors, name + ".weight",
                                       {layer.outputs, layer.inputs, layer.kernel, layer.kernel}),
                        checked_tensor(file, tensors, name + ".bias", {layer.outputs})});
+  }
+  return weights;
+}
+
+std::vector<AlexNetWeights> random_alexnet_weights(Initialization initialization,
+                                                   std::uint64_t seed) {
+  std::vector<AlexNetWeights> weights;
+  for (const AlexNetLayer& layer : alexnet_layers) {
+    RandomStream random(seed, "AlexNet weights", weights.size());
+    const std::array shape = {layer.outputs, layer.inputs, layer.kernel, layer.kernel};
+    const double scale = 1 / std::sqrt(layer.inputs * layer.kernel * layer.kernel);
+    if (initialization == Initialization::pytorch) {
+      weights.push_back(
+          {uniform_tensor(shape, scale, random), uniform_tensor({layer.outputs}, scale, random)});
+    } else {
+      weights.push_back(
+          {normal_tensor(shape, std::sqrt(2) * scale, random), at::zeros({layer.outputs})});
+    }
   }
   return weights;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "nets/tensors.hpp"
+#include "numerus/nets/alexnet.hpp"
 
 namespace numerus::nets {
 
@@ -44,6 +45,10 @@ struct AlexNetWeights {
 /// is not a finite floating-point number.
 [[nodiscard]] std::vector<AlexNetWeights> read_alexnet_weights(const std::filesystem::path& file,
                                                                std::size_t count);
+
+/// All five convolutions, untrained.
+[[nodiscard]] std::vector<AlexNetWeights> random_alexnet_weights(Initialization initialization,
+                                                                 std::uint64_t seed);
 
 /// The first layer's weight for one input channel: it responds to a gray image as the original does
 /// to three copies of that image.
