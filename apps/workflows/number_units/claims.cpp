@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "numerus/probes/tuning.hpp"
 #include "numerus/stats/correlation.hpp"
 #include "workflows/number_units/results.hpp"
 
@@ -203,6 +204,17 @@ class ClaimWriter {
         [](const Measures& seed, std::size_t k) {
           return percent_of(seed.retests[k].still_selective, seed.units[k].selective.units.n_elem);
         });
+    const arma::uword third = numbers_.n_elem / 3;
+    const auto peak = [&](const arma::mat& curves) {
+      const arma::mat middle = curves.rows(third, curves.n_rows - 1 - third);
+      const arma::uvec known = arma::find_finite(middle.col(0));
+      return known.is_empty() ? stats::undefined
+                              : finite_mean(probes::peak_height(middle.rows(known)));
+    };
+    add("peak", "Peak above both ends, curves of the middle third",
+        [&](const Measures& seed, std::size_t k) { return peak(seed.units[k].selective.curves); });
+    add("peak_fresh", "The same on fresh images",
+        [&](const Measures& seed, std::size_t k) { return peak(seed.retests[k].curves); });
     add("weber", "Weber fraction of the selective units",
         [](const Measures& seed, std::size_t k) { return seed.retests[k].selective.weber.w; });
     add("weber_any", "Weber fraction of any units",

@@ -121,8 +121,7 @@ std::string width_plot(const Results& results, bool log) {
 
 std::string ellipse_plot(const Results& results, std::size_t layer) {
   const Protocol& protocol = results.protocol;
-  Plot plot({.label = "Elongation (1 is a circle)"}, {.label = "Response (1 is the curve's peak)"},
-            {470, 300});
+  Plot plot({.label = "Elongation (1 is a circle)"}, {.label = "Scaled response"}, {470, 300});
   add_preference_lines(plot, protocol.elongations, results.shown().ellipses[layer],
                        protocol.numbers());
   return plot.vertical_mark(1).title(protocol.layers[layer]).svg();

@@ -78,8 +78,8 @@ class UnitReport {
     };
     const double shuffled =
         mean_of([&](auto& seed) { return 1.0 * seed.units[k].shuffled / seed.units[k].units; });
-    std::vector<app::KeyFigure> keys = {{"Selective in " + protocol_.layers[k], share(false),
-                                         percent(shuffled) + " with shuffled labels"}};
+    std::vector<app::KeyFigure> keys = {
+        {"Selective in " + protocol_.layers[k], share(false), percent(shuffled) + " if shuffled"}};
     if (has_control())
       keys.push_back({"With the perimeter set", share(true), "as a further control"});
     if (!shown_.retests.empty()) add_fresh_keys(k, keys);
@@ -98,16 +98,16 @@ class UnitReport {
   void add_fresh_keys(std::size_t k, std::vector<app::KeyFigure>& keys) const {
     const bool has_units = !shown_.retests[k].selective.estimates.is_empty();
     const auto readout = has_units ? &LayerRetest::selective : &LayerRetest::any;
-    const std::string source = has_units ? "the selective units" : "any units";
+    const std::string source = has_units ? "selective units" : "any units";
     const double again = mean_of([&](auto& seed) {
       return 1.0 * seed.retests[k].still_selective / seed.units[k].selective.units.n_elem;
     });
     const double w = mean_of([&](auto& seed) { return (seed.retests[k].*readout).weber.w; });
     const double opposed =
         mean_of([&](auto& seed) { return (seed.retests[k].*readout).accuracy.area_opposes; });
-    keys.push_back({"Selective again", percent(again, 0), "of those, on fresh images"});
-    keys.push_back({"Weber fraction", fixed(w, 2), "read from " + source});
-    keys.push_back({"Right against area", percent(opposed, 0), "area alone would give 0%"});
+    keys.push_back({"Selective again", percent(again, 0), "on fresh images"});
+    keys.push_back({"Weber fraction", fixed(w, 2), "of " + source});
+    keys.push_back({"Right against area", percent(opposed, 0), "area alone gives 0%"});
   }
 
   void add_shares() {
@@ -252,7 +252,7 @@ class UnitReport {
             "of "
             "two unseen images has more. An observer of area alone is always wrong where area "
             "opposes "
-            "number, and an observer of number is as good there as anywhere. A second readout "
+            "number, and an observer of number still beats guessing there. A second readout "
             "takes "
             "any units of the layer, which shows whether the selective ones are special.");
     report_
@@ -312,7 +312,8 @@ class UnitReport {
                       "them, and as "
                       "many of all units, drawn at random, fed a ridge regression of log number, "
                       "whose penalty "
-                      "was their count. Of {} fresh images of each number and set, it learned from "
+                      "was their count. Responses were kept within their range in training. Of {} "
+                      "fresh images of each number and set, it learned from "
                       "the first "
                       "half of the main sets' and answered for the second half of all. Weber "
                       "fractions are "

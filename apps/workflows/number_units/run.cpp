@@ -216,9 +216,9 @@ class UnitStudy {
     return fmt::format(
         "We recorded every unit of conv2 to conv5 of torchvision's AlexNet after its ReLU, with "
         "{}, in {}. Images were gray, 227 pixels wide, with values from 0 to 1 in three equal "
-        "channels. We ran {}, from seed {}, each with its own images{}.",
+        "channels. We ran {}, starting at {}; a seed draws the images{}.",
         weights, study_.compute_text(), app::counted(study_.options().seeds, "seed"), weights_.seed,
-        is_loaded ? "" : " and weights");
+        is_loaded ? "" : " and the weights");
   }
 
   std::vector<std::size_t> numbers_;

@@ -41,6 +41,11 @@ arma::vec ridge_answers(const arma::fmat& responses, const arma::vec& target,
   const arma::uvec varying = arma::find(arma::range(responses.cols(training), 1) > 0);
   if (varying.is_empty()) return {};
   auto features = arma::conv_to<arma::mat>::from(responses.rows(varying));
+  // A unit that barely fired in training could otherwise give an answer thousands of SDs away.
+  const arma::vec lowest = arma::min(features.cols(training), 1);
+  const arma::vec highest = arma::max(features.cols(training), 1);
+  features.each_col(
+      [&](arma::vec& image) { image = arma::min(arma::max(image, lowest), highest); });
   features.each_col() -= arma::mean(features.cols(training), 1);
   features.each_col() /= arma::stddev(features.cols(training), 0, 1);
   const double mean = arma::mean(target(training));

@@ -219,6 +219,12 @@ TEST(UnitObserver, TellsNumberFromArea) {
   EXPECT_GT(by_number.number_given_area, 0.9);
   EXPECT_NEAR(by_number.estimates(3, 3), 4, 0.6);
 
+  // A unit that is all but silent in training does not take over when it wakes.
+  arma::mat waking = arma::join_cols(scalar, arma::zeros(1, PlantedWorld::images));
+  waking(1, 7) = 1e-6;
+  waking(1, 896) = 1;
+  EXPECT_GT(observe_with_units(sample(waking), design, areas).number_given_area, 0.9);
+
   EXPECT_TRUE(std::isnan(observe_with_units(arma::fmat(5, 960), design, areas).weber.w));
   EXPECT_TRUE(std::isnan(observe_with_units(arma::fmat(0, 960), design, areas).accuracy.overall));
 }
