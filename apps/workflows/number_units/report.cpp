@@ -271,7 +271,7 @@ class UnitReport {
                      "The readout's mean answer in each set. The dashed line is the truth.");
     }
     report_.table(table,
-                  "Weber fractions with 95% intervals, and partial correlations of the "
+                  "Weber fractions with 95% intervals, and partial rank correlations of the "
                   "answers: with number given area, and with each cue given number" +
                       with_seeds(", for the first seed") + ".");
   }

@@ -30,7 +30,7 @@ struct UnitObserver {
   PairAccuracy accuracy;  ///< On the main sets.
   /// On the control set, which the readout has never seen.
   double control_accuracy = stats::undefined;
-  // Partial correlations with the answers, over every set, with all on a log scale.
+  // Partial rank correlations with the answers, on the main sets.
   double number_given_area = stats::undefined;
   arma::vec cues_given_number;  ///< For each cue.
 };

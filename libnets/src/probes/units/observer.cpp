@@ -5,6 +5,7 @@
 #include "numerus/core/threads.hpp"
 #include "numerus/probes/tuning.hpp"
 #include "numerus/probes/unit_observer.hpp"
+#include "numerus/stats/ranks.hpp"
 #include "probes/input_checks.hpp"
 #include "probes/units/scan.hpp"
 
@@ -61,6 +62,21 @@ arma::vec ridge_answers(const arma::fmat& responses, const arma::vec& target,
   return answers + mean;
 }
 
+/// On ranks, so that answers that are any rising function of area owe nothing to number.
+void add_partial_correlations(const arma::vec& answers, const arma::vec& numbers, arma::mat cues,
+                              UnitObserver& observer) {
+  const arma::vec answer_ranks = stats::mid_ranks(answers);
+  const arma::vec number_ranks = stats::mid_ranks(numbers);
+  cues.each_col([](arma::vec& cue) { cue = stats::mid_ranks(cue); });
+  // Area and perimeter together fix the number of equal discs, so only area is held constant.
+  observer.number_given_area =
+      cue_effects(answer_ranks, number_ranks, cues.col(0)).number.partial_r;
+  const CueEffects effects = cue_effects(answer_ranks, number_ranks, cues);
+  for (arma::uword cue = 0; cue < cues.n_cols; ++cue) {
+    observer.cues_given_number[cue] = effects.cues[cue].partial_r;
+  }
+}
+
 }  // namespace
 
 PairAccuracy pair_accuracy(const arma::vec& numbers, const arma::vec& areas,
@@ -89,9 +105,8 @@ PairAccuracy pair_accuracy(const arma::vec& numbers, const arma::vec& areas,
 UnitObserver observe_with_units(const arma::fmat& responses, const UnitDesign& design,
                                 const arma::mat& cues, std::uint64_t seed) {
   const SampleLabels labels(responses, design, cues);
-  const arma::vec log_numbers = arma::log(labels.numbers);
-  const arma::vec answers =
-      ridge_answers(responses, log_numbers, arma::find(labels.is_main > labels.is_held_out));
+  const arma::vec answers = ridge_answers(responses, arma::log(labels.numbers),
+                                          arma::find(labels.is_main > labels.is_held_out));
   UnitObserver observer = {.cues_given_number =
                                arma::vec(cues.n_cols, arma::fill::value(stats::undefined))};
   if (answers.is_empty()) return observer;
@@ -109,14 +124,7 @@ UnitObserver observe_with_units(const arma::fmat& responses, const UnitDesign& d
   observer.control_accuracy =
       pair_accuracy(labels.numbers(control), areas(control), answers(control)).overall;
 
-  // Area and perimeter together fix the number of equal discs, so only area is held constant.
-  const arma::mat log_cues = arma::log(cues.rows(held_out));
-  observer.number_given_area =
-      cue_effects(answers(held_out), log_numbers(held_out), log_cues.col(0)).number.partial_r;
-  const CueEffects effects = cue_effects(answers(held_out), log_numbers(held_out), log_cues);
-  for (arma::uword cue = 0; cue < cues.n_cols; ++cue) {
-    observer.cues_given_number[cue] = effects.cues[cue].partial_r;
-  }
+  add_partial_correlations(answers(main), labels.numbers(main), cues.rows(main), observer);
   return observer;
 }
 

@@ -223,7 +223,7 @@ TEST(UnitObserver, TellsNumberFromArea) {
   arma::mat waking = arma::join_cols(scalar, arma::zeros(1, PlantedWorld::images));
   waking(1, 7) = 1e-6;
   waking(1, 896) = 1;
-  EXPECT_GT(observe_with_units(sample(waking), design, areas).number_given_area, 0.9);
+  EXPECT_NEAR(observe_with_units(sample(waking), design, areas).estimates(0, 0), 1, 0.3);
 
   EXPECT_TRUE(std::isnan(observe_with_units(arma::fmat(5, 960), design, areas).weber.w));
   EXPECT_TRUE(std::isnan(observe_with_units(arma::fmat(0, 960), design, areas).accuracy.overall));
