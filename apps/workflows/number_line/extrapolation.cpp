@@ -23,8 +23,12 @@ arma::vec neighbor_shares(const Tested& tested) {
   return shares;
 }
 
+double worst_separation_to_10(const Tested& tested) {
+  return neighbor_shares(tested).head(10).min();
+}
+
 void claim_extrapolation(const std::vector<Tested>& wide, const std::vector<Tested>& narrow,
-                         Claims& claims) {
+                         const std::vector<Tested>& intensity, Claims& claims) {
   claims.add({"fig23_pc1", "Trained on 11-30: variance on the line", 0.99994637, at_least(0.99)},
              by_seed(wide, explained_of));
   claims.add({"fig23_ordered_0_10", "Trained on 11-30: rising steps from 0 to 10", stats::undefined,
@@ -32,10 +36,12 @@ void claim_extrapolation(const std::vector<Tested>& wide, const std::vector<Test
              by_seed(wide, [](const Tested& tested) {
                return probes::ordered_steps(tested.along.head_rows(11));
              }));
-  claims.add(
-      {"fig23_separation_0_10", "Trained on 11-30: pairs in order, worst neighbors in 0-10",
-       stats::undefined, at_least(separate_share)},
-      by_seed(wide, [](const Tested& tested) { return neighbor_shares(tested).head(10).min(); }));
+  claims.add({"fig23_separation_0_10", "Trained on 11-30: pairs in order, worst neighbors in 0-10",
+              stats::undefined, at_least(separate_share)},
+             by_seed(wide, worst_separation_to_10));
+  claims.add({"fig23_intensity_separation_0_10",
+              "Summed intensity: pairs in order, worst neighbors in 0-10"},
+             by_seed(intensity, worst_separation_to_10));
   claims.add({"fig24_pc1", "Trained on 10-12: variance on the line", 0.99498508, at_least(0.99)},
              by_seed(narrow, explained_of));
   claims.add({"fig24_ordered", "Trained on 10-12: rising steps, of 30", stats::undefined,
@@ -67,7 +73,8 @@ std::string range_text(const Model& model) {
 }
 
 void write_extrapolation(Lab& lab, const std::vector<Model>& models, Results& results) {
-  claim_extrapolation(lab.tested(models.at(0)), lab.tested(models.at(1)), results.claims);
+  claim_extrapolation(lab.tested(models.at(0)), lab.tested(models.at(1)),
+                      lab.intensity_control(models.at(0)), results.claims);
   results.report.section("Extrapolation")
       .paragraph("Two networks learn only from larger numbers, and are then shown 0 to 30.");
   for (std::size_t k = 0; k < models.size(); ++k) {
