@@ -23,10 +23,11 @@ torch.manual_seed(1)
 
 pool = defaultdict(lambda: defaultdict(list))
 for folder in sys.argv[5:]:
+    exported = np.load(f"{folder}/images.npy")
     with open(f"{folder}/cues.tsv") as cues:
-        for row, image in zip(csv.DictReader(cues, delimiter="\t"), np.load(f"{folder}/images.npy")):
+        for row, image in zip(csv.DictReader(cues, delimiter="\t"), exported):
             pool[row["set"]][int(row["number"])].append(image)
-SIDE = image.shape[0]
+SIDE = exported.shape[-1]
 
 
 def pick(name, numbers):
@@ -37,7 +38,8 @@ def pick(name, numbers):
 def walk(fewest, most, actions):
     numbers = [random.integers(fewest, most + 1)]
     for _ in range(actions):
-        numbers.append(random.integers(max(fewest, numbers[-1] - 1), min(most, numbers[-1] + 1) + 1))
+        now = numbers[-1]
+        numbers.append(random.integers(max(fewest, now - 1), min(most, now + 1) + 1))
     return numbers, torch.tensor(np.diff(numbers) + 1)
 
 
@@ -51,7 +53,8 @@ class Siamese(nn.Module):
             nn.Conv2d(a, b, 5, padding=2), nn.ReLU(True),
             nn.Conv2d(b, c, 5, padding=2), nn.PReLU(), nn.MaxPool2d(2),
             nn.Conv2d(c, d, 3, padding=1), nn.PReLU(), nn.MaxPool2d(2),
-            nn.Flatten(), nn.Linear(flat, dimensions), nn.PReLU(), nn.Linear(dimensions, dimensions))
+            nn.Flatten(), nn.Linear(flat, dimensions), nn.PReLU(),
+            nn.Linear(dimensions, dimensions))
         self.parts = {"all": [0, 1, 2], "no_difference": [0, 1], "difference_only": [2]}[seen]
         self.classifier = nn.Sequential(
             nn.PReLU(), nn.Linear(len(self.parts) * dimensions, 256), nn.Linear(256, 3))
