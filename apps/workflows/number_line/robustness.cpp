@@ -84,6 +84,7 @@ app::Json probe_dots(const DotProbe& probe) {
   const arma::mat dim = probe.embed({.intensity = dim_intensity});
   const arma::mat inverted = probe.embed({.inverted = true});
   std::vector<double> by_radius;
+  by_radius.reserve(dot_radii.size());
   for (const double radius : dot_radii) {
     by_radius.push_back(probe.share_read_rightly(probe.embed({}, radius)));
   }
@@ -167,6 +168,7 @@ std::string dot_curves_svg(const DotResults& found, const char* key, const std::
 
 std::string altered_dots_svg(const Lab& lab, const std::vector<Model>& models) {
   std::vector<stimuli::Stimulus> images;
+  images.reserve(models.size() + alterations.size() - 1);
   for (const Model& model : models) images.push_back({model.set, 2});
   images.back().overrides.intensity = 0.6;  // At random it may be too faint to see.
   const stimuli::Set set = models.front().set;

@@ -28,8 +28,10 @@ arma::vec row_lengths(const arma::mat& rows) {
 }  // namespace
 
 NumberLine number_line(const arma::mat& embeddings, arma::uword numbers) {
-  require_of_line(numbers > 0 && embeddings.n_rows % numbers == 0,
-                  "the embeddings do not hold the same count of images for each number");
+  if (numbers == 0 || embeddings.n_rows % numbers != 0) {
+    throw InputError(
+        {.cause = "the embeddings do not hold the same count of images for each number"});
+  }
   const arma::uword repeats = embeddings.n_rows / numbers;
   const stats::PrincipalComponents components = stats::principal_components(embeddings);
   NumberLine line{.along = arma::reshape(components.scores.col(0), numbers, repeats),
