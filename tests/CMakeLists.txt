@@ -74,7 +74,8 @@ if(NUMERUS_NETS AND NUMERUS_APPS)
   # These run the programs, and so do not wait for LibTorch to load themselves.
   numerus_add_tests(networks_tests FOLDERS apps/networks
     LIBRARIES app_common numerus::stimuli PNG::PNG)
-  add_dependencies(networks_tests numerus numerus-enumeration)
+  add_dependencies(networks_tests
+    numerus numerus-enumeration numerus-number-line numerus-number-units)
 endif()
 
 add_test(NAME Layers.IncludesRunOneWay
