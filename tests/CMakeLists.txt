@@ -78,6 +78,13 @@ if(NUMERUS_NETS AND NUMERUS_APPS)
     numerus numerus-enumeration numerus-number-line numerus-number-units)
 endif()
 
+if(NUMERUS_FMRI AND NUMERUS_APPS)
+  # long/fuzz.sh builds these with Clang. Here they only give lint their compile commands.
+  add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)
+  numerus_configure(fuzz_targets)
+  target_link_libraries(fuzz_targets PRIVATE workflow_neuromarker)
+endif()
+
 add_test(NAME Layers.IncludesRunOneWay
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 

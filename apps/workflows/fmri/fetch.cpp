@@ -114,7 +114,7 @@ bool fetch(const Resource& resource, const fs::path& cache, const std::string& m
                    "file may have changed; get it by other means and pass its path."});
   }
   // The bytes are gzip already, and write_file would pack a name that ends in .gz again.
-  const fs::path checked = fs::path(file) += ".checked";
+  const fs::path checked = file.parent_path() / ".checked";
   fs::create_directories(file.parent_path());
   const FileLock lock(cache / ".lock");
   tables::write_file(checked, bytes);

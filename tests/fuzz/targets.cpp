@@ -1,0 +1,179 @@
+#include "targets.hpp"
+
+#include <array>
+#include <stdexcept>
+
+#include <zip.h>
+
+#include "numerus/imaging/bids.hpp"
+#include "numerus/imaging/cohort.hpp"
+#include "numerus/imaging/connectome.hpp"
+#include "numerus/stats/formula.hpp"
+#include "numerus/tables/array.hpp"
+#include "numerus/tables/connectomes.hpp"
+#include "numerus/tables/ids.hpp"
+#include "numerus/tables/nodes.hpp"
+#include "numerus/tables/table.hpp"
+#include "workflows/cpm/saved_model.hpp"
+#include "workflows/cpm/shards.hpp"
+#include "workflows/neuromarker/study/plan.hpp"
+
+namespace numerus::fuzz {
+namespace {
+
+/// Goes on to the next reader of the same bytes if this one refuses them.
+template <class Read>
+void attempt(Read read) {
+  try {
+    static_cast<void>(read());
+  } catch (const InputError&) {
+    return;
+  }
+}
+
+void as_table(const std::string& source, tables::TableOptions options = {}) {
+  options.threads = 1;
+  const tables::Table table = tables::read_table(source, options);
+  for (std::size_t column = 0; column < std::min<std::size_t>(table.column_count(), 6); ++column) {
+    attempt([&] { return table.scores(column); });
+    attempt([&] { return table.categories(column); });
+    attempt([&] { return table.column(table.name(column) + "x"); });
+  }
+  static_cast<void>(table.line(table.row_count() - 1));
+}
+
+void as_anything(const std::string& source) {
+  attempt([&] { as_table(source); });
+  attempt([&] { return tables::read_array(source, 1); });
+  attempt([&] { return tables::ConnectomeStack(source, {.threads = 1}).read({0}); });
+}
+
+void text(std::string_view bytes) {
+  const std::string file = saved("table.csv", bytes);
+  as_anything(file);
+  attempt([&] { return tables::read_node_table(file, {"1", "2"}); });
+  attempt([&] { return imaging::read_motion(file, imaging::MotionFormat::afni); });
+  attempt([&] { return tables::read_connectomes({{{file}}}, {.timeseries = true, .threads = 1}); });
+}
+
+void where(std::string_view bytes) {
+  const std::vector<std::string> parts = pieces(bytes, 3);
+  as_table(saved("left.csv", parts[1]),
+           {.where = {parts[0]}, .join = {saved("right.csv", parts[2])}, .id = "id"});
+}
+
+/// The XML is zipped here, since a changed archive would seldom pass its checksums.
+void xlsx(std::string_view bytes) {
+  static constexpr std::array names = {"_rels/.rels",     "xl/_rels/workbook.xml.rels",
+                                       "xl/workbook.xml", "xl/sharedStrings.xml",
+                                       "xl/styles.xml",   "xl/worksheets/sheet1.xml"};
+  const std::vector<std::string> parts = pieces(bytes, names.size());
+  zip_t* const archive = zip_open("book.xlsx", ZIP_CREATE | ZIP_TRUNCATE, nullptr);
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    zip_file_add(archive, names[k], zip_source_buffer(archive, parts[k].data(), parts[k].size(), 0),
+                 0);
+    zip_set_file_compression(archive, k, ZIP_CM_STORE, 0);
+  }
+  zip_close(archive);
+  as_table("book.xlsx");
+}
+
+void npy(std::string_view bytes) { as_anything(saved("array.npy", bytes)); }
+
+void mat(std::string_view bytes) {
+  const std::vector<std::string> parts = pieces(bytes, 2);
+  // Version 7.3 is parsed by the HDF5 library.
+  if (parts[1].size() > 125 && (parts[1][124] == 2 || parts[1][125] == 2)) return;
+  as_anything(saved("data.mat", parts[1]) + ":" + parts[0]);
+}
+
+void image(std::string_view bytes) {
+  const std::string file = saved("image.nii", bytes);
+  attempt([&] { return imaging::load_atlas(file); });
+  attempt([&] { return imaging::read_transform({file})({1, 2, 3}); });
+}
+
+void scan(std::string_view bytes) {
+  static const imaging::Atlas volume = imaging::load_atlas("seeds/image/atlas.nii");
+  static const imaging::Atlas dense = imaging::load_atlas("seeds/image/atlas.dlabel.nii");
+  const std::string file = saved("scan.nii", bytes);
+  const imaging::Atlas& atlas = imaging::read_header(file).is_cifti() ? dense : volume;
+  static_cast<void>(imaging::run_connectome({.scan = file}, atlas, {.threads = 1}));
+}
+
+void confounds(std::string_view bytes) {
+  imaging::check_run({.scan = "seeds/scan/scan.nii", .confounds = saved("confounds.tsv", bytes)},
+                     {.strategy = "none", .confounds = {"all"}});
+}
+
+void transform(std::string_view bytes) {
+  for (const char* name : {"affine.txt", "affine.mat"}) {
+    attempt([&] { return imaging::read_transform({saved(name, bytes)})({1, 2, 3}); });
+  }
+}
+
+void formula(std::string_view bytes) {
+  static_cast<void>(stats::parse_formula(bytes, {"y", "a", "b", "x", "odd name"}));
+}
+
+void names(std::string_view bytes) {
+  const std::vector<std::string> parts = pieces(bytes, 4);
+  if (const auto name = imaging::parse_bids_name(parts[0])) {
+    if (name->text() != std::filesystem::path(parts[0]).filename().string())
+      throw std::logic_error("a BIDS name changed");
+  }
+  attempt([&] { return imaging::find_run_files("data/" + parts[0]); });
+  attempt([&] { return tables::ids_in_paths({parts[0], parts[1]}); });
+  attempt([&] { return tables::match_files({parts[0], parts[1]}, {parts[2], parts[2] + "0"}); });
+  attempt([&] { return imaging::select_labels({1, 2, 3, 9}, " " + parts[3], "atlas.nii"); });
+}
+
+void sidecar(std::string_view bytes) {
+  saved("run.json", bytes);
+  const imaging::Sidecar values("run.nii");
+  attempt([&] { return values.number("RepetitionTime"); });
+  attempt([&] { return values.numbers("SliceTiming"); });
+  attempt([&] { return values.text("SliceEncodingDirection"); });
+}
+
+void model(std::string_view bytes) {
+  static_cast<void>(workflows::read_model_file(saved("model.json", bytes)));
+}
+
+void mask(std::string_view bytes) {
+  static_cast<void>(workflows::read_masks(saved("mask.tsv", bytes), ""));
+}
+
+void shard(std::string_view bytes) {
+  std::filesystem::create_directory("shards");
+  saved("shards/1-of-1.json", bytes);
+  static_cast<void>(workflows::find_sharded_run("."));
+}
+
+void study(std::string_view bytes) {
+  static_cast<void>(neuromarker::study::read_plan(saved("study.toml", bytes)));
+}
+
+}  // namespace
+
+const std::map<std::string, Target>& targets() {
+  static const std::map<std::string, Target> all = {{"text", text},
+                                                    {"where", where},
+                                                    {"xlsx", xlsx},
+                                                    {"npy", npy},
+                                                    {"mat", mat},
+                                                    {"image", image},
+                                                    {"scan", scan},
+                                                    {"confounds", confounds},
+                                                    {"transform", transform},
+                                                    {"formula", formula},
+                                                    {"names", names},
+                                                    {"sidecar", sidecar},
+                                                    {"model", model},
+                                                    {"mask", mask},
+                                                    {"shard", shard},
+                                                    {"study", study}};
+  return all;
+}
+
+}  // namespace numerus::fuzz
