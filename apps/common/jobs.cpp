@@ -8,8 +8,8 @@
 #include <new>
 #include <thread>
 
-#include "common/memory.hpp"
 #include "numerus/core/error.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/core/threads.hpp"
 
 namespace numerus::app {

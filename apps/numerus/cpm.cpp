@@ -73,7 +73,11 @@ void resolve_settings(CpmCommand& options, Invocation& invocation) {
 }
 
 workflows::CpmInputs read_inputs(const CpmCommand& options, const Invocation& invocation) {
-  return read_cohort(options.inputs, options.settings.model, invocation,
+  workflows::CpmInputOptions cohort = options.inputs;
+  // A login node that only plans the run need not hold all of it.
+  if (!options.jobs.slurm)
+    cohort.working_bytes_per_value = workflows::working_bytes_per_value(options.settings.model);
+  return read_cohort(cohort, options.settings.model, invocation,
                      [](const auto& reading) { return workflows::read_cpm_inputs(reading); });
 }
 

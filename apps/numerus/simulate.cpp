@@ -8,6 +8,7 @@
 #include "common/progress.hpp"
 #include "common/provenance.hpp"
 #include "common/text.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/core/threads.hpp"
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/tsv.hpp"
@@ -45,6 +46,8 @@ void check(const SimulateOptions& options, const Invocation& invocation) {
   if (options.design.subjects * nodes * (series ? options.frames : nodes / 2) > most_values) {
     throw UsageError("this cohort would hold over two billion numbers. Ask for a smaller one.");
   }
+  if (options.format != "stack") return;
+  require_memory(sizeof(double) * options.design.subjects * nodes * (nodes - 1) / 2, "this stack");
 }
 
 /// Returns the name of the file or folder that holds the data.

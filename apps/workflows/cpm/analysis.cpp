@@ -78,6 +78,15 @@ stats::CpmOptions with_inputs(stats::CpmOptions options, const CpmInputs& inputs
   return options;
 }
 
+double working_bytes_per_value(const stats::CpmOptions& options) {
+  // A copy in 16 bits, and for ranks each edge's order.
+  const double bytes = options.select == stats::Correlation::spearman ? 6 : 2;
+  const bool tunes =
+      options.thresholds.size() > 1 || (options.ridge && options.ridge_penalties.size() > 1);
+  // Tuning holds all that again, with the values, for a training set of half or more.
+  return tunes ? bytes + (sizeof(double) + bytes) / 2 : bytes;
+}
+
 std::vector<CpmAnalysis> analyze_cpm(const CpmInputs& inputs, const CpmSettings& settings) {
   std::vector<CpmAnalysis> analyses;
   for (const CpmTarget& target : inputs.targets) {

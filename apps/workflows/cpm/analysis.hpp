@@ -60,4 +60,7 @@ void correct_for_targets(std::vector<CpmAnalysis>& analyses);
 /// The division whose regions are removed in turn: networks, or else lobes. Null if there is none.
 [[nodiscard]] const tables::Division* lesion_division(const CpmInputs& inputs);
 
+/// The least memory that stats::cpm() needs beside each subject's value of an edge.
+[[nodiscard]] double working_bytes_per_value(const stats::CpmOptions& options);
+
 }  // namespace numerus::workflows

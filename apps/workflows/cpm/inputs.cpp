@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "common/text.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/stats/anatomy.hpp"
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/cohort.hpp"
@@ -86,6 +88,8 @@ tables::Connectomes read_edges(std::optional<tables::ConnectomeStack>& stack,
 void keep_only(const Complete& complete, std::vector<Member>& members, CpmInputs& inputs) {
   const auto edges = arma::conv_to<arma::uvec>::from(complete.edges);
   if (edges.n_elem == inputs.edges.n_cols && edges.is_sorted() && complete.dropped.empty()) return;
+  require_memory(sizeof(double) * complete.subjects.size() * edges.n_elem,
+                 "a copy of the edges that are kept");
   inputs.edge_nodes = inputs.edge_nodes.rows(edges).eval();
   inputs.edges =
       inputs.edges.submat(arma::conv_to<arma::uvec>::from(complete.subjects), edges).eval();
@@ -180,6 +184,27 @@ std::vector<std::string> files_of(const Member& member) {
   return files;
 }
 
+/// An ID on two rows is one person only where the table lists sessions.
+std::vector<std::string> table_places(const Table& table, const std::string& sheet,
+                                      const std::vector<Member>& members) {
+  const bool has_sessions = table.find("session_id").has_value();
+  std::map<std::string, std::string> contents;
+  std::vector<std::string> places;
+  for (const Member& member : members) {
+    const std::string& source = table.file(member.row);
+    const auto [entry, is_new] = contents.try_emplace(source);
+    if (is_new) {
+      const std::filesystem::path file = tables::source_file(source);
+      if (!is_regular_file(file)) return {};
+      entry->second = tables::hash_file(file) + source.substr(file.native().size());
+    }
+    places.push_back(
+        tables::hash_bytes(fmt::format("{}\n{}\n{}\n{}", entry->second, sheet, member.id,
+                                       has_sessions ? 0 : table.original_row(member.row))));
+  }
+  return places;
+}
+
 void set_files(const std::vector<std::string>& sources, CpmInputs& inputs) {
   std::set<std::filesystem::path> seen = {""};
   for (const std::string& source : sources) {
@@ -219,8 +244,9 @@ CpmInputs read_cpm_inputs(const CpmInputOptions& options, const EdgeChoice& need
   const std::optional<CpmVariables> variables = read_variables(options, cohort, needed != nullptr);
   const Table* table = variables ? &variables->table() : nullptr;
 
-  const tables::ConnectomeOptions reading = {series, options.layout, fisher_of(options, cohort),
-                                             options.threads, options.progress};
+  const tables::ConnectomeOptions reading = {
+      series,          options.layout,   fisher_of(options, cohort),
+      options.threads, options.progress, options.working_bytes_per_value};
   std::optional<tables::ConnectomeStack> stack;
   if (cohort.is_stack) {
     stack.emplace(cohort.files[0], reading,
@@ -265,6 +291,7 @@ CpmInputs read_cpm_inputs(const CpmInputOptions& options, const EdgeChoice& need
     inputs.permutations = read_permutations(options.permutation_file, members.size());
   }
   if (table != nullptr) {
+    inputs.table_places = table_places(*table, options.table.sheet, members);
     inputs.notes = table->notes();
     append(sources, table->files());
   }

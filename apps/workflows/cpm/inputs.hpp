@@ -64,6 +64,7 @@ struct CpmInputOptions {
   MissingEdges missing = MissingEdges::drop_edges;
   std::optional<std::size_t> max_missing_nodes;
 
+  double working_bytes_per_value = 0;  ///< See tables::ConnectomeOptions.
   unsigned threads = 0;
   Progress progress;
 };
@@ -109,6 +110,8 @@ struct CpmInputs {
 
   std::vector<std::string> subjects;  ///< As the table spells them, or "1", "2", ... by row order.
   std::vector<std::string> sessions;  ///< With --session each, under which subjects repeat.
+  /// For each subject, a hash of the table's bytes and their place in it; empty without a file.
+  std::vector<std::string> table_places;
   std::vector<CpmTarget> targets;
   std::vector<CpmConfound> confounds;  ///< The site comes last.
   arma::mat confound_values;           ///< As CpmOptions::confounds.

@@ -58,6 +58,12 @@ std::string subject_hash(const arma::rowvec& edges) {
       {reinterpret_cast<const char*>(sorted.memptr()), sizeof(double) * sorted.n_elem});
 }
 
+std::vector<std::string> row_hashes(const CpmInputs& inputs, const CpmTarget& target) {
+  std::vector<std::string> hashes = inputs.table_places;
+  for (std::string& hash : hashes) hash = tables::hash_bytes(hash.append(target.name));
+  return hashes;
+}
+
 void refuse_copies(const CpmInputs& inputs) {
   const arma::mat& edges = inputs.edges;
   if (edges.n_cols < fewest_telling_edges) return;
@@ -84,8 +90,13 @@ void refuse_copies(const CpmInputs& inputs) {
 std::size_t count_seen(const SavedModel& model, const CpmInputs& inputs, const CpmTarget& target) {
   const std::vector<bool> by_edges = with_same_edges(model, inputs);
   const std::vector<bool> by_scores = with_same_scores(model, inputs, target);
+  const std::vector<std::string> rows = row_hashes(inputs, target);
+  const std::set<std::string> training_rows(model.training_rows.begin(), model.training_rows.end());
   std::size_t seen = 0;
-  for (std::size_t k = 0; k < by_edges.size(); ++k) seen += by_edges[k] || by_scores[k] ? 1 : 0;
+  for (std::size_t k = 0; k < by_edges.size(); ++k) {
+    const bool by_row = !rows.empty() && training_rows.contains(rows[k]);
+    seen += by_edges[k] || by_row || by_scores[k] ? 1 : 0;
+  }
   return seen;
 }
 

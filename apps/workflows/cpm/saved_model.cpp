@@ -15,6 +15,8 @@ namespace numerus::workflows {
 namespace {
 
 using app::Json;
+/// Json copies its values as it parses, and so overflows the stack on a deeply nested file.
+using ReadJson = nlohmann::json;
 
 constexpr int model_format_version = 1;
 /// Enough to measure a correlation to about 0.03.
@@ -80,7 +82,7 @@ std::vector<std::string> training_hashes(const CpmAnalysis& analysis) {
       {.file = file, .cause = cause, .remedy = "Pass the model.json that numerus cpm wrote."});
 }
 
-arma::urowvec node_pair(const Json& first, const Json& second, const SavedModel& model) {
+arma::urowvec node_pair(const ReadJson& first, const ReadJson& second, const SavedModel& model) {
   const arma::urowvec pair = {first.get<arma::uword>() - 1, second.get<arma::uword>() - 1};
   if (pair.max() < model.node_labels.size() && pair[0] != pair[1]) return pair;
   refuse_model(model.file, fmt::format("there is no edge from node {} to node {}", first.dump(),
@@ -88,28 +90,31 @@ arma::urowvec node_pair(const Json& first, const Json& second, const SavedModel&
 }
 
 /// A model's slope on the strength of a tail.
-double slope_of(const std::string& name, const Json& line, const std::string& tail) {
+double slope_of(const std::string& name, const ReadJson& line, const std::string& tail) {
   if (name == "joint") return line.at("slope_" + tail);
   const double slope = line.at("slope");
   if (name == "combined") return tail == "positive" ? slope : -slope;
   return name == tail ? slope : 0;
 }
 
-void read_weights(const Json& json, SavedModel& model) {
-  const Json& lines = json.at("models");
-  const Json& edges = json.at("edges");
+void read_weights(const ReadJson& json, SavedModel& model) {
+  const ReadJson& lines = json.at("models");
+  const ReadJson& edges = json.at("edges");
   const bool standardize = json.at("standardize_edges");
   const std::size_t count = edges.at("positive").size() + edges.at("negative").size();
   model.edge_nodes.set_size(count, 2);
-  model.weights.set_size(count, lines.size());
-  model.intercepts.set_size(lines.size());
-  for (const auto& [name, line] : lines.items()) {
-    const std::size_t column = model.names.size();
-    model.names.push_back(name);
+  for (const char* name : {"positive", "negative", "combined", "joint", "ridge"}) {
+    if (lines.contains(name)) model.names.emplace_back(name);
+  }
+  model.weights.set_size(count, model.names.size());
+  model.intercepts.set_size(model.names.size());
+  for (std::size_t column = 0; column < model.names.size(); ++column) {
+    const std::string& name = model.names[column];
+    const ReadJson& line = lines.at(name);
     model.intercepts[column] = line.at("intercept");
     arma::uword row = 0;
     for (const char* tail : {"positive", "negative"}) {
-      for (const Json& edge : edges.at(tail)) {
+      for (const ReadJson& edge : edges.at(tail)) {
         double weight =
             name == "ridge" ? edge.at("ridge_weight").get<double>() : slope_of(name, line, tail);
         if (standardize && name != "ridge") {
@@ -123,7 +128,7 @@ void read_weights(const Json& json, SavedModel& model) {
   }
 }
 
-SavedModel model_of(const Json& json, const std::string& file) {
+SavedModel model_of(const ReadJson& json, const std::string& file) {
   if (json.at("format_version").get<int>() > model_format_version) {
     throw InputError({.file = file,
                       .cause = fmt::format("format {} is newer than this Numerus reads",
@@ -139,9 +144,10 @@ SavedModel model_of(const Json& json, const std::string& file) {
                       .classes = json.at("classes"),
                       .mean_score = json.at("mean_score"),
                       .subjects = json.at("subjects"),
-                      .training_hashes = json.at("training_hashes")};
+                      .training_hashes = json.at("training_hashes"),
+                      .training_rows = json.at("training_rows")};
   read_weights(json, model);
-  const Json& print = json.at("atlas_print").at("edges");
+  const ReadJson& print = json.at("atlas_print").at("edges");
   model.print = {arma::umat(print.size(), 2), arma::vec(print.size()),
                  json["atlas_print"].at("subject_variance")};
   for (arma::uword k = 0; k < print.size(); ++k) {
@@ -170,6 +176,8 @@ std::string origin_of(const SavedModel& model) {
 
 std::string model_file_text(const CpmAnalysis& analysis) {
   const CpmInputs& inputs = analysis.inputs;
+  std::vector<std::string> rows = row_hashes(inputs, analysis.target);
+  std::ranges::sort(rows);
   return app::json_text(
       {{"format_version", model_format_version},
        {"numerus_version", version()},
@@ -188,13 +196,14 @@ std::string model_file_text(const CpmAnalysis& analysis) {
        {"edges",
         {{"positive", consensus_json(analysis, 0)}, {"negative", consensus_json(analysis, 1)}}},
        {"atlas_print", atlas_print_json(analysis)},
-       {"training_hashes", training_hashes(analysis)}});
+       {"training_hashes", training_hashes(analysis)},
+       {"training_rows", rows}});
 }
 
 SavedModel read_model_file(const std::string& file) {
   SavedModel model;
   try {
-    model = model_of(Json::parse(tables::read_file(file)), file);
+    model = model_of(ReadJson::parse(tables::read_file(file)), file);
   } catch (const Json::exception& error) {
     const std::string_view why = error.what();
     refuse_model(file, fmt::format("it is not a model: {}", why.substr(why.find(' ') + 1, 120)));

@@ -40,6 +40,7 @@ struct SavedModel {
   double mean_score = stats::undefined;
   std::size_t subjects = 0;
   std::vector<std::string> training_hashes;  ///< Ascending; see subject_hash().
+  std::vector<std::string> training_rows;    ///< Ascending; see row_hashes().
 };
 
 /// "model of age from 175 subjects", or "mask of 80 positive and 71 negative edges".

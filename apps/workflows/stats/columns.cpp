@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "common/text.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/stats/formula.hpp"
 #include "numerus/stats/views.hpp"
 #include "numerus/tables/memory.hpp"
@@ -144,6 +145,9 @@ void Columns::report_rows(Findings& findings, std::size_t more_left_out) const {
 }
 
 Columns read_columns(const tables::Table& table, const std::vector<ColumnRequest>& requests) {
+  require_memory(sizeof(double) * table.row_count() * requests.size(),
+                 fmt::format("{} of {}", counted(table.row_count(), "row"),
+                             counted(requests.size(), "column")));
   Columns columns{.values = arma::mat(table.row_count(), requests.size(), arma::fill::none)};
   tables::prefer_huge_pages(columns.values.memptr(), columns.values.n_elem * sizeof(double));
   const std::vector<bool> numeric = read_numbers(table, requests, columns.values);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <memory>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -45,13 +47,14 @@ stats::ColumnPairs choose_pairs(const CorrelateCommand& options, StatsInput& inp
                                 const std::vector<std::string>& confounds,
                                 std::vector<std::string>& names, Findings& findings) {
   const tables::Table& table = input.table();
+  std::map<std::size_t, arma::uword> position_of;
   const auto positions = [&](const std::vector<std::string>& wanted) {
     std::vector<arma::uword> found;
+    std::set<std::size_t> met;
     for (const std::string& each : wanted) {
-      const std::string& name = table.name(table.column(each));
-      const arma::uword at = std::ranges::find(names, name) - names.begin();
-      if (at == names.size()) names.push_back(name);
-      if (std::ranges::count(found, at) == 0) found.push_back(at);
+      const std::size_t column = table.column(each);
+      if (position_of.emplace(column, names.size()).second) names.push_back(table.name(column));
+      if (met.insert(column).second) found.push_back(position_of[column]);
     }
     return found;
   };

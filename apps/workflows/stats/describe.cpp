@@ -158,8 +158,9 @@ class Description {
 
   [[nodiscard]] std::string by_name() const {
     std::vector<std::string> names;
-    for (const auto& factor : columns_.variables_at(0, options_.by.size()))
-      names.push_back(factor.name);
+    names.reserve(options_.by.size());
+    for (std::size_t j = 0; j < options_.by.size(); ++j)
+      names.push_back(columns_.variables[j].name);
     return joined(names, ", ");
   }
 

@@ -48,6 +48,12 @@ std::string boxes_svg(std::span<const arma::vec> samples, const std::vector<std:
 std::string distributions_svg(std::span<const arma::vec> samples,
                               const std::vector<std::string>& columns,
                               const std::vector<std::string>& groups, const std::string& by) {
+  constexpr std::size_t most_panels = 300;
+  if (columns.size() > most_panels) {
+    throw InputError({.cause = fmt::format("a plot holds at most {} columns, not {}", most_panels,
+                                           columns.size()),
+                      .remedy = "Name fewer with --columns."});
+  }
   Size size = columns.size() > 2 ? Size{310, 250} : Size{};
   size.width = std::clamp(90.0 * groups.size(), size.width, 960.0);
   std::vector<std::string> panels;

@@ -11,6 +11,7 @@
 #include "imaging/node_lists.hpp"
 #include "imaging/refuse.hpp"
 #include "numerus/imaging/bids.hpp"
+#include "numerus/tables/limits.hpp"
 #include "numerus/tables/text.hpp"
 
 namespace numerus::imaging {
@@ -18,7 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t most_nodes = 5000;
 constexpr const char* label_remedy =
     "An atlas holds one whole label for each voxel. Resample it by nearest neighbor, and turn "
     "probability maps into labels.";
@@ -83,8 +83,9 @@ void index_nodes(Atlas& atlas, const std::string& selection) {
   for (const long label : atlas.node_at) {
     if (label == 0 || label == std::exchange(previous, label)) continue;
     index_of.emplace(label, no_node);
-    if (index_of.size() > most_nodes) {
-      refuse(atlas.header.file, fmt::format("it has over {} labels", most_nodes), label_remedy);
+    if (index_of.size() > tables::max_nodes) {
+      refuse(atlas.header.file, fmt::format("it has over {} labels", tables::max_nodes),
+             label_remedy);
     }
   }
   std::vector<long> labels;

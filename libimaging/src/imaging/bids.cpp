@@ -1,6 +1,7 @@
 #include "numerus/imaging/bids.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <system_error>
 
 #include <fmt/format.h>
@@ -80,6 +81,18 @@ nlohmann::json read_object(const fs::path& file) {
   }
   if (!object.is_object()) throw InputError({.file = file, .cause = "not a JSON object"});
   return object;
+}
+
+/// The step between the onsets of VolumeTiming, which BIDS allows in place of RepetitionTime.
+double even_step(const std::vector<double>& onsets, const fs::path& file) {
+  const double step = (onsets.back() - onsets.front()) / static_cast<double>(onsets.size() - 1);
+  const auto is_uneven = [&](double a, double b) {
+    return !(std::abs(b - a - step) < 0.01 * step);
+  };
+  if (std::ranges::adjacent_find(onsets, is_uneven) == onsets.end()) return step;
+  throw InputError({.file = file,
+                    .place = "key 'VolumeTiming'",
+                    .cause = "the volumes are not evenly spaced in time, which denoising needs"});
 }
 
 }  // namespace
@@ -163,6 +176,10 @@ Sidecar::Sidecar(const fs::path& data_file) : files_(find_sidecars(data_file)) {
       entries_[key] = {.json = nested ? "{}" : value.dump(), .file = file};
     }
   }
+  const std::vector<double> onsets = numbers("VolumeTiming").value_or(std::vector<double>());
+  if (onsets.size() < 2 || number("RepetitionTime")) return;
+  const fs::path file = source("VolumeTiming");
+  entries_["RepetitionTime"] = {.json = fmt::format("{}", even_step(onsets, file)), .file = file};
 }
 
 fs::path Sidecar::source(const std::string& key) const {

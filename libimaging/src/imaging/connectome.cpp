@@ -7,6 +7,7 @@
 
 #include "imaging/refuse.hpp"
 #include "imaging/regressors.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/core/threads.hpp"
 #include "numerus/stats/connectivity.hpp"
 #include "numerus/stats/correlation.hpp"
@@ -142,6 +143,25 @@ void note_undefined(const Atlas& atlas, const arma::mat& series, const Connectom
   }
 }
 
+/// A volume that was lost in conversion is one spike in every node, and would take all their
+/// correlations toward 1.
+void refuse_blank_volume(const RunFiles& files, const ParcelSignals& signals,
+                         const RunResult& result) {
+  const arma::uvec& kept = result.quality.kept_frames;
+  if (!signals.scaled || kept.empty() || !result.exclusion.empty()) return;
+  const arma::vec brightness = signals.global(kept);
+  const double usual = arma::median(brightness);
+  const double spread = arma::median(arma::abs(brightness - usual));
+  const arma::uword darkest = brightness.index_min();
+  // The second bound spares data that are nearly centered, whose mean swings as widely.
+  if (usual - brightness[darkest] <= std::max(usual / 2, 20 * spread)) return;
+  refuse(files.scan,
+         fmt::format("volume {} is blank or damaged: it is {:.0f}% as bright as the others",
+                     result.settings.dropped_volumes + kept[darkest] + 1,
+                     std::max(0.0, 100 * brightness[darkest] / usual)),
+         "Convert the scan again. If that volume is among the first, pass --drop-volumes.");
+}
+
 /// Leaves the denoised series in `result`, unless censoring has left too little.
 void denoise_run(const RunFiles& files, const arma::mat& regressors,
                  const ConnectomeOptions& options, RunResult& result) {
@@ -188,10 +208,13 @@ RunResult run_steps(const RunFiles& files, const Atlas& atlas, const ConnectomeO
   }
   RunResult result;
   Regressors regressors = settle_run(scan, files, options, result);
+  // The estimate errs high, and a run that might fit is tried.
+  require_memory(estimate_memory(files, atlas, options) / 2.0, "its connectome", files.scan);
 
   ParcelSignals signals =
       scan.cifti ? cifti_signals(scan, atlas, options, result)
                  : volume_signals(scan, files, atlas, regressors.request(), options, result);
+  refuse_blank_volume(files, signals, result);
   regressors.take_from(signals);
   result.settings.regressors = regressors.names();
   std::ranges::copy(regressors.notes(), std::back_inserter(result.notes));

@@ -10,10 +10,13 @@
 
 #include <fmt/format.h>
 
+#include "imaging/nifti_data.hpp"
 #include "imaging/refuse.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/core/threads.hpp"
 #include "numerus/imaging/nifti.hpp"
 #include "numerus/tables/files.hpp"
+#include "numerus/tables/limits.hpp"
 
 namespace numerus::imaging {
 namespace {
@@ -51,6 +54,20 @@ void convert(const std::byte* __restrict stored, double* __restrict values, std:
   }
 }
 
+std::size_t data_bytes(const ImageHeader& header) {
+  std::size_t total = header.encoding.bytes_per_value();
+  for (const std::size_t size : header.dimensions) total *= size;
+  return total;
+}
+
+[[noreturn]] void refuse_cut_short(const ImageHeader& header) {
+  refuse(header.data_file,
+         fmt::format("the file is truncated: it does not hold the {} bytes of data that its "
+                     "header announces",
+                     data_bytes(header)),
+         "Copy or download it again.");
+}
+
 /// Hands out an image's data in blocks, and says how far it got if the file ends early.
 class BlockReader {
  public:
@@ -58,14 +75,8 @@ class BlockReader {
       : header_(header),
         reader_(header.data_file),
         block_bytes_(block_values * header.encoding.bytes_per_value()),
-        total_(header.encoding.bytes_per_value()) {
-    for (const std::size_t size : header.dimensions) total_ *= size;
+        total_(data_bytes(header)) {
     block_bytes_ = std::min(block_bytes_, total_);
-    if (const auto stored = reader_.file_size()) {
-      // Deflate shrinks nothing by more than 1,032 to 1.
-      const std::size_t most = *stored * (reader_.compressed() ? 1032 : 1);
-      if (most < header.data_offset + total_) cut_short();
-    }
     reader_.skip(header.data_offset);
   }
 
@@ -74,21 +85,13 @@ class BlockReader {
 
   std::span<const std::byte> next(std::byte* buffer) {
     const std::size_t wanted = std::min(block_bytes_, total_ - done_);
-    if (reader_.read(buffer, wanted) < wanted) cut_short();
+    if (reader_.read(buffer, wanted) < wanted) refuse_cut_short(header_);
     done_ += wanted;
     if (done_ == total_) reader_.finish();
     return {buffer, wanted};
   }
 
  private:
-  [[noreturn]] void cut_short() const {
-    refuse(header_.data_file,
-           fmt::format("the file is truncated: it does not hold the {} bytes of data that its "
-                       "header announces",
-                       total_),
-           "Copy or download it again.");
-  }
-
   const ImageHeader& header_;
   tables::ByteReader reader_;
   std::size_t block_bytes_;
@@ -161,6 +164,11 @@ void Encoding::decode(const std::byte* stored, std::span<double> values) const {
   for (double& value : values) value = value * slope + intercept;
 }
 
+void check_data_size(const ImageHeader& header) {
+  const tables::ByteReader reader(header.data_file);
+  if (!could_hold(reader, header.data_offset + data_bytes(header))) refuse_cut_short(header);
+}
+
 void stream_blocks(const ImageHeader& header, std::size_t block_values, unsigned threads,
                    const std::function<void(std::span<const std::byte>)>& visit) {
   BlockReader reader(header, block_values);
@@ -186,7 +194,9 @@ void stream_values(const ImageHeader& header,
 
 Image read_image(const std::filesystem::path& file) {
   Image image{.header = read_header(file)};
-  image.values.reserve(image.header.grid.voxels());
+  const std::size_t count = data_bytes(image.header) / image.header.encoding.bytes_per_value();
+  require_memory(count * sizeof(double), "its values", file);
+  image.values.reserve(count);
   stream_values(image.header, [&](std::span<const double> values) {
     image.values.insert(image.values.end(), values.begin(), values.end());
   });

@@ -9,6 +9,7 @@
 
 #include "imaging/mat4.hpp"
 #include "imaging/nifti2_header.hpp"
+#include "imaging/nifti_data.hpp"
 #include "imaging/refuse.hpp"
 #include "numerus/imaging/nifti.hpp"
 #include "numerus/tables/array.hpp"
@@ -286,6 +287,7 @@ ImageHeader read_header(const fs::path& file) {
     std::memcpy(&raw, bytes.data(), sizeof raw);
     interpret(raw, 2, header);
     if (header.intent >= 3000 && header.intent < 3100) {
+      check_data_size(header);
       header.cifti_xml = read_cifti_xml(reader, header);
       header.volumes = header.dimensions[4];
       header.tr_seconds.reset();
@@ -299,6 +301,7 @@ ImageHeader read_header(const fs::path& file) {
   if (!affine.is_finite() || std::abs(arma::det(affine)) < 1e-12) {
     refuse(header.file, "the header is damaged: its affine cannot be inverted");
   }
+  check_data_size(header);
   return header;
 }
 

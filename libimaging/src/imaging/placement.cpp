@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
+
 #include "imaging/refuse.hpp"
 #include "numerus/imaging/atlas.hpp"
 
@@ -73,8 +75,10 @@ Box extent_on_grid(const Atlas& atlas, const Grid& grid) {
     box.include({static_cast<double>(grid.shape[0]), static_cast<double>(grid.shape[1]),
                  static_cast<double>(grid.shape[2])});
   }
-  if (!(arma::prod(box.high - box.low + 1) < 1e9 && arma::abs(box.low).max() < 1e9)) {
-    refuse(atlas.header.file, "it spans over a billion voxels of the scan's size",
+  // Each voxel of the box is looked up, and a scan that is a thousandth of it holds no two nodes.
+  const double most = std::clamp(1000.0 * grid.voxels(), 1e6, 1e9);
+  if (!(arma::prod(box.high - box.low + 1) < most && arma::abs(box.low).max() < 1e9)) {
+    refuse(atlas.header.file, fmt::format("it spans over {:.0f} voxels of the scan's size", most),
            "Check that both headers give voxel sizes and positions in millimeters.");
   }
   return box;

@@ -9,6 +9,9 @@
 namespace numerus::imaging {
 namespace {
 
+/// Denoising holds matrices of volumes x volumes.
+constexpr std::size_t most_volumes = 10'000;
+
 struct Claim {
   const char* source;
   std::optional<double> seconds;
@@ -32,6 +35,12 @@ Scan open_scan(const std::filesystem::path& file) {
     refuse(file, "it has more than four dimensions, so it is not one time series");
   }
   if (scan.header.volumes < 2) refuse(file, "it has one volume, so it is not a time series");
+  if (scan.header.volumes > most_volumes) {
+    refuse(
+        file,
+        fmt::format("its {} volumes are past the limit of {}", scan.header.volumes, most_volumes),
+        "If it is several runs joined, give each as a file of its own.");
+  }
   return scan;
 }
 

@@ -14,6 +14,7 @@
 #include "imaging/itk_format.hpp"
 #include "imaging/mat4.hpp"
 #include "imaging/refuse.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/imaging/nifti.hpp"
 #include "numerus/imaging/transform.hpp"
 #include "numerus/tables/files.hpp"
@@ -116,6 +117,7 @@ Step read_nifti_field(const fs::path& file) {
            "FSL's warps follow other conventions, and must be converted first.");
   }
   const std::size_t voxels = header.grid.voxels();
+  require_memory(3 * voxels * sizeof(float), "its field", file);
   std::vector<float> shifts(3 * voxels);
   std::size_t at = 0;
   stream_values(header, [&](std::span<const double> values) {
@@ -160,6 +162,7 @@ class Hdf5Transform {
         H5Dopen2(group_, ((is_old ? "Tranform" : "Transform") + name).c_str(), H5P_DEFAULT));
     const Handle space(H5Dget_space(data.id()));
     if (std::cmp_not_equal(H5Sget_simple_extent_npoints(space.id()), count)) unreadable(name);
+    require_memory(count * sizeof(Number), "its field", file_);
     std::vector<Number> values(count);
     const hid_t wanted = std::is_same_v<Number, float> ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
     if (H5Dread(data.id(), wanted, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0) {

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "imaging/refuse.hpp"
+#include "numerus/core/memory.hpp"
 #include "preprocess/reading.hpp"
 
 namespace numerus::preprocess {
@@ -57,6 +58,8 @@ std::optional<SliceTimes> read_slice_times(const imaging::Sidecar& sidecar, cons
 
 Series::Series(const imaging::ImageHeader& header, std::size_t dropped)
     : grid_(header.grid), encoding_(header.encoding) {
+  require_memory(grid_.voxels() * encoding_.bytes_per_value() * header.volumes,
+                 fmt::format("its {} volumes", header.volumes), header.file);
   std::size_t seen = 0;
   imaging::stream_blocks(header, grid_.voxels(), 1, [&](std::span<const std::byte> volume) {
     if (seen++ >= dropped) volumes_.emplace_back(volume.begin(), volume.end());

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "numerus/core/error.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/core/threads.hpp"
 #include "numerus/tables/text.hpp"
 #include "numerus/tables/tsv.hpp"
@@ -16,7 +17,8 @@
 namespace numerus::tables {
 namespace {
 
-arma::mat read_stored(const Source& source) {
+/// `bytes_each` is what a value will take, with any copy that the caller makes.
+arma::mat read_stored(const Source& source, double bytes_each = sizeof(double)) {
   const StoredArray array = open_array(source);
   std::vector<std::size_t> shape = array.shape;
   if (shape.size() > 2) std::erase(shape, 1);
@@ -25,6 +27,9 @@ arma::mat read_stored(const Source& source) {
                       .cause = fmt::format("the array is {}, where a vector or matrix is needed",
                                            shape_text(array.shape))});
   }
+  // Turning an array that is stored by rows takes a copy.
+  require_memory(std::max(bytes_each, array.column_major ? 0 : 16.0) * array.size(),
+                 fmt::format("its {} values", shape_text(array.shape)), source.name);
   shape.resize(2, 1);
   if (shape[0] == 1) std::swap(shape[0], shape[1]);
   const bool by_column = array.column_major;
@@ -70,6 +75,7 @@ void check_header(const Sheet& sheet) {
 Array convert(const Sheet& sheet, unsigned threads) {
   const Dialect& dialect = sheet.dialect;
   const std::size_t first = has_row_names(sheet) ? 1 : 0;
+  require_memory(8.0 * sheet.rows * dialect.columns, "its numbers", sheet.file);
   Array array;
   array.values.set_size(sheet.rows, dialect.columns - first);
   if (!dialect.header.empty())
@@ -116,7 +122,8 @@ std::string array_text(const Source& source) {
       source.format == Format::npy ? npy_columns(source) : mat_columns(source);
   std::vector<std::string> names;
   if (columns.empty()) {
-    const arma::mat values = read_stored(source);
+    // A number is about 20 characters, and the text is copied once.
+    const arma::mat values = read_stored(source, sizeof(double) + 2 * 20);
     for (arma::uword j = 1; j <= values.n_cols; ++j) names.push_back(std::to_string(j));
     return tsv_text(names, values);
   }

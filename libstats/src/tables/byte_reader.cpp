@@ -15,6 +15,7 @@
 #include <xxhash.h>
 
 #include "numerus/core/error.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/tables/files.hpp"
 
 namespace numerus::tables {
@@ -198,9 +199,11 @@ std::optional<std::uint64_t> ByteReader::file_size() const { return state_->file
 
 std::string read_file(const std::filesystem::path& file) {
   ByteReader reader(file);
+  require_memory(reader.file_size().value_or(0), "its contents", file);
   std::string bytes(reader.file_size().value_or(4096) + 1, '\0');
   std::size_t size = 0;
   while ((size += reader.read(bytes.data() + size, bytes.size() - size)) == bytes.size()) {
+    require_memory(2.0 * size, "its contents", file);
     bytes.resize(2 * size);
   }
   bytes.resize(size);

@@ -61,6 +61,7 @@ std::vector<std::string> names_upward(const std::string& file) {
   for (const auto& name : std::filesystem::path(file).lexically_normal())
     names.push_back(name.string());
   std::ranges::reverse(names);
+  if (names.empty()) names.emplace_back();
   return names;
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -69,11 +70,12 @@ Table join_tables(const Table& table, const Table& other, const std::string& id)
   data->files.push_back(other.files()[0]);
   for (const std::string& note : other.notes()) data->notes->add(note);
 
+  std::set<std::string> own_names;
+  for (const std::string& name : table.names()) own_names.insert(lower_case(name));
   for (std::size_t column = 0; column < other.column_count(); ++column) {
     if (column == other_id) continue;
     std::string name = other.name(column);
-    if (std::ranges::any_of(table.names(),
-                            [&](auto& own) { return equal_ignoring_case(own, name); })) {
+    if (own_names.contains(lower_case(name))) {
       name += fmt::format(".{}", source_file(other.files()[0]).stem().string());
       data->notes->add(fmt::format("Both tables have a column {}; that of {} is called {}.",
                                    quote(other.name(column)), table_name(other), quote(name)));
@@ -81,6 +83,7 @@ Table join_tables(const Table& table, const Table& other, const std::string& id)
     data->names.push_back(name);
     data->columns.push_back({data->layers.size() - 1, other.data().columns[column].positions});
   }
+  data->index_names();
   return Table(std::move(data));
 }
 

@@ -8,8 +8,10 @@
 #include <fmt/ranges.h>
 
 #include "numerus/core/error.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/files.hpp"
+#include "numerus/tables/limits.hpp"
 #include "numerus/tables/npy_header.hpp"
 #include "numerus/tables/npy_rows.hpp"
 #include "tables/cells.hpp"
@@ -62,11 +64,8 @@ Header read_header(const Source& source, ByteReader& reader) {
   return header;
 }
 
-/// Refuses before any memory is set aside for what a header claims.
 void check_length(const Source& source, const ByteReader& reader, std::size_t bytes) {
-  constexpr std::size_t best_deflate_ratio = 1032;
-  const std::optional<std::uint64_t> stored = reader.file_size();
-  if (!stored || bytes <= *stored * (reader.compressed() ? best_deflate_ratio : 1)) return;
+  if (could_hold(reader, bytes)) return;
   throw InputError({.file = source.name,
                     .cause = fmt::format("the file is truncated: its array needs {} bytes", bytes),
                     .remedy = "Copy or download the file again."});
@@ -142,6 +141,10 @@ void read_by_column(NpyValues& file, const arma::uvec& rows, std::size_t first,
   }
 }
 
+std::string_view npy_data(const arma::mat& values) {
+  return {reinterpret_cast<const char*>(values.memptr()), values.n_elem * sizeof(double)};
+}
+
 }  // namespace
 
 StoredArray open_npy(const Source& source) {
@@ -194,6 +197,7 @@ std::vector<NamedColumn> npy_columns(const Source& source) {
   std::from_chars(header.type.data() + 1, header.type.data() + header.type.size(), width);
   if (width == 0) return {};
   check_length(source, reader, header.shape[0] * width * 4);
+  require_memory(8.0 * header.shape[0] * width, "its text", source.name);
   std::vector<double> points;
   value_reader("u4")(reader, header.shape[0] * width, header.big_endian, [&](auto values) {
     points.insert(points.end(), values.begin(), values.end());
@@ -217,13 +221,14 @@ std::string npy_header(std::string_view type, const std::vector<std::size_t>& sh
 }
 
 std::string npy_bytes(const arma::mat& values) {
-  std::string bytes = npy_header("<f8", {values.n_rows, values.n_cols}, true);
-  bytes.append(reinterpret_cast<const char*>(values.memptr()), values.n_elem * sizeof(double));
-  return bytes;
+  return npy_header("<f8", {values.n_rows, values.n_cols}, true).append(npy_data(values));
 }
 
 void write_npy(const std::filesystem::path& file, const arma::mat& values) {
-  write_file(file, npy_bytes(values));
+  AtomicFile output(file);
+  output.write(npy_header("<f8", {values.n_rows, values.n_cols}, true));
+  output.write(npy_data(values));
+  output.commit();
 }
 
 }  // namespace numerus::tables

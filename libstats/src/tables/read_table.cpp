@@ -152,6 +152,7 @@ Table stack(const std::vector<std::string>& sources, const std::string& sheet_na
     data->files.push_back(source_file(sources[i]).string());
   }
   add_columns(*data);
+  data->index_names();
   add_rows(layer);
   Table table(std::move(data));
   if (table.row_count() == 0) {

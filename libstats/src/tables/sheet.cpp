@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "numerus/core/error.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/core/threads.hpp"
 #include "numerus/tables/files.hpp"
 #include "tables/rows.hpp"
@@ -53,12 +54,14 @@ bool map_text(Sheet& sheet, const std::string& file, std::size_t size) {
 
 void read_text(Sheet& sheet, ByteReader& reader) {
   const std::size_t stored = reader.file_size().value_or(1 << 20);
-  const auto owner =
-      std::make_shared<Buffer<char>>((reader.compressed() ? 4 : 1) * stored + text_padding + 1);
+  const std::size_t likely = (reader.compressed() ? 4 : 1) * stored;
+  require_memory(likely, "its text", sheet.file);
+  const auto owner = std::make_shared<Buffer<char>>(likely + text_padding + 1);
   Buffer<char>& text = *owner;
   std::size_t size = 0;
   while ((size += reader.read(text.data() + size, text.size() - text_padding - size)) ==
          text.size() - text_padding) {
+    require_memory(text.size(), "the rest of its text", sheet.file);
     text.resize(2 * text.size());
   }
   set_text(sheet, {owner, text.data()}, size);
@@ -226,6 +229,7 @@ void split_body(Sheet& sheet, unsigned threads) {
   const char* const end = sheet.text.data() + sheet.text.size();
   const std::size_t share = expected_records(sheet);
   const std::size_t most_blocks = (sheet.text.size() - sheet.dialect.body) / block_size + 1;
+  require_memory(share * most_blocks, "an index of its cells", sheet.file);
   char* const memory = sheet.records.emplace_back(share * most_blocks).data();
   const auto memory_of = [&](std::size_t i) { return std::span(memory + i * share, share); };
   std::vector<BlockSplitter> splitters;

@@ -85,6 +85,13 @@ std::vector<std::string> Notes::all() const {
   return notes_;
 }
 
+void TableData::index_names() {
+  auto index = std::make_shared<std::unordered_multimap<std::string, std::size_t>>(names.size());
+  for (std::size_t column = 0; column < names.size(); ++column)
+    index->emplace(names[column], column);
+  by_name = std::move(index);
+}
+
 void TableData::for_ranges(const std::function<void(std::size_t, std::size_t)>& task) const {
   parallel_for((rows() + range_size - 1) / range_size, threads, [&](std::size_t i, unsigned) {
     task(i * range_size, std::min(rows(), (i + 1) * range_size));
@@ -106,7 +113,10 @@ const std::vector<std::string>& Table::files() const { return data_->files; }
 std::vector<std::string> Table::notes() const { return data_->notes->all(); }
 
 std::optional<std::size_t> Table::find(std::string_view name) const {
-  std::vector<std::size_t> found = columns_that(names(), [&](auto& each) { return each == name; });
+  const auto [first, end] = data_->by_name->equal_range(std::string(name));
+  std::vector<std::size_t> found;
+  for (auto entry = first; entry != end; ++entry) found.push_back(entry->second);
+  std::ranges::sort(found);
   if (found.empty()) {
     found = columns_that(names(), [&](auto& each) { return equal_ignoring_case(each, name); });
   }

@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -91,6 +92,8 @@ struct Cell {
 
 struct TableData {
   std::vector<std::string> names;
+  /// The columns of each name. Searching `names` for each would be quadratic in a table of edges.
+  std::shared_ptr<const std::unordered_multimap<std::string, std::size_t>> by_name;
   std::vector<Column> columns;
   std::vector<Layer> layers;
   std::vector<std::string> files;
@@ -99,6 +102,8 @@ struct TableData {
   unsigned threads = 0;
 
   [[nodiscard]] std::size_t rows() const { return layers[0].row_count; }
+  /// Call once `names` is whole.
+  void index_names();
 
   /// Calls `task(begin, end)` for ranges that cover the rows, in parallel.
   void for_ranges(const std::function<void(std::size_t begin, std::size_t end)>& task) const;

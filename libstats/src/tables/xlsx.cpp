@@ -12,7 +12,9 @@
 #include <pugixml.hpp>
 
 #include "numerus/core/error.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/tables/files.hpp"
+#include "numerus/tables/limits.hpp"
 #include "numerus/tables/text.hpp"
 #include "tables/sheet.hpp"
 #include "tables/source.hpp"
@@ -117,7 +119,8 @@ class Workbook {
   };
 
   explicit Workbook(const Source& source) : name_(source.name) {
-    static_cast<void>(ByteReader(source.file));  // Names the cause if there is no such file.
+    // Unlike libzip, this names the cause if there is no such file.
+    file_bytes_ = ByteReader(source.file).file_size().value_or(0);
     archive_.reset(zip_open(source.file.c_str(), ZIP_RDONLY, nullptr));
     if (!archive_) fail_damaged();
     std::string workbook;
@@ -145,6 +148,7 @@ class Workbook {
   [[nodiscard]] std::vector<FilledCell> cells(const Entry& sheet) const {
     const pugi::xml_document document = load(sheet.part);
     std::vector<FilledCell> cells;
+    std::size_t text_bytes = 0;
     Address address;
     for (const Node row : child(document.document_element(), "sheetData")) {
       address = {row.attribute("r").as_ullong(address.row + 1), 0};
@@ -155,10 +159,10 @@ class Workbook {
         std::string text = text_of(cell);
         if (text.empty()) continue;
         if (!cells.empty() && address <= cells.back().address) fail_damaged();
-        cells.push_back({address, std::move(text)});
+        add_cell(cells, {address, std::move(text)}, text_bytes);
       }
     }
-    fill_merged(child(document.document_element(), "mergeCells"), cells);
+    fill_merged(child(document.document_element(), "mergeCells"), cells, text_bytes);
     return cells;
   }
 
@@ -177,14 +181,25 @@ class Workbook {
                       .remedy = "Save it again as .xlsx or as CSV."});
   }
 
+  void check_size(std::size_t bytes) const {
+    if (bytes <= max_part_bytes) return;
+    throw InputError(
+        {.file = name_, .cause = "a sheet is past the limit of 1 GB", .remedy = "Save it as CSV."});
+  }
+
+  /// One long string may stand in any number of cells, so the XML's size does not bound theirs.
+  void add_cell(std::vector<FilledCell>& cells, FilledCell cell, std::size_t& text_bytes) const {
+    check_size(text_bytes += cell.text.size());
+    cells.push_back(std::move(cell));
+  }
+
   [[nodiscard]] pugi::xml_document load(const std::string& part) const {
     zip_stat_t status;
     if (zip_stat(archive_.get(), part.c_str(), ZIP_FL_NOCASE, &status) != 0) fail_damaged();
-    if (status.size > max_part_bytes) {
-      throw InputError({.file = name_,
-                        .cause = "a sheet is past the limit of 1 GB of XML",
-                        .remedy = "Save it as CSV."});
-    }
+    if (status.size > best_deflate_ratio * file_bytes_) fail_damaged();
+    check_size(status.size);
+    // The XML, pugixml's copy of it, and its tree.
+    require_memory(3.0 * status.size, "its XML", name_);
     const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
         zip_fopen_index(archive_.get(), status.index, 0), zip_fclose);
     std::string xml(status.size + 1, '\0');
@@ -260,7 +275,7 @@ class Workbook {
   }
 
   /// A label that is merged down over several rows belongs to each of them.
-  void fill_merged(Node merges, std::vector<FilledCell>& cells) const {
+  void fill_merged(Node merges, std::vector<FilledCell>& cells, std::size_t text_bytes) const {
     std::vector<FilledCell> copies;
     const auto find = [&](const Address& address) {
       const auto found = std::ranges::lower_bound(cells, address, {}, &FilledCell::address);
@@ -273,7 +288,7 @@ class Workbook {
       const FilledCell* const label = find(first);
       if (label == nullptr || last.column != first.column) continue;
       for (Address next = first; ++next.row <= std::min(last.row, cells.back().address.row);) {
-        if (find(next) == nullptr) copies.push_back({next, label->text});
+        if (find(next) == nullptr) add_cell(copies, {next, label->text}, text_bytes);
       }
       if (copies.size() > 10 * max_rows) fail_damaged();
     }
@@ -283,6 +298,7 @@ class Workbook {
   }
 
   std::string name_;
+  std::uint64_t file_bytes_ = 0;
   std::unique_ptr<zip_t, decltype(&zip_discard)> archive_{nullptr, zip_discard};
   std::vector<std::string> strings_;
   std::vector<Style> styles_;

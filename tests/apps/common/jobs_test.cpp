@@ -11,6 +11,7 @@
 #include "common/job_options.hpp"
 #include "common/memory.hpp"
 #include "common/slurm.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/core/threads.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"

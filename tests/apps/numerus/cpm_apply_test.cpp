@@ -97,6 +97,20 @@ TEST_F(CpmApply, KnowsItsOwnSubjectsInAnotherScanOrByAMask) {
   EXPECT_EQ(run_json(apply({}, "again/sub-07.tsv"))["predictions"]["subject"], json({"sub-07"}));
 }
 
+TEST_F(CpmApply, KnowsItsOwnRowsOfATableWhereverTheModelLies) {
+  for (arma::uword k = 0; k < size; ++k) {
+    write_connectome(fmt::format("again/sub-{:02}.tsv", k + 1), cohort.connectome(k) * 1.01,
+                     labels());
+  }
+  for (const char* target : {"score", "diagnosis"}) {
+    train(target, {"--where", "sex = F", "--threshold", "0.05"});
+    model = scratch.write("elsewhere/moved.json", file_text(model));
+    EXPECT_THAT(run_numerus(apply(quick + Arguments{"--behavior", table}, "again")).out,
+                testing::HasSubstr("subjects of 24 of these 48 connectomes"));
+    EXPECT_THAT(file_text(model), testing::Not(testing::HasSubstr("sub-01")));
+  }
+}
+
 TEST_F(CpmApply, RefusesAMaskThatCouldBeMisread) {
   std::vector<std::string> header = {"1", "2", "3",  "4",  "5",  "6",  "7",
                                      "8", "9", "10", "11", "12", "14", "15"};

@@ -113,6 +113,21 @@ TEST_F(RawCommands, PreprocessWritesWhatConnectomeReadsAndRunAgreesWithBoth) {
   EXPECT_LT(arma::abs(z.submat(0, 2, 1, 3)).max(), 0.5);
 }
 
+TEST_F(RawCommands, TheSavedRunKeepsItsTrAndTheTimeOfItsSlices) {
+  fs::path bold = add_run("sub-1", "ses-1");
+  std::vector<double> times(34);
+  for (std::size_t slice = 0; slice < times.size(); ++slice) times[slice] = 0.05 * slice;
+  folder.write(fs::path(bold).replace_extension(".json"),
+               nlohmann::json({{"RepetitionTime", 2}, {"SliceTiming", times}}).dump());
+  ASSERT_EQ(fmri({"preprocess", bold, "--t1", t1, "--save-bold", "--out", out}).status, 0);
+  bold = out / "sub-1_ses-1_task-rest_space-Head_desc-preproc_bold.nii.gz";
+  EXPECT_EQ(imaging::read_header(bold).tr_seconds, 2);
+  const auto sidecar =
+      nlohmann::json::parse(file_text(bold.replace_extension().replace_extension(".json")));
+  EXPECT_EQ(sidecar["RepetitionTime"], 2);
+  EXPECT_NEAR(sidecar["StartTime"], 0.05 * 33 / 2, 1e-9);
+}
+
 TEST_F(RawCommands, SessionsShareOneT1FitAndResume) {
   add_run("sub-1", "ses-1");
   ASSERT_EQ(cohort().status, 0);

@@ -25,6 +25,7 @@ Plan plan_of(const RunOptions& options) {
   if (options.quick) {
     plan.model.permutations = std::min<arma::uword>(plan.model.permutations, quick_permutations);
   }
+  plan.cohorts[0].inputs.working_bytes_per_value = workflows::working_bytes_per_value(plan.model);
   for (CohortPlan& cohort : plan.cohorts) {
     cohort.inputs.threads = options.threads;
     if (!cohort.has_scans()) continue;

@@ -34,6 +34,9 @@ struct ConnectomeOptions {
   /// Zero uses every core.
   unsigned threads = 0;
   Progress progress;
+  /// The memory that the caller will need beside each value, so that a job that cannot fit is
+  /// refused before the reading.
+  double working_bytes_per_value = 0;
 };
 
 struct Connectomes {

@@ -65,14 +65,16 @@ Scan correlate(const std::string& file, Array array, Layout layout) {
     arma::inplace_trans(series);
     scan.labels = std::move(array.row_names);
   }
+  check_cohort_size(file, 1, series.n_cols);
   // A censored frame is missing in every node.
-  for (arma::uword frame = series.n_rows; frame-- > 0;) {
+  std::vector<arma::uword> censored;
+  for (arma::uword frame = 0; frame < series.n_rows; ++frame) {
     arma::uword node = 0;
     while (node < series.n_cols && std::isnan(series.at(frame, node))) ++node;
-    if (node < series.n_cols) continue;
-    series.shed_row(frame);
-    scan.skipped_frames = true;
+    if (node == series.n_cols) censored.push_back(frame);
   }
+  scan.skipped_frames = !censored.empty();
+  if (scan.skipped_frames) series.shed_rows(arma::uvec(censored));
   if (series.n_rows < 3 || series.n_cols < 2) {
     throw InputError(
         {.file = file,
@@ -106,7 +108,10 @@ Scan square_up(const std::string& file, Array array) {
   }
   const std::size_t rows = scan.matrix.n_rows;
   const std::size_t columns = scan.matrix.n_cols;
-  if (rows == columns && rows > 1) return scan;
+  if (rows == columns && rows > 1) {
+    check_cohort_size(file, 1, rows);
+    return scan;
+  }
   throw InputError(
       {.file = file,
        .cause = fmt::format("the matrix is {} x {}, but a connectome is square", rows, columns),
@@ -118,6 +123,7 @@ class CohortReader {
  public:
   CohortReader(const std::vector<SubjectFiles>& subjects, const ConnectomeOptions& options)
       : subjects_(subjects), options_(options), first_file_(subjects.at(0).at(0).at(0)) {
+    check_cohort_size("", subjects.size(), 0);
     for (const SubjectFiles& sessions : subjects) {
       starts_.push_back(files_.size());
       for (const auto& runs : sessions) files_.insert(files_.end(), runs.begin(), runs.end());
@@ -128,7 +134,7 @@ class CohortReader {
   }
 
   Connectomes read() {
-    Connectomes result = {.edges = make_edges(subjects_.size(), first_.matrix.n_rows),
+    Connectomes result = {.edges = make_edges(subjects_.size(), first_.matrix.n_rows, options_),
                           .node_labels = first_.labels};
     if (first_.labels.empty()) result.node_labels = numbered_labels(first_.matrix.n_rows);
 

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include "numerus/core/error.hpp"
+#include "numerus/core/memory.hpp"
+#include "numerus/stats/cpm.hpp"
+#include "numerus/tables/limits.hpp"
 #include "numerus/tables/memory.hpp"
 
 namespace numerus::tables {
@@ -98,7 +101,22 @@ void store_subjects(const arma::mat& batch, std::size_t count, std::size_t first
   }
 }
 
-arma::mat make_edges(std::size_t subjects, std::size_t nodes) {
+void check_cohort_size(const std::string& file, std::size_t subjects, std::size_t nodes) {
+  if (nodes > max_nodes) {
+    throw InputError(
+        {.file = file,
+         .cause = fmt::format("{} nodes are past the limit of {}", nodes, max_nodes),
+         .remedy = "Check that they are parcels, and not voxels or frames; see --layout."});
+  }
+  if (subjects <= stats::cpm_max_subjects) return;
+  throw InputError({.file = file,
+                    .cause = fmt::format("{} subjects are past the limit of {}", subjects,
+                                         stats::cpm_max_subjects)});
+}
+
+arma::mat make_edges(std::size_t subjects, std::size_t nodes, const ConnectomeOptions& options) {
+  require_memory((sizeof(double) + options.working_bytes_per_value) * subjects * edge_count(nodes),
+                 fmt::format("{} subjects of {} nodes", subjects, nodes));
   arma::mat edges(subjects, edge_count(nodes), arma::fill::none);
   prefer_huge_pages(edges.memptr(), edges.n_elem * sizeof(double));
   return edges;

@@ -68,7 +68,11 @@ Evidence take_edges(const double* values, std::size_t nodes, std::size_t row_ste
 /// subjects go at once, so that each cache line of `edges` is written once.
 void store_subjects(const arma::mat& batch, std::size_t count, std::size_t first, arma::mat& edges);
 
-[[nodiscard]] arma::mat make_edges(std::size_t subjects, std::size_t nodes);
+/// Throws InputError past the limits on subjects and nodes.
+void check_cohort_size(const std::string& file, std::size_t subjects, std::size_t nodes);
+
+[[nodiscard]] arma::mat make_edges(std::size_t subjects, std::size_t nodes,
+                                   const ConnectomeOptions& options);
 [[nodiscard]] std::vector<std::string> numbered_labels(std::size_t count);
 
 }  // namespace numerus::tables

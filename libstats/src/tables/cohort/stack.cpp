@@ -186,6 +186,7 @@ ConnectomeStack::ConnectomeStack(const std::string& source, const ConnectomeOpti
     ids_ = std::move(text.row_names);
   }
   const Reading reading = choose_reading(source, array_->shape, options.layout, likely_subjects);
+  check_cohort_size(source, reading.subjects, reading.nodes);
   options_.layout = reading.layout;
   subjects_ = reading.subjects;
   nodes_ = reading.nodes;
@@ -198,7 +199,7 @@ Connectomes ConnectomeStack::read(const std::vector<std::size_t>& positions) {
       std::ranges::adjacent_find(positions, std::greater_equal()) != positions.end()) {
     throw std::logic_error("a stack is read once, at ascending positions");
   }
-  Connectomes result = {.edges = make_edges(positions.size(), nodes_),
+  Connectomes result = {.edges = make_edges(positions.size(), nodes_, options_),
                         .node_labels = numbered_labels(nodes_)};
   StackReader reader = {source_,   *array, positions, options_.progress,
                         subjects_, nodes_, {},        result.edges};

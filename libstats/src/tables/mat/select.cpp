@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "numerus/core/error.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/tables/files.hpp"
 #include "numerus/tables/text.hpp"
 #include "numerus/tables/tsv.hpp"
@@ -121,6 +122,7 @@ Texts strings_of(const MatItem& item) {
 Texts texts_of(const MatItem& item) {
   Texts texts;
   if (item.array.size() == 0) return texts;
+  require_memory(item.array.size() * sizeof(std::string), "a MAT variable as text");
   if (item.kind == MatKind::characters) return strings_of(item);
   if (item.kind == MatKind::numbers) {
     item.array.read([&](std::span<const double> values) {

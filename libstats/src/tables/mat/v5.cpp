@@ -6,7 +6,9 @@
 #include <memory>
 #include <optional>
 
+#include "numerus/core/memory.hpp"
 #include "numerus/tables/files.hpp"
+#include "numerus/tables/limits.hpp"
 #include "tables/mat/item.hpp"
 
 namespace numerus::tables {
@@ -125,6 +127,8 @@ class Stream : public std::enable_shared_from_this<Stream> {
     const std::size_t count = data.size / width;
     item.utf8_bytes = data.type == utf8_type;
     if (item.kind == MatKind::numbers && count != item.array.size()) refuse_damaged_mat(source_);
+    // Some writers store one blank as no data at all.
+    if (std::max<std::size_t>(count, 1) < item.array.size()) refuse_damaged_mat(source_);
     item.array.read = [self = shared_from_this(), type, data, count,
                        width](const Consumer& consume) {
       value_reader(type)(self->reader_at(data.start, count * width), count, self->big_endian_,
@@ -147,6 +151,7 @@ class Stream : public std::enable_shared_from_this<Stream> {
     }
     if (start + 8 * count > end) refuse_damaged_mat(source_);
     item.children = [self = shared_from_this(), start, count] {
+      require_memory(count * sizeof(MatItem), "its cells", self->source_.name);
       std::vector<MatItem> children;
       for (Element child = {.next = start}; children.size() < count;) {
         children.push_back(self->item_of(child = self->element_at(child.next)));
@@ -174,7 +179,9 @@ std::vector<MatItem> v5_variables(const Source& source, bool big_endian) {
     if (element.start + element.size > size) refuse_damaged_mat(source);
     if (element.type == compressed_type) {
       const auto inflated = std::make_shared<Stream>(source, big_endian, element.start, true);
-      variables.push_back(inflated->item_of(inflated->element_at(0)));
+      const Element matrix = inflated->element_at(0);
+      if (matrix.size > best_deflate_ratio * element.size) refuse_damaged_mat(source);
+      variables.push_back(inflated->item_of(matrix));
       variables.back().verify = [inflated] { inflated->verify(); };
       inflated->close();  // A saved workspace may have more variables than a process has files.
     } else {

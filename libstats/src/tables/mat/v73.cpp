@@ -11,6 +11,7 @@
 #include <hdf5.h>
 
 #include "numerus/core/error.hpp"
+#include "numerus/core/memory.hpp"
 #include "tables/buffer.hpp"
 #include "tables/mat/item.hpp"
 
@@ -152,7 +153,9 @@ class Object {
   }
 
   [[nodiscard]] std::vector<MatItem> referenced() const {
-    std::vector<hobj_ref_t> references(StoredArray{shape()}.size());
+    const std::size_t count = StoredArray{shape()}.size();
+    require_memory(count * sizeof(MatItem), "its cells", source_.name);
+    std::vector<hobj_ref_t> references(count);
     const hid_t type = *static_cast<hid_t*>(symbol("H5T_STD_REF_OBJ_g"));
     check(HDF5(H5Dread)(*id_, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, references.data()));
     std::vector<MatItem> items;
@@ -175,6 +178,7 @@ class Object {
     const bool many = !item.fields.empty() && member(item.fields[0]).is_field_of_many();
     if (many) item.array.shape = member(item.fields[0]).shape();
     item.children = [*this, many, fields = item.fields, count = item.array.size()] {
+      require_memory(1.0 * count * fields.size() * sizeof(MatItem), "its structs", source_.name);
       std::vector<MatItem> children(count * fields.size());
       for (std::size_t f = 0; f < fields.size(); ++f) {
         const Object field = member(fields[f]);
@@ -208,6 +212,7 @@ class Object {
     const hsize_t slices = count[0];
     const std::size_t slice_size = StoredArray{shape()}.size() / slices;
     const hsize_t step = slices_per_read(slices, slice_size);
+    require_memory(step * slice_size * sizeof(double), "one slice of it", source_.name);
     const Buffer<double> values(step * slice_size);
     const Handle space(source_, HDF5(H5Dget_space)(*id_));
     for (std::vector<hsize_t> start(count.size()); start[0] < slices; start[0] += step) {
