@@ -9,7 +9,7 @@ find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(packages REQUIRED IMPORTED_TARGET armadillo cpp-httplib fmt libcurl libhwy
   libhwy-contrib libisal libpng libutf8proc libzip pugixml tomlplusplus)
-find_path(nifti_include nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
+find_path(nifti_include nifti1_io.h PATH_SUFFIXES nifti REQUIRED)
 find_library(hdf5 NAMES hdf5_serial hdf5 REQUIRED)
 
 file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${root}/libstats/src/tables/*.cpp)
@@ -40,4 +40,4 @@ file(GLOB archives CONFIGURE_DEPENDS ${root}/build/lib*/*.a ${root}/build/apps/*
 # The first definition of a function is the one kept, and that is the instrumented one.
 target_link_options(fuzz PRIVATE ${sanitizers} LINKER:--allow-multiple-definition)
 target_link_libraries(fuzz PRIVATE "$<LINK_GROUP:RESCAN,${archives}>" PkgConfig::packages
-  ${hdf5} nifti2 -l:libgomp.so.1)
+  ${hdf5} niftiio -l:libgomp.so.1)
