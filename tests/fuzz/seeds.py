@@ -37,7 +37,7 @@ def tables():
         elif file.suffix == ".npy":
             add("npy", file.read_bytes())
     add("text", 'Title\n\nid;w;note\n007;1,5;"a\n""b"""\n8;-9999;=1+1\n9;2;x\nTotal;3,5;\n')
-    add("text", "label\tname\tx\ty\tz\tlobe\n1\t7Networks_LH_Vis_1\t-1\t2\t3\ta\n2\tb\t1\t2\t3\tb\n")
+    add("text", "label\tname\tx\ty\tz\tlobe\n1\t7Networks_LH_A_1\t-1\t2\t3\ta\n2\tb\t1\t2\t3\tb\n")
     for condition in ("age >= 18", "sex != 'F'", "site = n/a"):
         add("where", condition, "id,age,sex\nsub-01,20,F\n2,17,m\n", "id,site\n1,a\n02,\n")
     add("mask", "node_1\tnode_2\ttail\n1\t2\tpositive\n2\t4\tnegative\n")
