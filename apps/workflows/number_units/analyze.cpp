@@ -15,7 +15,7 @@
 namespace numerus::units {
 namespace {
 
-// Each layer keeps up to 37 MB of responses for its readouts.
+// In the design of the thesis, each layer keeps 37 MB of responses for its readouts.
 constexpr std::size_t most_layers = 12;
 
 struct SavedLayer {

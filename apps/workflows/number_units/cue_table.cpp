@@ -20,11 +20,22 @@ constexpr std::size_t most_cells = 1000;
 // Two to select on, and two fresh ones.
 constexpr std::size_t fewest_per_cell = 4;
 
+/// A table's own advice is --missing-value, which is of no use where every value is needed.
+arma::vec numbers_in(const tables::Table& table, std::size_t column) {
+  try {
+    return table.numbers(column);
+  } catch (const InputError& error) {
+    Problem problem = error.problem();
+    problem.remedy = "Correct the cell, or export the stimuli again.";
+    throw InputError(problem);
+  }
+}
+
 /// A sorted table could go with responses in either order, so neither is assumed.
 void check_row_order(const tables::Table& table) {
   const std::optional<std::size_t> column = table.find("image");
   if (!column || !table.is_numeric(*column)) return;
-  const arma::vec images = table.numbers(*column);
+  const arma::vec images = numbers_in(table, *column);
   for (arma::uword row = 1; row < images.n_elem; ++row) {
     if (images[row] > images[row - 1]) continue;
     throw table.error(row, *column, "the images are out of order",
@@ -46,7 +57,7 @@ struct SortedRows {
     const std::size_t set_column = table.column("set");
     const std::size_t number_column = table.column("number");
     const tables::Categories categories = table.categories(set_column);
-    const arma::vec all_numbers = table.numbers(number_column);
+    const arma::vec all_numbers = numbers_in(table, number_column);
     for (arma::uword row = 0; row < all_numbers.n_elem; ++row) {
       if (categories.codes[row] == tables::Categories::missing) {
         throw table.error(row, set_column, "the set is missing");
@@ -148,7 +159,7 @@ void add_cues(const tables::Table& table, CueTable& result) {
   for (const std::string name : {"area", "perimeter", "hull"}) {
     if (name != "area" && !table.find(name)) continue;
     const std::size_t column = table.column(name);
-    const arma::vec values = table.numbers(column);
+    const arma::vec values = numbers_in(table, column);
     for (const arma::uword row : result.protocol.fresh.images) {
       check_positive(table, column, values, row);
     }
@@ -160,7 +171,7 @@ void add_cues(const tables::Table& table, CueTable& result) {
 void add_elongations(const tables::Table& table, const RowList& ellipses, Protocol& protocol) {
   if (ellipses.empty()) return;
   const std::size_t column = table.column("elongation");
-  const arma::vec values = table.numbers(column);
+  const arma::vec values = numbers_in(table, column);
   std::map<double, RowList> levels;
   for (const arma::uword row : ellipses) {
     check_positive(table, column, values, row);
