@@ -216,7 +216,8 @@ TEST(UnitObserver, TellsNumberFromArea) {
   EXPECT_LT(by_number.weber.low, 0.2);
   EXPECT_GT(by_number.weber.high, 0.2);
   EXPECT_GT(by_number.accuracy.area_opposes, 0.7);
-  EXPECT_GT(by_number.number_given_area, 0.9);
+  // In 400 such worlds, NumPy gave a partial rank correlation of 0.882 with an SD of 0.012.
+  EXPECT_NEAR(by_number.number_given_area, 0.882, 0.036);
   EXPECT_NEAR(by_number.estimates(3, 3), 4, 0.6);
 
   // A unit that is all but silent in training does not take over when it wakes.
