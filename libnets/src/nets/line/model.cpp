@@ -1,5 +1,6 @@
 #include "nets/line/model.hpp"
 
+#include <ATen/core/grad_mode.h>
 #include <fmt/format.h>
 
 #include <algorithm>
