@@ -1,6 +1,7 @@
 #include "apps/limits/labels.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "numerus/core/random.hpp"
 #include "numerus/tables/array.hpp"
