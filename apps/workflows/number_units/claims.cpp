@@ -63,7 +63,8 @@ class ClaimWriter {
            const Expected& expected, const Family& family) {
     for (std::size_t k = 0; k < results_.protocol.layers.size(); ++k) {
       const std::string& layer = results_.protocol.layers[k];
-      networks::Claim claim = {name + "_" + layer, meaning + ", " + layer};
+      networks::Claim claim = {fmt::format("{}_{}", name, layer),
+                               fmt::format("{}, {}", meaning, layer)};
       if (results_.is_alexnet()) {
         claim.paper = expected.paper.at(k);
         claim.agrees = expected.agrees.at(k);
