@@ -71,8 +71,10 @@ check() {
   local summary
   listing >now
   cmp -s now new.md5 || (($1 != 0)) || fail "the status is 0, but the results are not all there"
-  # A cohort's tables and report are finished if they say which subjects failed, and why.
-  if grep -qs 'the disk is full' out/report.html; then sed -Ei '\|  out/(figures/)?[^/]*$|d' now; fi
+  # A cohort's tables and report are finished if they list the subjects who were not done.
+  if grep -q 'the disk is full' log && grep -q '^Kept .* participants.tsv says' log; then
+    sed -Ei '\|  out/(figures/)?[^/]*$|d' now
+  fi
   ! grep -vxFf old.md5 now | grep -vxFf new.md5 || fail "these files are of neither run"
   if [[ $2 == whole ]]; then
     cmp -s now old.md5 || cmp -s now new.md5 || fail "the earlier results were lost"

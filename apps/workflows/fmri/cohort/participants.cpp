@@ -55,6 +55,12 @@ class ParticipantLevel {
 
   void set_aside_stale_results() const {
     if (std::ranges::none_of(plans_, &SubjectPlan::changes_results)) return;
+    // The group's results go first, so that they never stand beside part of what they sum up.
+    try {
+      folder_.group_output().commit();
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
+      // That needs room on the disk, and the moves below do not.
+    }
     for (const SubjectPlan& plan : plans_) {
       for (const RunSet* set : plan.due) folder_.set_stage(set->name).set_aside();
       for (const BidsName& name : plan.gone) folder_.set_stage(name).retire();
@@ -66,7 +72,7 @@ class ParticipantLevel {
       const bool is_stale = plan.anatomy_due || plan.shown.empty() || maker_.raw() == nullptr;
       if (is_stale && anatomy.status().state != StageState::unfinished) anatomy.set_aside();
     }
-    // Last, since this needs room on the disk and the moves above do not.
+    // Again, in case that failed or another run has summed up meanwhile.
     folder_.group_output().commit();
   }
 
