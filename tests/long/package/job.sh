@@ -27,3 +27,8 @@ chmod +x cluster/sbatch
 PATH=$PWD/cluster:$PATH numerus fmri run 'my scans' by-slurm participant "$@" --slurm --array-size 1
 cmp connectomes/participants.tsv by-slurm/participants.tsv
 [ "$(cat seen-by-sbatch)" = "$(env | grep ^LD_)" ]
+
+numerus number-units run --preset quick --seeds 1 --out units
+awk '$1 == "selective_conv5" {share = $3 + 0} END {exit !(share >= 5 && share <= 10)}' FS='\t' units/results.tsv
+grep -q '</html>' units/report.html
+for part in neuromarker enumeration number-line; do numerus $part --help | grep "numerus $part"; done >/dev/null
