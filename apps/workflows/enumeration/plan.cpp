@@ -96,13 +96,14 @@ void add_plan_options(app::Command& command, PlanOptions& options) {
   command.heading("Departures from the preset");
   command.option("--sets", options.given.sets, "The paper's sets of images")
       .one_of(Plan().sets)
+      .value_name("A,B,...")
       .commas()
       .default_text(preset_defaults(&Plan::sets));
   for_each_setting([&]<class T>(const std::string& key, T Plan::* member, const char* help,
                                 double low, double high) {
     app::Option option = command.option("--" + key, options.given.*member, help);
     option.range(low, high).default_text(preset_defaults(member));
-    if constexpr (!std::integral<T>) option.commas();
+    if constexpr (!std::integral<T>) option.commas().value_name("N,N,...");
   });
   command.flag("--no-sweep", options.no_sweep, "Leave out the sweep of sizes")
       .excludes("--sweep-units");

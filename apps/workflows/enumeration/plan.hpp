@@ -27,7 +27,7 @@ struct Plan {
   std::vector<std::size_t> dbn_units = {200, 1000};  ///< Of the two layers.
   std::vector<std::size_t> dbn_epochs = {400, 400};
   /// Each is tried in each layer. The paper's 10 x 10 grid at 400 epochs takes hours.
-  std::vector<std::size_t> sweep_units = {100, 200, 500, 1000};
+  std::vector<std::size_t> sweep_units = {100, 200, 1000};
   std::size_t sweep_epochs = 30;
 };
 

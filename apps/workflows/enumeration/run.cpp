@@ -42,7 +42,12 @@ void report_all(networks::Study& study, const Plan& plan, Depth depth) {
   for (std::size_t k = 0; k < study.options().seeds; ++k) {
     const std::uint64_t seed = study.options().seed + k;
     results.evaluations.push_back(evaluate(study, plan, seed));
-    if (depth == Depth::units) results.analyses.push_back(analyze(study, plan, seed));
+    if (depth != Depth::units) continue;
+    Analysis& analysis = results.analyses.emplace_back(analyze(study, plan, seed));
+    if (k == 0) continue;
+    // These are large, and only the first seed's are drawn.
+    analysis.hcnn.similarity.images.reset();
+    analysis.dbn.similarity.images.reset();
   }
   const networks::Claims claims = judge_paper(results);
   write_tables(results, study.out());

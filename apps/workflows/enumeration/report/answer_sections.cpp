@@ -84,12 +84,14 @@ void add_learning(const Evaluation& evaluation, app::Report& report) {
       .figure("hcnn_learning", networks::accuracy_curves(hcnns).title("HCNN").svg(),
               "Accuracy jumps between epochs, so each network keeps the weights of its best epoch "
               "on these validation images.")
-      .figure("dbn_learning",
-              networks::loss_curves({{"Layer 1", layers[0]}, {"Layer 2", layers[1]}},
-                                    "Squared reconstruction error")
-                  .title("DBN, set A")
-                  .svg(),
-              "Solid lines are for validation images, and dashed ones for training images.");
+      .figure(
+          "dbn_learning",
+          networks::loss_curves({{"Layer 1", layers[0]}, {"Layer 2", layers[1]}},
+                                "Squared reconstruction error")
+              .title("DBN, set A")
+              .svg(),
+          "Solid lines are for validation images. Dashed ones are for training, where the hidden "
+          "units are sampled and so reconstruct less well.");
 }
 
 void add_accuracy(const Results& results, app::Report& report) {
@@ -169,7 +171,8 @@ void add_area(const Results& results, app::Report& report) {
       .paragraph(
           "The paper's area baseline is an observer who knows only the white area, and guesses "
           "each number as often as it goes with that area. Always guessing the commonest number "
-          "does better, so a network has to beat that to show that it uses more than area.");
+          "for the area (\"area alone\") does better, and a network must beat that to show that it "
+          "uses more than area.");
   for (std::size_t k = 0; k < results.plan.sets.size(); ++k) {
     const std::string& set = results.plan.sets[k];
     Plot plot(number_axis(), accuracy_axis(), {470, 310});
@@ -196,7 +199,7 @@ void add_area(const Results& results, app::Report& report) {
 std::string weber_text(const stats::WeberFit& fit) {
   if (fit.flag == stats::FitFlag::perfect) return "no errors";
   if (fit.flag != stats::FitFlag::none) return std::string(stats::flag_name(fit.flag));
-  return fmt::format("{:.3f} ({:.3f} to {:.3f})", fit.w, fit.low, fit.high);
+  return fmt::format("{:.3f} ({:.3f}–{:.3f})", fit.w, fit.low, fit.high);
 }
 
 void add_as_observers(const Evaluation& evaluation, app::Report& report) {
@@ -220,16 +223,17 @@ void add_as_observers(const Evaluation& evaluation, app::Report& report) {
   }
   report.section("Weber fractions and cues")
       .paragraph(fmt::format(
-          "These go beyond the paper. Test images were paired into about {} trials of \"which has "
+          "These go beyond the paper. Test images were paired into up to {} trials of \"which has "
           "more?\", at ratios up to 2. A network picks the image to which it gave the higher "
           "number, and guesses on a tie. The fit is that of numerus weber, so the figures compare "
           "with people's: the smaller, the finer.",
-          app::grouped(evaluation.sets[0].dbn.weber.trials)))
+          app::grouped(evaluation.sets[0].test.count / 2)))
       .table(weber, "Weber fractions, with 95% intervals.")
       .table(cues,
              "How far each cue explains the answers: r² alone / partial r. A cue's partial r holds "
              "the true number fixed, and so shows whether the cue sways the network. The number's "
-             "holds all four cues fixed. It is n/a where nothing is left to vary.");
+             "holds all four cues fixed, which leave little of it. n/a marks a figure with nothing "
+             "left to vary.");
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ std::string samples_svg(const Evaluation& evaluation) {
 std::string hinton_svg(const Analysis& analysis) {
   constexpr double left = 44;
   constexpr double top = 22;
-  constexpr double width = 910;
+  constexpr double width = 840;
   const arma::mat& weights = analysis.hinton.weights;
   const double cell = std::min(width / weights.n_cols, 24.0);
   const double row = std::max(cell, 15.0);
@@ -62,17 +62,15 @@ std::string hinton_svg(const Analysis& analysis) {
   const auto code = [&](arma::uword j) {
     return code_text(analysis.labels[analysis.hinton.order[j]]);
   };
-  bool above = true;
-  for (arma::uword first = 0, end = 1; end <= weights.n_cols; ++end) {
+  std::array<double, 2> free_from = {0, 0};
+  for (arma::uword first = 0, end = 1, run = 0; end <= weights.n_cols; ++end) {
     if (end < weights.n_cols && code(end) == code(first)) continue;
-    const bool last =
-        end == weights.n_cols && !analysis.labels[analysis.hinton.order[first]].is_step();
-    svg += app::svg_text(left + cell * (last ? end : (first + end) / 2.0),
-                         above ? top - 6 : bottom + 15, code(first),
-                         last ? "text-anchor='end'" : "text-anchor='middle'");
+    const double length = app::text_width(code(first));
+    const double x = std::max(left + (cell * (first + end) - length) / 2, free_from[run % 2]);
+    svg += app::svg_text(x, run % 2 == 0 ? top - 6 : bottom + 15, code(first));
     svg += fmt::format("<path d='M{:.1f} {}V{}' stroke='#fff'/>", left + cell * end, top, bottom);
+    free_from[run++ % 2] = x + length + 6;
     first = end;
-    above = !above;
   }
   svg += app::svg_upright_text(14, (top + bottom) / 2, "Answer");
   return app::svg_document({960, bottom + 22}, "Weights from each unit to each answer", svg);

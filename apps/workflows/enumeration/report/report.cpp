@@ -21,24 +21,38 @@ app::KeyFigure accuracy_key(const char* label, const app::Finding& finding) {
   return {label, networks::percent(finding.measured), detail};
 }
 
+void add_misses(const networks::Claims& claims, app::Report& report) {
+  const app::TextTable all = claims.table();
+  const auto shown = [](const std::vector<std::string>& row) {
+    return std::vector{row[0], row[1], row[2], row[row.size() - 2]};
+  };
+  app::TextTable misses{.header = shown(all.header)};
+  for (const std::vector<std::string>& row : all.rows) {
+    if (row.back() == app::verdict::not_reproduced) misses.rows.push_back(shown(row));
+  }
+  if (!misses.rows.empty()) report.table(misses, "The findings that this run did not reproduce.");
+}
+
 void add_overview(const Results& results, const networks::Claims& claims, app::Report& report) {
   report
       .key_figures({accuracy_key("HCNN", claims["hcnn_accuracy_a"]),
                     accuracy_key("DBN", claims["dbn_accuracy_a"]),
                     accuracy_key("DBN, layer 1", claims["first_layer_accuracy_a"]),
                     accuracy_key("Pixels", claims["pixels_accuracy_a"]),
-                    accuracy_key("Best guess from area", claims["area_alone_accuracy_a"])})
+                    accuracy_key("Area alone", claims["area_alone_accuracy_a"])})
       .paragraph(fmt::format(
           "A convolutional network (HCNN) was taught to say whether an image has 1, 2, ... or 10 "
           "shapes. A deep belief network (DBN) saw the same images without labels, and a softmax "
           "then learned to read its top layer. Above is their accuracy on the test images of set "
-          "A. The last section lists every finding: {}.",
+          "A. The last section lists every finding: {}. \"Fig.\" names a figure of the paper.",
           claims.tally()));
   if (const std::vector<std::string> clauses = departures(results.plan); !clauses.empty()) {
     report.warning(fmt::format(
         "This run departs from the paper ({}), so a finding that it misses does not speak against "
         "the paper. --preset paper follows it.",
         fmt::join(clauses, "; ")));
+  } else {
+    add_misses(claims, report);
   }
   if (results.evaluations.size() == 1) return;
   report.paragraph(fmt::format(

@@ -21,7 +21,7 @@ inline constexpr std::array<Observer, 5> observers = {
      {"dbn", "DBN", &SetResult::dbn, app::color::red},
      {"first_layer", "DBN, layer 1", &SetResult::first_layer, app::color::orange},
      {"pixels", "Pixels", &SetResult::pixels, app::color::purple},
-     {"area_alone", "Best guess from area", &SetResult::area_alone, app::color::green}}};
+     {"area_alone", "Area alone", &SetResult::area_alone, app::color::green}}};
 
 /// 1 to 10.
 [[nodiscard]] inline arma::vec shown_numbers() { return arma::regspace(1, numbers_shown); }

@@ -82,21 +82,22 @@ void judge_stimuli(const Judge<SetResult>& judge) {
 void judge_main_result(const Judge<SetResult>& judge) {
   judge({"hcnn_accuracy_a", "Fig. S5. HCNN's accuracy on set A", 0.99, at_least(0.985)},
         [](auto& s) { return s.hcnn.accuracy; });
-  judge(
-      {"hcnn_worst_number", "Fig. S5. Its accuracy at its worst number", unstated, at_least(0.95)},
-      [](auto& s) { return s.hcnn.by_number().min(); });
+  judge({"hcnn_worst_number", "Fig. S5. HCNN's accuracy at its worst number", unstated,
+         at_least(0.95)},
+        [](auto& s) { return s.hcnn.by_number().min(); });
   judge({"dbn_accuracy_a", "Fig. S6. DBN's accuracy on set A", 0.6, around(0.6, 0.05)},
         [](auto& s) { return s.dbn.accuracy; });
-  judge({"first_layer_accuracy_a", "Fig. S6. From its first layer", 0.47, around(0.47, 0.05)},
+  judge({"first_layer_accuracy_a", "Fig. S6. Accuracy from the DBN's first layer", 0.47,
+         around(0.47, 0.05)},
         [](auto& s) { return s.first_layer.accuracy; });
-  judge({"pixels_accuracy_a", "Fig. S6. From the pixels", 0.33, around(0.33, 0.03)},
+  judge({"pixels_accuracy_a", "Fig. S6. Accuracy from the pixels", 0.33, around(0.33, 0.03)},
         [](auto& s) { return s.pixels.accuracy; });
   judge({"dbn_accuracy_at_1", "Fig. 2. DBN's accuracy at 1", 1, at_least(0.97)},
         [](auto& s) { return s.dbn.responses(0, 0); });
-  judge({"dbn_spread_trend", "Fig. 2. Its answers widen from 1 to 8 (Spearman's r)", unstated,
+  judge({"dbn_spread_trend", "Fig. 2. DBN's answers widen from 1 to 8 (Spearman's r)", unstated,
          at_least(0.8)},
         [](auto& s) { return curve_trend(answer_spread(s)); });
-  judge({"dbn_rebound", "Fig. 2. Its accuracy at 10, less that at 9", unstated, at_least(0.05)},
+  judge({"dbn_rebound", "Fig. 2. DBN's accuracy at 10, less that at 9", unstated, at_least(0.05)},
         [](auto& s) { return s.dbn.responses(9, 9) - s.dbn.responses(8, 8); });
 }
 
@@ -114,9 +115,11 @@ void judge_sizes(const Plan& plan, const Judge<Evaluation>& judge) {
         [&](auto& e) { return plan.sweep_units[e.sweep.best_first]; });
   judge({"sweep_best_second", "Fig. S6. Best size of layer 2", 1000, around(1000, 100), full},
         [&](auto& e) { return plan.sweep_units[e.sweep.best_second]; });
-  judge({"sweep_best_accuracy", "Fig. S6. Accuracy at those sizes", 0.6, around(0.6, 0.05), full},
+  judge({"sweep_best_accuracy", "Fig. S6. DBN's accuracy at the best sizes", 0.6, around(0.6, 0.05),
+         full},
         [](auto& e) { return e.sweep.test(e.sweep.best_first, e.sweep.best_second); });
-  judge({"sweep_first_layer", "Fig. S6. From the best first layer", 0.47, around(0.47, 0.05), full},
+  judge({"sweep_first_layer", "Fig. S6. Accuracy from the best first layer", 0.47,
+         around(0.47, 0.05), full},
         [](auto& e) { return e.sweep.first_test[e.sweep.first_validation.index_max()]; });
 }
 
@@ -136,15 +139,19 @@ void judge_against_area(const Judge<SetResult>& judge) {
     const double baseline = set == "A" ? 0.4 : 0.28;
     judge({"area_baseline_" + key, where + "area baseline", baseline, around(baseline, 0.02)},
           [](auto& s) { return arma::mean(s.area_baseline); });
-    judge({"dbn_over_baseline_" + key, where + "DBN's lead over it", unstated, {0, 0.25}},
+    judge({"dbn_over_baseline_" + key,
+           where + "DBN's lead over the area baseline",
+           unstated,
+           {0, 0.25}},
           [](auto& s) { return s.dbn.accuracy - arma::mean(s.area_baseline); });
-    judge({"area_alone_accuracy_" + key, where + "accuracy of the best guess from area"},
+    judge({"area_alone_accuracy_" + key, where + "accuracy from area alone"},
           [](auto& s) { return s.area_alone.accuracy; });
   }
   if (set != "D") return;
   judge({"dbn_up_to_4_d", where + "DBN's accuracy up to 4", unstated, at_least(0.4)},
         [](auto& s) { return up_to_four(s.dbn); });
-  judge({"dbn_above_4_d", where + "above 4, where chance is 0.1", unstated, at_most(0.2)},
+  judge({"dbn_above_4_d", where + "DBN's accuracy above 4, where chance is 0.1", unstated,
+         at_most(0.2)},
         [](auto& s) { return above_four(s.dbn); });
 }
 
@@ -152,34 +159,34 @@ void judge_transfer(const Judge<Transfer>& judge) {
   const std::string where = "Fig. S11. Trained on C, tested on D: ";
   judge({"transfer_hcnn_accuracy", where + "HCNN's accuracy", unstated, at_least(0.95)},
         [](auto& t) { return t.hcnn.accuracy; });
-  judge({"transfer_dbn_up_to_4", where + "DBN's up to 4", unstated, at_least(0.4)},
+  judge({"transfer_dbn_up_to_4", where + "DBN's accuracy up to 4", unstated, at_least(0.4)},
         [](auto& t) { return up_to_four(t.dbn); });
-  judge({"transfer_dbn_above_4", where + "DBN's above 4", unstated, at_most(0.2)},
+  judge({"transfer_dbn_above_4", where + "DBN's accuracy above 4", unstated, at_most(0.2)},
         [](auto& t) { return above_four(t.dbn); });
 }
 
 void judge_populations(const Judge<Analysis>& judge) {
   judge({"hcnn_similarity", "Fig. 3. HCNN: r between images of one number", 1, at_least(0.9)},
         [](auto& a) { return a.hcnn.similarity.by_distance[0]; });
-  judge({"hcnn_similarity_trend", "Fig. 3. It fades with distance (Spearman's r)", unstated,
+  judge({"hcnn_similarity_trend", "Fig. 3. HCNN: r fades with distance (Spearman's r)", unstated,
          at_most(-0.9)},
         [](auto& a) { return curve_trend(a.hcnn.similarity.by_distance); });
   judge({"dbn_similarity", "Fig. 3. DBN: r between images of one number", unstated, at_most(0.5)},
         [](auto& a) { return a.dbn.similarity.by_distance[0]; });
-  judge({"dbn_similarity_step", "Fig. 3. That, less r between neighboring numbers", unstated,
-         at_most(0.05)},
+  judge({"dbn_similarity_step", "Fig. 3. DBN: r within a number, less r between neighbors",
+         unstated, at_most(0.05)},
         [](auto& a) { return a.dbn.similarity.by_distance[0] - a.dbn.similarity.by_distance[1]; });
   judge({"dbn_activity_trend", "Fig. 4. DBN's summed activity rises (Spearman's r)", unstated,
          at_least(0.95)},
         [](auto& a) { return probes::trend(a.dbn.total.mean)[0]; });
-  judge({"dbn_rising_units", "Fig. 5. Share of its units that rise (Spearman's r over 0.9)",
+  judge({"dbn_rising_units", "Fig. 5. Share of DBN units that rise (Spearman's r over 0.9)",
          unstated, at_least(0.5)},
         [](auto& a) { return share_where(probes::trend(a.dbn.number.mean) > 0.9); });
-  judge({"dbn_peaked_units", "Fig. 5. Share with a peak of over a fifth of their range", unstated,
-         at_most(0.1)},
+  judge({"dbn_peaked_units", "Fig. 5. Share of DBN units that peak by a fifth of their range",
+         unstated, at_most(0.1)},
         [](auto& a) { return share_where(probes::peak_height(a.dbn.number.mean) > 0.2); });
-  judge({"dbn_unit_explained", "Fig. 5. Variance of its median unit that number explains", unstated,
-         at_most(0.5)},
+  judge({"dbn_unit_explained", "Fig. 5. Variance of the median DBN unit that number explains",
+         unstated, at_most(0.5)},
         [](auto& a) { return median_unit(a.dbn.number.explained); });
 }
 
@@ -196,24 +203,29 @@ void judge_hcnn_units(const Judge<Analysis>& judge) {
   };
   judge({"hcnn_step_units", "Fig. 6. Share of HCNN units that switch once", 0.9, at_least(0.75)},
         steps);
-  judge({"hcnn_rising_steps", "Fig. 6. Share of those that switch on", 0.5, around(0.5, 0.15)},
+  judge({"hcnn_rising_steps", "Fig. 6. Share of switching HCNN units that are ≥ n", 0.5,
+         around(0.5, 0.15)},
         [&](auto& a) { return share(a, UnitKind::at_least) / steps(a); });
-  judge({"hcnn_unselective_units", "Fig. 6. Share that never switch", 0.1, around(0.1, 0.07)},
+  judge({"hcnn_unselective_units", "Fig. 6. Share of HCNN units that never switch", 0.1,
+         around(0.1, 0.07)},
         [&](auto& a) { return share(a, UnitKind::unselective); });
-  judge({"hcnn_steepness_number", "Fig. 6. Median unit's largest step, over its range", unstated,
-         at_least(0.5)},
+  judge({"hcnn_steepness_number", "Fig. 6. Median HCNN unit's largest step, over its range",
+         unstated, at_least(0.5)},
         [&](auto& a) { return steepness(a.hcnn.number); });
-  judge({"hcnn_steepness_area", "Fig. S9. The same over ten bins of area", unstated, at_most(0.5)},
+  judge({"hcnn_steepness_area", "Fig. S9. Largest step between ten bins of area", unstated,
+         at_most(0.5)},
         [&](auto& a) { return steepness(a.hcnn.area); });
-  judge({"hcnn_steepness_hull", "Fig. S10. Over ten bins of hull", unstated, at_most(0.5)},
+  judge({"hcnn_steepness_hull", "Fig. S10. Largest step between ten bins of hull", unstated,
+         at_most(0.5)},
         [&](auto& a) { return steepness(a.hcnn.hull); });
   judge({"at_most_excites", "Fig. 7. Weights from ≤ n units to answers ≤ n: share positive",
          unstated, at_least(0.75)},
         [](auto& a) { return a.hinton.at_most_excites; });
-  judge({"at_most_inhibits", "Fig. 7. To answers > n: share negative", unstated, at_least(0.75)},
+  judge({"at_most_inhibits", "Fig. 7. Weights from ≤ n units to answers > n: share negative",
+         unstated, at_least(0.75)},
         [](auto& a) { return a.hinton.at_most_inhibits; });
-  judge({"at_least_inhibits", "Fig. 7. From ≥ n units to answers < n: share negative", unstated,
-         at_least(0.75)},
+  judge({"at_least_inhibits", "Fig. 7. Weights from ≥ n units to answers < n: share negative",
+         unstated, at_least(0.75)},
         [](auto& a) { return a.hinton.at_least_inhibits; });
 }
 
@@ -224,23 +236,25 @@ void judge_lesions(const Judge<Analysis>& judge) {
   };
   judge({"lesion_fewest_units", "Fig. 8. Fewest units that code a number below 10", 3, {1, 6}},
         [](auto& a) { return a.lesions.units.head(last).min(); });
-  judge({"lesion_most_units", "Fig. 8. Most units", 15, around(15, 5)},
+  judge({"lesion_most_units", "Fig. 8. Most units that code a number", 15, around(15, 5)},
         [](auto& a) { return a.lesions.units.head(last).max(); });
   judge({"lesion_own_accuracy", "Fig. 8. Accuracy at 1 to 9, each with its units silenced", 0,
          at_most(0.05)},
         [&](auto& a) { return arma::mean(own(a)); });
-  judge(
-      {"lesion_other_accuracy", "Fig. 8. Meanwhile at the other numbers", unstated, at_least(0.95)},
-      [&](auto& a) {
-        return (arma::accu(a.lesions.accuracy.head_rows(last)) - arma::accu(own(a))) /
-               (last * last);
-      });
-  judge({"lesion_10_accuracy", "Fig. 8. At 10, with its units silenced", unstated, at_least(0.9)},
+  judge({"lesion_other_accuracy", "Fig. 8. Accuracy at the numbers that are not silenced", unstated,
+         at_least(0.95)},
+        [&](auto& a) {
+          return (arma::accu(a.lesions.accuracy.head_rows(last)) - arma::accu(own(a))) /
+                 (last * last);
+        });
+  judge({"lesion_10_accuracy", "Fig. 8. Accuracy at 10, with its units silenced", unstated,
+         at_least(0.9)},
         [](auto& a) { return a.lesions.accuracy(last, last); });
-  judge(
-      {"lesion_rising_10_accuracy", "Fig. 8. At 10, with all ≥ n units silenced", 0, at_most(0.05)},
-      [](auto& a) { return a.lesions.without_all_rising[last]; });
-  judge({"lesion_rising_other_accuracy", "Fig. 8. Meanwhile at 1 to 9", unstated, at_least(0.9)},
+  judge({"lesion_rising_10_accuracy", "Fig. 8. Accuracy at 10, with all ≥ n units silenced", 0,
+         at_most(0.05)},
+        [](auto& a) { return a.lesions.without_all_rising[last]; });
+  judge({"lesion_rising_other_accuracy", "Fig. 8. Accuracy at 1 to 9, with all ≥ n units silenced",
+         unstated, at_least(0.9)},
         [](auto& a) { return arma::mean(a.lesions.without_all_rising.head(last)); });
 }
 
