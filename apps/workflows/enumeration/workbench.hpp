@@ -37,7 +37,7 @@ enum class IfMissing { train, refuse };
 /// The images and networks of one set and seed. Images are drawn when they are first needed.
 class Workbench {
  public:
-  Workbench(const networks::Study& study, const Plan& plan, std::uint64_t seed, std::string set,
+  Workbench(const networks::Study& owner, const Plan& settings, std::uint64_t seed, std::string set,
             IfMissing if_missing = IfMissing::refuse);
 
   const networks::Study& study;

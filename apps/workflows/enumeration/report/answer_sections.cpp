@@ -73,6 +73,7 @@ void add_images(const Evaluation& evaluation, app::Report& report) {
 
 void add_learning(const Evaluation& evaluation, app::Report& report) {
   std::vector<networks::NamedHistory> hcnns;
+  hcnns.reserve(evaluation.sets.size() + evaluation.rivals.size());
   for (const SetResult& set : evaluation.sets) {
     hcnns.push_back({"Set " + set.test.set, set.hcnn_history});
   }

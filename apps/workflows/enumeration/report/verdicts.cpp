@@ -279,6 +279,7 @@ Claims judge_paper(const Results& results) {
   Claims claims;
   const auto whole = [](const auto& seed) { return &seed; };
   std::vector<Judge<SetResult>> sets;
+  sets.reserve(results.plan.sets.size());
   for (std::size_t k = 0; k < results.plan.sets.size(); ++k) {
     sets.push_back(judge_of(claims, results.evaluations, [&](auto& e) { return &e.sets[k]; }));
   }
