@@ -20,11 +20,13 @@ namespace {
 
 constexpr int status_bad_input = 1;
 constexpr int status_wrong_usage = 2;
+constexpr const char* parse_only = "--parse-only";
 
 bool is_positional(const OptionSpec& spec) { return !spec.name.starts_with('-'); }
 
 std::string usage_of(const OptionSpec& spec) {
   const char* more = spec.is_list && !spec.one_per_use ? "..." : "";
+  if (spec.splits_at_commas) more = spec.value_name.find(',') == std::string::npos ? ",..." : "";
   if (is_positional(spec)) return spec.name + more;
   return spec.is_flag ? spec.name : fmt::format("{} {}{}", spec.name, spec.value_name, more);
 }
@@ -85,6 +87,7 @@ class CommandLine {
     for (std::string word; words >> word;) invocation.arguments.push_back(word);
     invocation.arguments.insert(invocation.arguments.end(), arguments.begin(), arguments.end());
     resolve(*command, invocation);
+    if (only_parse_) return fmt::print("{}: the options parse. Nothing was read or run.\n", name);
     command->action_(invocation);
   }
 
@@ -103,6 +106,7 @@ class CommandLine {
   void declare(const Command& command, CLI::App& app) {
     commands_[&app] = &command;
     app.require_subcommand(0, 1);
+    app.add_flag_callback(parse_only, [this] { only_parse_ = true; });
     for (const OptionSpec& spec : command.options_) {
       CLI::Option* option = spec.is_flag ? app.add_flag(spec.name) : app.add_option(spec.name);
       if (spec.is_flag) option->disable_flag_override();
@@ -154,31 +158,51 @@ class CommandLine {
     }
   }
 
+  /// A group with no examples of its own shows the first of each of its commands.
+  static std::vector<std::string> examples_of(const Command& command) {
+    if (!command.examples_.empty()) return command.examples_;
+    std::vector<std::string> examples;
+    for (const Command& child : command.subcommands_) {
+      if (!child.examples_.empty()) examples.push_back(child.examples_.front());
+    }
+    return examples;
+  }
+
   [[nodiscard]] std::string help() const {
     const auto [command, name] = chosen();
-    std::string text = fmt::format("{}\n\nUsage: {}", command->summary_, name);
+    std::string usage = name;
+    std::string arguments;
     for (const OptionSpec& spec : command->options_) {
-      if (spec.required) text += " " + usage_of(spec);
-      if (!spec.required && is_positional(spec)) text += " [" + usage_of(spec) + "]";
+      if (!is_positional(spec)) continue;
+      usage += spec.required ? " " + usage_of(spec) : " [" + usage_of(spec) + "]";
+      arguments += help_entry(spec);
     }
-    text += command->action_ ? " [options]\n" : " COMMAND [options]\n";
+    std::string options;
+    std::string heading;
+    for (const OptionSpec& spec : command->options_) {
+      if (is_positional(spec)) continue;
+      if (spec.required) usage += " " + usage_of(spec);
+      if (std::exchange(heading, spec.heading) != spec.heading) options += "\n" + heading + ":\n";
+      options += help_entry(spec);
+    }
+    std::string text = fmt::format("{}\n\nUsage: {}{} [options]\n", command->summary_, usage,
+                                   command->action_ ? "" : " COMMAND");
     if (!command->subcommands_.empty()) text += "\nCommands:\n";
     for (const Command& child : command->subcommands_) {
       text += help_entry(child.name_, child.summary_, 16);
     }
-    std::string heading;
-    for (const OptionSpec& spec : command->options_) {
-      if (std::exchange(heading, spec.heading) != spec.heading) text += "\n" + heading + ":\n";
-      text += help_entry(spec);
+    if (!arguments.empty()) text += "\nArguments:\n" + arguments;
+    text += options;
+    if (command == root_) {
+      text += "\nWith any command:\n" + help_entry("--help", "Show its options and examples", 16) +
+              help_entry(parse_only, "Check its options' names and values, and run nothing", 16);
     }
-    if (!command->examples_.empty()) {
-      text += fmt::format("\nExamples:\n  {}\n", fmt::join(command->examples_, "\n  "));
-    }
-    return text;
+    return text + fmt::format("\nExamples:\n  {}\n", fmt::join(examples_of(*command), "\n  "));
   }
 
   Command* root_;
   CLI::App parser_;
+  bool only_parse_ = false;
   std::map<const CLI::App*, const Command*> commands_;
   std::map<const OptionSpec*, const CLI::Option*> parsed_;
 };

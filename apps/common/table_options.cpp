@@ -4,7 +4,7 @@ namespace numerus::app {
 
 Option add_table_files(Command& command, std::vector<std::string>& files) {
   return command
-      .option("tables", files,
+      .option("TABLE", files,
               "CSV, TSV, text, xlsx, npy or MAT files, stacked by column name; - is standard input")
       .value_name("FILE");
 }

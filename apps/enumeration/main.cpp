@@ -11,6 +11,9 @@ using app::Command;
 using app::Invocation;
 
 constexpr const char* default_folder = "enumeration";
+constexpr const char* tiny_study =
+    "--training-images 500 --validation-images 100 --test-images 200 --tuning-images 200 "
+    "--dbn-units 24,16 --out tiny";
 
 Command& add_training(Command& root, const char* name, const char* summary,
                       decltype(enumeration::run_study)* action) {
@@ -47,14 +50,17 @@ int main(int argc, char** argv) {
                "Train and probe the counting networks of Creatore et al. (2021)");
   Command& run =
       add_training(root, "run", "Train, test and analyze both networks", enumeration::run_study);
-  run.example("numerus enumeration run --out counting");
-  run.example("numerus enumeration run --preset paper --seeds 5 --out counting");
-  add_training(root, "train", "Only train the networks", enumeration::train_study)
-      .example("numerus enumeration train --sets A,D --hcnn-epochs 30 --out counting");
+  run.example("numerus enumeration run --out counting  # takes minutes");
+  run.example("numerus enumeration run --preset paper --seeds 5 --out counting  # takes hours");
+  run.example(std::string("numerus enumeration run ") + tiny_study);
+  Command& train = add_training(root, "train", "Only train the networks", enumeration::train_study);
+  train.example(
+      "numerus enumeration train --sets A,D --hcnn-epochs 30 --out counting  # takes minutes");
+  train.example(std::string("numerus enumeration train ") + tiny_study);
   add_reporting(root, "evaluate", "Test the trained networks against the baselines", Depth::answers)
-      .example("numerus enumeration evaluate --out counting");
+      .example("numerus enumeration evaluate --out tiny");
   add_reporting(root, "analyze", "Test them, and find what their units code", Depth::units)
-      .example("numerus enumeration analyze --out counting");
+      .example("numerus enumeration analyze --out tiny");
   app::add_stimuli(root, {.program = "numerus enumeration",
                           .sets = {Set::squares, Set::equal_squares, Set::rectangles,
                                    Set::equal_area_rectangles},

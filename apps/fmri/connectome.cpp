@@ -10,7 +10,7 @@ void add_fmri_connectome(Command& root) {
   Command& command = root.subcommand("connectome", "Make the connectome of one preprocessed run");
   auto& options = command.make<OneRunOptions>();
   imaging::RunFiles& files = options.files;
-  command.option("bold", files.scan, "The run: NIfTI, Analyze, or a CIFTI dtseries or ptseries")
+  command.option("BOLD", files.scan, "The run: NIfTI, Analyze, or a CIFTI dtseries or ptseries")
       .required();
 
   command.heading("The run's files (those of fMRIPrep and HCP are found beside the scan)");
@@ -43,10 +43,10 @@ void add_fmri_connectome(Command& root) {
   add_threads(command, options.fmri.connectome.threads);
 
   command.example(
-      "numerus fmri connectome bold.nii.gz --atlas atlas.nii.gz --band 0.01,0.08 --out run1");
+      "numerus fmri connectome bold.nii.gz --atlas atlas.nii.gz --band 0.01,0.08 --out plain");
   command.example(
       "numerus fmri connectome bold.nii.gz --atlas atlas.nii.gz --confounds-file confounds.tsv "
-      "--strategy 36P --fd-threshold 0.5 --out run1");
+      "--strategy 24P --fd-threshold 0.5 --out denoised");
   command.on_run([&options](const Invocation& invocation) {
     fmt::print("{}", write_connectome(options, invocation));
   });

@@ -50,7 +50,8 @@ void add_fmri_fetch(Command& root) {
   command.option("--mirror", options.mirror, "A web folder with copies of the makers' files")
       .value_name("URL");
   command.flag("--list", options.list, "Show the names that --atlas takes, and download nothing");
-  command.example("numerus fmri fetch shen268");
+  command.example("numerus fmri fetch --list");
+  command.example("numerus fmri fetch shen268  # needs a network");
   command.on_run([&options](const Invocation&) { fetch_all(options); });
 }
 

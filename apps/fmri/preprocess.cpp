@@ -20,7 +20,7 @@ std::string preprocess_scan(const OneScanOptions&, const Invocation&) {
 void add_fmri_preprocess(Command& root) {
   Command& command = root.subcommand("preprocess", "Bring one raw run into a template's space");
   auto& options = command.make<OneScanOptions>();
-  command.option("bold", options.bold, "The raw BOLD run").required();
+  command.option("BOLD", options.bold, "The raw BOLD run").required();
   command.option("--t1", options.t1, "The same person's T1-weighted scan")
       .value_name("FILE")
       .required();
@@ -37,10 +37,10 @@ void add_fmri_preprocess(Command& root) {
   add_json(command, options.json);
   add_threads(command, options.threads);
 
-  command.example("numerus fmri preprocess bold.nii.gz --t1 t1.nii.gz --save-bold --out run1");
+  command.example("numerus fmri preprocess raw.nii.gz --t1 t1.nii.gz --save-bold --out run1");
   command.example(
-      "numerus fmri preprocess bold.nii.gz --t1 t1.nii.gz --template MNI152_T1_2mm.nii.gz "
-      "--template-mask MNI152_T1_2mm_brain_mask.nii.gz --out run1");
+      "numerus fmri preprocess raw.nii.gz --t1 t1.nii.gz --template MNI152_T1_2mm.nii.gz "
+      "--template-mask MNI152_T1_2mm_brain_mask.nii.gz --out run2");
   command.on_run([&options](const Invocation& invocation) {
     fmt::print("{}", preprocess_scan(options, invocation));
   });

@@ -36,7 +36,7 @@ void add_fmri_run(Command& root) {
       .value_name("LABEL");
   command.option("--task", options.tasks, "Tasks, such as rest").commas().value_name("LABEL");
   command.option("--space", options.space, "The template space of the scans")
-      .value_name("LABEL")
+      .value_name("SPACE")
       .default_text("the atlas's");
   command
       .option("--filter", options.filters, "Any other entity, such as res=2, run=1 or desc=clean")
@@ -54,11 +54,12 @@ void add_fmri_run(Command& root) {
 
   command.example(
       "numerus fmri run fmriprep connectomes participant --atlas shen268 --strategy 36P");
-  command.example(
-      "numerus fmri run hcp out participant --atlas shen268 --strategy hcp --task rest --slurm");
-  command.example(
-      "numerus fmri run bids connectomes participant --atlas shen268 --strategy neuromarker");
   command.example("numerus fmri run fmriprep connectomes group");
+  command.example(
+      "numerus fmri run bids from-raw participant --atlas shen268 --strategy neuromarker");
+  command.example(
+      "numerus fmri run hcp from-hcp participant --atlas shen268 --strategy hcp --task rest "
+      "--slurm  # needs Slurm");
   command.on_run([&](const Invocation& invocation) {
     if (!spelled_as_in_bids.empty()) options.participants = spelled_as_in_bids;
     options.raw = options.raw || options.preprocess != PreprocessOptions{};

@@ -48,22 +48,24 @@ void add_fmri_simulate(Command& root) {
   auto& options = command.make<SimulateOptions>();
   ScanSimulation& cohort = options.cohort;
   add_out(command, options.out).required();
-  command.option("--subjects", cohort.subjects, "People in the cohort").range(1, 100000);
+  command.option("--subjects", cohort.subjects, "How many subjects to make").range(1, 100000);
   command.option("--sessions", cohort.sessions, "Sessions of each").range(1, 100);
   command.option("--runs", cohort.runs, "Runs in each session").range(1, 100);
   command.option("--volumes", cohort.volumes, "Volumes in each run").range(20, 10000);
-  command.option("--tr", cohort.tr_seconds, "Time between volumes")
+  command.option("--tr", cohort.tr_seconds, "The repetition time")
       .range(0.3, 5)
       .value_name("SECONDS");
-  command.option("--nodes", cohort.nodes, "Parcels in the atlas, an even number").range(20, 2000);
+  command.option("--nodes", cohort.nodes, "How many nodes to make, an even number").range(20, 2000);
   command.option("--voxel-size", cohort.voxel_mm, "Side of a voxel").range(2, 20).value_name("MM");
-  command.option("--effect", cohort.effect, "How strongly the planted edges follow the score")
+  command
+      .option("--effect", cohort.effect,
+              "How strongly the planted edges follow the score; 0 plants nothing")
       .range(0, 3);
   add_seed(command, cohort.seed);
   add_threads(command, cohort.threads);
   add_json(command, options.json);
-  command.example("numerus fmri simulate --out scans");
-  command.example("numerus fmri simulate --subjects 200 --runs 2 --effect 0 --out no-effect");
+  command.example("numerus fmri simulate --subjects 20 --out scans");
+  command.example("numerus fmri simulate --subjects 5 --runs 2 --effect 0 --out no-effect");
   command.on_run(
       [&options](const Invocation& invocation) { write_simulation(options, invocation); });
 }

@@ -58,13 +58,15 @@ void add_neuromarker_reproduce(Command& root) {
       .value_name("DIR")
       .required();
   command
-      .option("--nodes", options.nodes,
+      .option("--node-table", options.nodes,
               "Shen's 268 nodes, with node, lobe, x, y and z. Without it there are no counts by "
               "lobe and no drawings of the brain")
       .value_name("FILE");
   add_out(command, options.folder);
   add_json(command, options.json);
-  command.example("numerus neuromarker reproduce --authors-data Numerosity-CPM --out reproduced");
+  command.example(
+      "numerus neuromarker reproduce --authors-data Numerosity-CPM --out reproduced  # needs those "
+      "files");
   command.on_run([&options](const Invocation& invocation) { run_reproduce(options, invocation); });
 }
 

@@ -50,8 +50,8 @@ void add_neuromarker_run(Command& root) {
   command.flag("--dry-run", options.dry_run, "Check every cohort's files and columns, and stop");
   add_json(command, options.json);
   add_threads(command, options.threads);
-  command.example("numerus neuromarker run study.toml --out results");
-  command.example("numerus neuromarker run study.toml --out results --stage scores");
+  command.example("numerus neuromarker run my-study/study.toml --out results");
+  command.example("numerus neuromarker run my-study/study.toml --out results --stage scores");
   command.on_run([&options](const Invocation& invocation) {
     neuromarker::study::run_study(options, invocation);
   });

@@ -51,13 +51,13 @@ void add_neuromarker_simulate(Command& root) {
   add_out(command, options.out).required();
   command
       .option("--subjects", study.subjects,
-              "People in the discovery, validation and HCP-like cohorts")
+              "How many subjects to make for the discovery, validation and HCP-like cohorts")
       .commas()
       .range(10, 10'000)
       .value_name("N,N,N");
   command.choice("--format", study.scans, {{"scans", true}, {"connectomes", false}},
                  "Small scans as fMRIPrep leaves them, or a ready matrix for each person");
-  command.option("--nodes", study.nodes, "Parcels in the atlas; an even number for scans")
+  command.option("--nodes", study.nodes, "How many nodes to make; an even number for scans")
       .range(20, 400);
   command
       .option("--effect", study.effect,
@@ -66,9 +66,9 @@ void add_neuromarker_simulate(Command& root) {
   add_seed(command, study.seed);
   add_threads(command, study.threads);
   add_json(command, options.json);
-  command.example("numerus neuromarker simulate --out example");
+  command.example("numerus neuromarker simulate --subjects 20 --out example");
   command.example(
-      "numerus neuromarker simulate --format connectomes --subjects 141,112,124 --nodes 201 --out "
+      "numerus neuromarker simulate --format connectomes --subjects 141,112,124 --nodes 100 --out "
       "large");
   command.on_run(
       [&options](const Invocation& invocation) { write_simulated_study(options, invocation); });

@@ -85,15 +85,15 @@ void add_neuromarker_task(Command& root) {
   Command& command = root.subcommand("task", "Test a participant on the dot comparison");
   auto& options = command.make<TaskCommand>();
   neuromarker::TaskSettings& settings = options.settings;
-  command.option("--participant", settings.participant, "The ID, as in the scans' names")
-      .value_name("ID")
+  command.option("--participant-label", settings.participant, "The ID, as in the scans' names")
+      .value_name("LABEL")
       .required();
-  command.option("--out", options.folder, "The folder of trials, which gets ID_dots.tsv")
+  command.option("--out", options.folder, "The folder of trials, which gets LABEL_dots.tsv")
       .value_name("DIR")
       .required();
   command.flag("--resume", options.resume, "Go on with this participant's unfinished file");
   command.option("--keys", options.keys, "The keys for blue and for yellow")
-      .value_name("KEY")
+      .value_name("BLUE,YELLOW")
       .commas();
   command.option("--port", options.port, "The port on 127.0.0.1")
       .range(0, 65535)
@@ -112,7 +112,8 @@ void add_neuromarker_task(Command& root) {
                   {"each", std::nullopt}},
                  "What the two colors share; each gives half of the trials to either");
   add_seed(command, settings.seed);
-  command.example("numerus neuromarker task --participant sub-01 --out trials");
+  command.example(
+      "numerus neuromarker task --participant-label sub-01 --out trials  # needs a participant");
   command.on_run([&options](const Invocation&) { run_task(options); });
 }
 

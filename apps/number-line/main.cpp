@@ -11,7 +11,9 @@ void add_scale(Command& command, number_line::RunOptions& options) {
   command.heading("Size, in place of the preset's");
   command.flag("--full-size", options.full_size,
                "Start from the thesis's size and schedule, which takes hours");
-  command.option("--side", options.side, "Pixels along the side of an image").range(40, 512);
+  command.option("--side", options.side, "Pixels along the side of an image")
+      .value_name("PIXELS")
+      .range(40, 512);
   command.option("--width", options.width, "The main model's filters, as a share of the thesis's")
       .range(0.05, 2);
   command.option("--sweep-width", options.sweep_width, "The same for all other models")
@@ -20,7 +22,8 @@ void add_scale(Command& command, number_line::RunOptions& options) {
   command.option("--steps", options.steps, "Steps in an epoch").range(1, 100000);
   command.option("--pairs", options.pairs, "Pairs of scenes in a step").range(1, 1000);
   command.option("--rate", options.rate, "Adam's learning rate").above(0).below(1);
-  command.option("--images", options.images, "Test images of each number").range(2, 1000);
+  command.option("--images", options.images, "Images for each set and number, in the tests")
+      .range(2, 1000);
 }
 
 void add_number_line_run(Command& parent) {
@@ -38,9 +41,14 @@ void add_number_line_run(Command& parent) {
       .one_of(number_line::part_names())
       .default_text("all");
   add_scale(command, options);
-  command.example("numerus number-line run --out line");
-  command.example("numerus number-line run --out line --parts extrapolation --seeds 5");
-  command.example("numerus number-line run --out thesis --full-size --weights alexnet.pt");
+  command.example("numerus number-line run --out line  # takes minutes");
+  command.example(
+      "numerus number-line run --out line --parts extrapolation --seeds 5  # takes minutes");
+  command.example(
+      "numerus number-line run --out thesis --full-size --weights alexnet.pt  # takes hours");
+  command.example(
+      "numerus number-line run --parts line --side 40 --width 0.1 --epochs 2 --steps 2 --images 2 "
+      "--out tiny");
   command.on_run(
       [&options](const Invocation& invocation) { number_line::run_study(options, invocation); });
 }

@@ -33,11 +33,13 @@ app::Command& add_stage(app::Command& root, const std::string& name, const std::
       .commas()
       .range(1, 30)
       .default_text("1,2,4,...,30; for the paper, all");
-  command.option("--images", options.images, "Images for each number and set")
+  command.option("--images", options.images, "Images for each set and number")
       .range(2, 10'000)
       .default_text("50; for the paper, 150");
   add_alpha(command, options.alpha);
-  command.example("numerus number-units " + name + " --out units");
+  command.example("numerus number-units " + name + " --out units  # takes minutes");
+  command.example("numerus number-units " + name +
+                  " --numbers 1,8,30 --images 3 --seeds 1 --out tiny");
   command.on_run([&options, stages](const app::Invocation& invocation) {
     run_study(options, stages, invocation);
   });
@@ -60,13 +62,16 @@ void add_analyze(app::Command& root) {
   networks::add_output_options(command, options.study);
   app::add_seed(command, options.study.seed);
   add_alpha(command, options.alpha);
-  command.example("numerus number-units analyze --activations fc6.npy --cues images/cues.tsv");
+  command.example(
+      "numerus number-units stimuli --numbers 1,4,16 --images 8 --side 32 --out pixels");
+  command.example(
+      "numerus number-units analyze --activations pixels/images.npy --cues pixels/cues.tsv");
   command.on_run([&options](const app::Invocation& invocation) { analyze(options, invocation); });
 }
 
 void add_commands(app::Command& root) {
   add_stage(root, "run", "Run every stage", {.retest = true, .ellipse = true, .sweep = true})
-      .example("numerus number-units run --preset paper --out units");
+      .example("numerus number-units run --preset paper --out units  # takes minutes");
   add_stage(root, "select", "Find the units that are selective for number", {});
   add_stage(root, "retest", "Test them on fresh images, and as an observer", {.retest = true});
   add_stage(root, "ellipse", "Show them one ellipse, more and more stretched", {.ellipse = true});

@@ -202,7 +202,7 @@ void add_model_options(Command& command, CpmCommand& options) {
       .commas()
       .above(0)
       .below(1)
-      .value_name("P,P");
+      .value_name("P");
   command.flag("--standardize-edges", model.standardize_edges,
                "Sum z-scores of edges, made on each training fold");
   command
@@ -211,13 +211,13 @@ void add_model_options(Command& command, CpmCommand& options) {
               "defaults to 10 folds and 1,000 permutations")
       .commas()
       .one_of({"joint", "ridge"})
-      .value_name("A,B");
+      .value_name("MODEL");
   command
       .option("--ridge-penalty", model.ridge_penalties,
               "For each chosen edge; each training fold picks from a list")
       .commas()
       .above(0)
-      .value_name("A,B");
+      .value_name("NUMBER");
   command.option("--folds", options.folds, "Leave one subject or group out, or K random folds")
       .value_name("loo|K");
   command.option("--repeats", options.settings.repeats, "Random splits into K folds")
@@ -291,7 +291,9 @@ void add_cpm_merge(Command& cpm) {
   command.option("--out", options.folder, "The same as DIR").value_name("DIR").excludes("DIR");
   add_json(command, options.json);
   add_threads(command, options.threads);
-  command.example("numerus cpm merge age");
+  command.example("numerus cpm --connectomes cohort --target iq --out split --shard 1/2");
+  command.example("numerus cpm --connectomes cohort --target iq --out split --shard 2/2");
+  command.example("numerus cpm merge split");
   command.on_run([&options](const Invocation&) { run_merge(options); });
 }
 
@@ -304,7 +306,8 @@ void add_cpm(Command& root) {
   add_cpm_apply(command);
   add_cpm_merge(command);
   command.example(
-      "numerus cpm --timeseries nyu --behavior phenotypes.csv --id FILE_ID --target AGE --out age");
+      "numerus cpm --timeseries abide/nyu --behavior abide/phenotypes.csv --id FILE_ID --target "
+      "AGE_AT_SCAN --out age");
   command.example(
       "numerus cpm --connectomes data.mat:all_mats --behavior data.mat:all_behav --folds 10");
   command.example(

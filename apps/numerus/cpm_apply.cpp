@@ -90,7 +90,8 @@ void add_cpm_apply(Command& cpm) {
   add_json(command, options.json);
   add_threads(command, options.test.threads);
   command.example(
-      "numerus cpm apply --model age/model.json --timeseries usm --behavior phenotypes.csv --id "
+      "numerus cpm apply --model age/model.json --timeseries abide/usm --behavior "
+      "abide/phenotypes.csv --id "
       "FILE_ID --out usm-age");
   command.example(
       "numerus cpm apply --model pos_mask.txt --negative-mask neg_mask.txt --connectomes cohort");

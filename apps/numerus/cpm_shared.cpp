@@ -40,6 +40,7 @@ void add_connectome_options(Command& command, workflows::CpmInputOptions& inputs
   command.option("--session", inputs.session, "Which of a subject's several connectomes to use")
       .value_name("LABEL|average|each");
   command.option("--filter", inputs.filters, "Keep files with this BIDS entity, such as task=rest")
+      .commas()
       .value_name("KEY=VALUE");
   command.choice(
       "--missing", inputs.missing,
@@ -52,16 +53,16 @@ void add_score_options(Command& command, workflows::CpmInputOptions& inputs) {
   command.option("--behavior", inputs.behavior, "The table of scores").value_name("FILE");
   command.option("--target", inputs.targets, "The scores to predict: numbers, or two classes")
       .commas()
-      .value_name("A,B");
+      .value_name("COLUMN");
   add_table_options(command, inputs.table);
   command.heading("Confounds, sites and families");
   command
       .option("--confounds", inputs.confounds,
               "Columns to allow for; factor(A) takes numbers as levels")
       .commas()
-      .value_name("A,B");
+      .value_name("COLUMN");
   command
-      .option("--site", inputs.site, "A confound that also stratifies folds and gets an r per site")
+      .option("--site", inputs.site, "A confound that gets an r per site, and stratifies any folds")
       .value_name("COLUMN");
   command.option("--group", inputs.group, "Keep those who share it, such as relatives, together")
       .value_name("COLUMN");

@@ -58,5 +58,9 @@ int main(int argc, char** argv) {
   add_weber(root);
   add_stats(root);
   for (const Part& part : parts) root.subcommand(part.name, part.summary);
+  root.example("numerus simulate cohort --effect 0.4 --out simulated");
+  root.example(
+      "numerus cpm --connectomes simulated/connectomes --behavior simulated/scores.tsv --target "
+      "score --out results");
   return run_program(root, argc, argv);
 }

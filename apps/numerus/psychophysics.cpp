@@ -88,7 +88,7 @@ void add_trial_options(Command& command, TrialSource& source) {
 }
 
 void add_confidence(Command& command, double& confidence) {
-  command.option("--confidence", confidence, "Level of the intervals").above(0).below(1);
+  command.option("--confidence", confidence, "The level of intervals").above(0).below(1);
 }
 
 constexpr std::array quest_option_names = {"--guess", "--guess-sd", "--p-threshold",
@@ -142,7 +142,7 @@ void add_quest_fit(Command& quest) {
   add_table_options(command, source.table);
   add_output(command, destination, source.table.threads);
   command.example(
-      "numerus quest fit trials.csv --intensity contrast --scale linear --correct hit --id "
+      "numerus quest fit trials.csv --intensity contrast --scale linear --correct correct --id "
       "subject");
   command.on_run([&](const Invocation& invocation) {
     source.id_was_named = invocation.given("--id");
@@ -157,7 +157,7 @@ void add_quest_simulate(Command& quest) {
   auto& setup = command.make<QuestSetup>();
   auto& destination = command.make<Destination>();
   simulation.runs = 100;
-  command.option("--threshold", simulation.threshold, "The observer's threshold, on --scale")
+  command.option("--true-threshold", simulation.threshold, "The observer's threshold, on --scale")
       .required()
       .default_text("");
   command.option("--trials", simulation.trials, "Trials in a run").at_least(1);
@@ -166,7 +166,8 @@ void add_quest_simulate(Command& quest) {
   add_setup(command, setup);
   add_output(command, destination, simulation.threads);
   command.example(
-      "numerus quest simulate --scale ratio --threshold 1.25 --levels neuromarker --trials 40");
+      "numerus quest simulate --scale ratio --true-threshold 1.25 --levels neuromarker --trials "
+      "40");
   command.on_run([&](const Invocation& invocation) {
     Output output(destination, invocation);
     const SimulatedQuest result = simulate_quest_cohort(simulation, setup);
@@ -244,9 +245,10 @@ void add_weber(Command& root) {
   add_table_options(command, source.table);
   add_output(command, destination, source.table.threads);
   command.example(
-      "numerus weber fit trials/*.csv --n1 blue --n2 yellow --correct key_resp.corr --out weber");
+      "numerus weber fit trials/*.csv --n1 left --n2 right --correct correct --out weber");
   command.example(
-      "numerus weber fit trials.csv --n1 a --n2 b --correct hit --by condition --where 'block != "
+      "numerus weber fit trials.csv --n1 left --n2 right --correct correct --by condition --where "
+      "'block != "
       "practice'");
   command.on_run([&](const Invocation& invocation) {
     source.id_was_named = invocation.given("--id");

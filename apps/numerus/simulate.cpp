@@ -39,8 +39,8 @@ std::vector<std::string> numbered(std::string_view prefix, size_t count) {
 
 void check(const SimulateOptions& options, const Invocation& invocation) {
   const bool series = options.format == "timeseries";
-  if (invocation.given("--frames") && !series) {
-    throw UsageError("--frames needs --format timeseries.");
+  if (invocation.given("--volumes") && !series) {
+    throw UsageError("--volumes needs --format timeseries.");
   }
   const auto nodes = static_cast<double>(options.design.nodes);
   if (options.design.subjects * nodes * (series ? options.frames : nodes / 2) > most_values) {
@@ -69,7 +69,7 @@ std::string write_data(const stats::SimulatedCohort& cohort, const SimulateOptio
   return options.format;
 }
 
-std::string truth_tsv(const stats::SimulatedCohort& cohort, arma::uword nodes) {
+std::string planted_edges_tsv(const stats::SimulatedCohort& cohort, arma::uword nodes) {
   tables::TsvWriter tsv({"node_1", "node_2", "tail"});
   for (arma::uword a = 1, edge = 0; a <= nodes; ++a) {
     for (arma::uword b = a + 1; b <= nodes; ++b) {
@@ -85,13 +85,13 @@ void simulate_cohort(const SimulateOptions& options, const Invocation& invocatio
   const stats::CohortDesign& design = options.design;
   const stats::SimulatedCohort cohort(design);
   OutputFolder out(options.out, {.command = invocation.command,
-                                 .names = {"scores.tsv", "truth.tsv", "summary.json"}});
+                                 .names = {"scores.tsv", "planted_edges.tsv", "summary.json"}});
   const std::vector<std::string> subjects = numbered("sub-", design.subjects);
   const std::string data = write_data(cohort, options, subjects, out);
   tables::TsvWriter scores({"participant_id", "score"});
   for (size_t k = 0; k < subjects.size(); ++k) scores.row(subjects[k], cohort.scores()[k]);
   out.write("scores.tsv", scores.text());
-  out.write("truth.tsv", truth_tsv(cohort, design.nodes));
+  out.write("planted_edges.tsv", planted_edges_tsv(cohort, design.nodes));
   const arma::uword planted = arma::accu(cohort.tails() != 0);
   const std::string summary = json_text({{"subjects", design.subjects},
                                          {"nodes", design.nodes},
@@ -119,11 +119,13 @@ void add_simulate(Command& root) {
   auto& options = command.make<SimulateOptions>();
   stats::CohortDesign& design = options.design;
   add_out(command, options.out).required();
-  command.option("--subjects", design.subjects, "Subjects").range(1, 100'000);
-  command.option("--nodes", design.nodes, "Nodes").range(3, 2000);
+  command.option("--subjects", design.subjects, "How many subjects to make").range(1, 100'000);
+  command.option("--nodes", design.nodes, "How many nodes to make").range(3, 2000);
   command.option("--planted", design.planted_edges, "Planted edges, half in each tail")
       .default_text("as many as nodes");
-  command.option("--effect", design.effect, "Correlation of each planted edge with the score")
+  command
+      .option("--effect", design.effect,
+              "How strongly each planted edge follows the score, as r; 0 plants nothing")
       .at_least(0)
       .below(1);
   command
@@ -135,12 +137,13 @@ void add_simulate(Command& root) {
       .option("--format", options.format,
               "A TSV file per subject, or one .npy stack of subjects x edges")
       .one_of({"connectomes", "timeseries", "stack"});
-  command.option("--frames", options.frames, "Length of each time series").range(10, 10'000);
+  command.option("--volumes", options.frames, "Length of each time series").range(10, 10'000);
   add_seed(command, design.seed);
   add_threads(command, options.threads);
   add_json(command, options.json);
-  command.example("numerus simulate cohort --effect 0.25 --out cohort");
-  command.example("numerus simulate cohort --subjects 2000 --nodes 268 --format stack --out large");
+  command.example("numerus simulate cohort --effect 0.25 --out simulated");
+  command.example(
+      "numerus simulate cohort --subjects 500 --nodes 120 --format stack --out stacked");
   command.on_run([&options](const Invocation& given) { simulate_cohort(options, given); });
 }
 

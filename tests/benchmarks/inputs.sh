@@ -6,7 +6,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 best() { for _ in 1 2 3; do /usr/bin/time -f %e "$@" 2>&1 >/dev/null | tail -1; done | sort -g | sed -n 1p; }
 
-"$numerus" simulate cohort --subjects 175 --nodes 200 --frames 176 --format timeseries \
+"$numerus" simulate cohort --subjects 175 --nodes 200 --volumes 176 --format timeseries \
   --out "$scratch" >/dev/null
 ours=$(best "$numerus" cpm --timeseries "$scratch/timeseries" --behavior "$scratch/scores.tsv" \
   --target score --folds 2 --permutations 0)

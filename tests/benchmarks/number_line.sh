@@ -7,7 +7,7 @@ trap 'rm -rf "$scratch"' EXIT
 
 export_sets() {
   build/bin/numerus number-line stimuli --out "$scratch/$1" --sets "$2" --side $side \
-    --repeats $images >/dev/null
+    --images $images >/dev/null
 }
 seconds() {
   local began=$EPOCHREALTIME

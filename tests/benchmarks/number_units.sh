@@ -16,7 +16,7 @@ timed() {
   awk "BEGIN {print $EPOCHREALTIME - $began}"
 }
 
-study stimuli --numbers "$numbers" --repeats $((2 * images)) --most-png 0 --out "$scratch/images"
+study stimuli --numbers "$numbers" --images $((2 * images)) --max-png 0 --out "$scratch/images"
 ours=$(timed ours study run "${design[@]}" --out "$scratch/study")
 peer=$(timed peer env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE -u OMP_WAIT_POLICY \
   "${NUMERUS_PYTHON:-/usr/bin/python3}" "$(dirname "$0")/number_units.py" \

@@ -17,7 +17,7 @@ whole  simulate cohort --subjects 6 --nodes 6 --seed {1|2} --out out
 whole  cpm --connectomes cohort/connectomes --behavior cohort/scores.tsv --target score --permutations {19|29} --out out
 whole  cpm --connectomes cohort/connectomes --behavior cohort/scores.tsv --target score --permutations 19 --shard {1|2}/2 --out out
 whole  cpm apply --model model/model.json --connectomes cohort/connectomes --behavior cohort/scores.tsv --seed {1|2} --out out
-whole  quest simulate --threshold -1 --runs 3 --seed {1|2} --out out
+whole  quest simulate --true-threshold -1 --runs 3 --seed {1|2} --out out
 whole  quest fit trials.csv --intensity b --scale linear --correct hit --guess {1|1.1} --out out
 whole  weber fit trials.csv --n1 a --n2 b --correct hit --method {ml|bayes} --out out
 whole  stats describe cohort/scores.tsv --outliers {1|2} --drop-outliers --save out/kept.tsv
@@ -30,7 +30,7 @@ whole  fmri preprocess data/studyforrest/sub-02/func/sub-02_task-oneback_run-1_b
 whole  neuromarker init out/{first|second}.toml
 whole  neuromarker simulate --format connectomes --subjects 10,10,10 --nodes 20 --seed {1|2} --out out
 stages neuromarker run study/{a|b}.toml --out out
-whole  neuromarker reproduce --authors-data data/neuromarker-paper {--json|--nodes=data/atlases/shen268_nodes.tsv} --out out
+whole  neuromarker reproduce --authors-data data/neuromarker-paper {--json|--node-table=data/atlases/shen268_nodes.tsv} --out out
 TABLE
 }
 

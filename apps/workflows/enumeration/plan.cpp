@@ -11,6 +11,7 @@
 #include "common/stage.hpp"
 #include "numerus/core/error.hpp"
 #include "numerus/tables/files.hpp"
+#include "workflows/enumeration/images.hpp"
 
 namespace numerus::enumeration {
 namespace {
@@ -60,6 +61,11 @@ void sort_distinct(std::vector<T>& values) {
   values.assign(distinct.begin(), distinct.end());
 }
 
+/// The name that `stimuli --sets` has for the paper's letter.
+std::string stimuli_name(const std::string& letter) {
+  return std::string(stimuli::set_info(set_lettered(letter)).name);
+}
+
 void check_plan(const Plan& plan) {
   if (plan.sets.empty() || plan.sets.front() != "A") {
     throw app::UsageError("--sets must include A, on which the networks' units are analyzed.");
@@ -94,16 +100,20 @@ Plan preset_plan(networks::Preset preset) {
 
 void add_plan_options(app::Command& command, PlanOptions& options) {
   command.heading("Departures from the preset");
-  command.option("--sets", options.given.sets, "The paper's sets of images")
-      .one_of(Plan().sets)
-      .value_name("A,B,...")
+  std::vector<std::string> words = Plan().sets;
+  for (const std::string& letter : Plan().sets) words.push_back(stimuli_name(letter));
+  command
+      .option("--sets", options.given.sets,
+              fmt::format("The paper's sets, by letter or by name: {}", fmt::join(words, ", ")))
+      .one_of(words)
+      .value_name("SET")
       .commas()
       .default_text(preset_defaults(&Plan::sets));
   for_each_setting([&]<class T>(const std::string& key, T Plan::* member, const char* help,
                                 double low, double high) {
     app::Option option = command.option("--" + key, options.given.*member, help);
     option.range(low, high).default_text(preset_defaults(member));
-    if constexpr (!std::integral<T>) option.commas().value_name("N,N,...");
+    if constexpr (!std::integral<T>) option.commas();
   });
   command.flag("--no-sweep", options.no_sweep, "Leave out the sweep of sizes")
       .excludes("--sweep-units");
@@ -113,6 +123,9 @@ Plan chosen_plan(networks::Preset preset, const PlanOptions& options,
                  const app::Invocation& invocation) {
   Plan plan = preset_plan(preset);
   if (invocation.given("--sets")) plan.sets = options.given.sets;
+  for (const std::string& letter : Plan().sets) {
+    std::ranges::replace(plan.sets, stimuli_name(letter), letter);
+  }
   for_each_setting([&](const std::string& key, auto member, auto...) {
     if (invocation.given("--" + key)) plan.*member = options.given.*member;
   });

@@ -91,7 +91,7 @@ void add_denoising_options(Command& command, FmriOptions& options) {
       .one_of(names);
   command
       .option("--confounds", run.confounds, "Regressors by column name, or all; adds to a strategy")
-      .value_name("A,B")
+      .value_name("COLUMN")
       .commas();
   command.option("--band", options.band, "The frequencies to keep in Hz, or none")
       .value_name("LOW,HIGH")

@@ -363,7 +363,7 @@ void add_anova(Command& parent) {
       .option("--contrasts", options.contrasts,
               "Compare all pairs of means: of A, of A:B, or of 'A|B', which is A within each B")
       .commas()
-      .value_name("A");
+      .value_name("FACTORS");
   add_adjust(command, options.adjustment,
              {Adjustment::tukey, Adjustment::holm, Adjustment::fdr, Adjustment::bonferroni,
               Adjustment::none},
@@ -374,24 +374,23 @@ void add_anova(Command& parent) {
   command
       .option("--within", options.repeated.within, "Factors that vary within the subjects of --id")
       .commas()
-      .value_name("A,B");
+      .value_name("COLUMN");
   command
       .option("--measures", options.repeated.measures,
               "The columns of a wide table. --within then names the factor, or gives several as "
               "time=pre/post,load=low/high")
       .commas()
-      .value_name("A,B")
+      .value_name("COLUMN")
       .needs("--within");
   command
       .flag("--drop-incomplete", options.repeated.drop_incomplete,
             "Leave out a subject who lacks a measure")
       .needs("--within");
   command.example(
-      "numerus stats anova scores.csv --formula 'FIQ ~ DX_GROUP * SEX' --contrasts 'SEX|DX_GROUP'");
+      "numerus stats anova scores.csv --formula 'math ~ group * sex' --contrasts 'sex|group'");
+  command.example("numerus stats anova long.csv --formula 'y ~ group' --within time --id id");
   command.example(
-      "numerus stats anova long.csv --formula 'w ~ group' --within condition --id subject");
-  command.example(
-      "numerus stats anova wide.csv --formula 'w ~ group' --within time --measures pre,post");
+      "numerus stats anova wide.csv --formula 'y ~ group' --within time --measures pre,post");
   finish_stats_command(command, options,
                        "the marginal means of the first two factors, or of the last contrasts",
                        [&options](StatsInput& input) { return analyze_anova(options, input); });

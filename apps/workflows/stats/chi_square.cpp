@@ -169,24 +169,24 @@ void add_chi_square(Command& parent) {
   command.option("--y", options.y, "Test whether these are independent of --x")
       .value_name("COLUMN")
       .needs("--x");
-  command.option("--weights", options.weights, "How many cases each row stands for")
+  command.option("--count-column", options.weights, "How many cases each row stands for")
       .value_name("COLUMN")
       .needs("--x");
   command.option("--counts", options.counts, "Counts, in place of a table")
       .commas()
-      .value_name("A,B")
+      .value_name("N")
       .excludes("--x");
   command.option("--rows", options.rows, "Read --counts as a table with this many rows, row by row")
       .at_least(1)
       .needs("--counts");
   command.option("--expected", options.expected, "The shares to fit, in the order of the output")
       .commas()
-      .value_name("A,B")
+      .value_name("SHARE")
       .default_text("equal")
       .excludes("--y")
       .excludes("--rows");
   command.flag("--no-yates", options.no_yates, "No continuity correction for a 2 x 2 table");
-  command.example("numerus stats chi-square participants.tsv --x group --y sex");
+  command.example("numerus stats chi-square scores.csv --x group --y sex");
   command.example("numerus stats chi-square --counts 50,30");
   command.example("numerus stats chi-square --counts 12,5,7,16 --rows 2");
   finish_stats_command(

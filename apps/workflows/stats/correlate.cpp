@@ -259,15 +259,15 @@ void add_correlate(Command& parent) {
   auto& options = command.make<CorrelateCommand>();
   command.option("--x", options.x, "Correlate each of these columns with each of --y")
       .commas()
-      .value_name("A,B");
+      .value_name("COLUMN");
   command.option("--y", options.y, "The other side")
       .commas()
-      .value_name("A,B")
+      .value_name("COLUMN")
       .needs("--x")
       .default_text("all that hold numbers");
   command.option("--columns", options.columns, "Instead, correlate all pairs of these")
       .commas()
-      .value_name("A,B,C")
+      .value_name("COLUMN")
       .excludes("--x");
   command.choice(
       "--method", options.test.method,
@@ -277,7 +277,7 @@ void add_correlate(Command& parent) {
       .option("--confounds", options.confounds,
               "Hold these constant. Text, or factor(C), counts as groups")
       .commas()
-      .value_name("C,D");
+      .value_name("COLUMN");
   add_adjust(command, options.test.adjustment,
              {Adjustment::holm, Adjustment::fdr, Adjustment::bonferroni, Adjustment::none},
              "The correction of p over several pairs");

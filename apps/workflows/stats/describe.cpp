@@ -373,9 +373,9 @@ void add_describe(Command& parent) {
   auto& options = command.make<DescribeOptions>();
   command.option("--columns", options.columns, "The columns to describe")
       .commas()
-      .value_name("A,B")
+      .value_name("COLUMN")
       .default_text("all that hold numbers");
-  command.option("--by", options.by, "Describe each group apart").commas().value_name("A,B");
+  command.option("--by", options.by, "Describe each group apart").commas().value_name("COLUMN");
   command.option("--outliers", options.outliers, "List values over this many SDs from their mean")
       .above(0)
       .value_name("SD");
@@ -383,10 +383,10 @@ void add_describe(Command& parent) {
       .needs("--outliers");
   command.option("--rt", options.rt, "Response times, for inverse efficiency scores")
       .commas()
-      .value_name("A,B");
+      .value_name("COLUMN");
   command.option("--accuracy", options.accuracy, "The accuracy that goes with each mean time")
       .commas()
-      .value_name("A,B");
+      .value_name("COLUMN");
   command
       .option("--correct", options.correct,
               "For rows of trials: 0 or 1. Gives a score for each --by group")

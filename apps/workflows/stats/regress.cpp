@@ -100,7 +100,7 @@ void add_regress(Command& parent) {
       .value_name("'Y ~ A + B'");
   add_confidence(command, options);
   command.example("numerus stats regress scores.csv --formula 'math ~ weber + age + group'");
-  command.example("numerus stats regress trials.csv --formula 'log(rt) ~ n + I(n^2)'");
+  command.example("numerus stats regress trials.csv --formula 'log(rt) ~ left + I(left^2)'");
   finish_stats_command(
       command, options, "the fitted lines, or observed against fitted values",
       [&options](StatsInput& input) { return analyze_regression(options, input); });

@@ -75,7 +75,7 @@ Comparison steiger_from_values(const SteigerOptions& options) {
       "Give a table, or one of these:\n"
       "  --r12 --r13 --r23 --n                    r12 against r13, in one sample\n"
       "  --r12 --r34 --r13 --r14 --r23 --r24 --n  r12 against r34, in one sample\n"
-      "  --r12 --n --r34 --n2                     r12 against r34, in separate samples");
+      "  --r12 --n --r34 --n34                    r12 against r34, in separate samples");
 }
 
 Comparison steiger_from_table(const SteigerOptions& options, StatsInput& input,
@@ -190,9 +190,9 @@ void add_steiger(Command& parent) {
   auto& options = command.make<SteigerOptions>();
   command
       .option("--columns", options.columns,
-              "r(A, B) against r(A, C); with four columns, against r(C, D)")
+              "For A,B,C: r(A, B) against r(A, C). For A,B,C,D: against r(C, D)")
       .commas()
-      .value_name("A,B,C");
+      .value_name("COLUMN");
   command.option("--by", options.by, "With two columns: compare their r in two groups")
       .value_name("COLUMN");
   add_confidence(command, options);
@@ -203,9 +203,9 @@ void add_steiger(Command& parent) {
                    fmt::format("The correlation of variables {} and {}", i + 1, j + 1));
   }
   command.option("--n", options.n, "The size of the sample");
-  command.option("--n2", options.second_n, "That of a separate sample, which gave --r34");
+  command.option("--n34", options.second_n, "That of a separate sample, which gave --r34");
   command.example("numerus stats steiger --r12 0.3 --r13 0.4 --r23 0.5 --n 100");
-  command.example("numerus stats steiger --r12 0.3 --n 100 --r34 0.5 --n2 80");
+  command.example("numerus stats steiger --r12 0.3 --n 100 --r34 0.5 --n34 80");
   command.example("numerus stats steiger scores.csv --columns strength,math,story");
   finish_stats_command(command, options, "both correlations and their difference, with intervals",
                        [&options](StatsInput& input) { return analyze_steiger(options, input); });

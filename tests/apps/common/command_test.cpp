@@ -98,6 +98,13 @@ TEST_F(CommandLineTest, HelpShowsDefaultsAndExamples) {
   EXPECT_THAT(outcome.out, HasSubstr("numerus paint north"));
 }
 
+TEST_F(CommandLineTest, ParseOnlyChecksTheOptionsAndRunsNothing) {
+  EXPECT_EQ(run({"a", "--fail", "--parse-only"}).status, 0);
+  EXPECT_EQ(invocation.command, "");
+  EXPECT_EQ(run({"a", "--coats", "9", "--parse-only"}).status, 2);
+  EXPECT_EQ(run({"--parse-only"}).status, 2);
+}
+
 TEST(FrontDoor, HandsAPartToItsProgramOrSaysHowToBuildIt) {
   namespace fs = std::filesystem;
   test::ScratchFolder folder;

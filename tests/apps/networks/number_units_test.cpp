@@ -65,8 +65,8 @@ class SavedResponses : public testing::Test {
  protected:
   void SetUp() override {
     const Outcome outcome =
-        number_units({"stimuli", "--numbers", "2,3,4,6,8", "--repeats", "20", "--elongations",
-                      "1,2,3", "--no-npy", "--most-png", "0", "--out", folder / "images"});
+        number_units({"stimuli", "--numbers", "2,3,4,6,8", "--images", "20", "--elongations",
+                      "1,2,3", "--no-npy", "--max-png", "0", "--out", folder / "images"});
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     const tables::Table table = tables::read_table(cues);
     const arma::vec number = table.numbers(table.column("number"));

@@ -54,8 +54,8 @@ class StimuliCommand : public testing::Test {
 TEST_F(StimuliCommand, WritesTheLibrarysImagesAndCuesInOneOrder) {
   // 180 images of this size pass through memory in three pieces.
   const test::Outcome outcome =
-      run({"--sets", "standard,same-hull", "--numbers", "0,7-8", "--repeats", "30", "--seed", "5",
-           "--purpose", "test", "--most-png", "80"});
+      run({"--sets", "standard,same-hull", "--numbers", "0,7-8", "--images", "30", "--seed", "5",
+           "--purpose", "test", "--max-png", "80"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("180 images of 227 x 227 pixels, with 80 PNG files"));
 
@@ -90,7 +90,7 @@ TEST_F(StimuliCommand, WritesTheLibrarysImagesAndCuesInOneOrder) {
 
 TEST_F(StimuliCommand, SummarizesEachSet) {
   ASSERT_EQ(run({"--sets", "standard,size-contrast", "--numbers", "1-10", "--radius", "5.5",
-                 "--repeats", "8", "--most-png", "0"})
+                 "--images", "8", "--max-png", "0"})
                 .status,
             0);
   const nlohmann::json sets = summary()["sets"];
@@ -111,8 +111,8 @@ TEST_F(StimuliCommand, SummarizesEachSet) {
 }
 
 TEST_F(StimuliCommand, ResizesOverridesAndRoundsToBytes) {
-  ASSERT_EQ(run({"--sets", "uniform-dots", "--numbers", "12", "--repeats", "1", "--side", "48",
-                 "--radius", "9", "--intensity", "0.5", "--invert", "--dtype", "uint8"})
+  ASSERT_EQ(run({"--sets", "uniform-dots", "--numbers", "12", "--images", "1", "--side", "48",
+                 "--radius", "9", "--object-intensity", "0.5", "--invert", "--dtype", "uint8"})
                 .status,
             0);
   std::vector<float> pixels(48 * 48);
@@ -128,8 +128,8 @@ TEST_F(StimuliCommand, ResizesOverridesAndRoundsToBytes) {
 }
 
 TEST_F(StimuliCommand, GivesEachElongationItsRows) {
-  ASSERT_EQ(run({"--sets", "morphing-ellipse", "--numbers", "1", "--repeats", "2", "--no-npy",
-                 "--most-png", "0"})
+  ASSERT_EQ(run({"--sets", "morphing-ellipse", "--numbers", "1", "--images", "2", "--no-npy",
+                 "--max-png", "0"})
                 .status,
             0);
   const tables::Table table = cues();
@@ -144,7 +144,7 @@ TEST_F(StimuliCommand, GivesEachElongationItsRows) {
 
 TEST_F(StimuliCommand, ReplacesOnlyItsOwnFilesAndOnlyWhenItSucceeds) {
   const auto standard = [&](std::vector<std::string> arguments) {
-    arguments.insert(arguments.end(), {"--sets", "standard", "--repeats", "1"});
+    arguments.insert(arguments.end(), {"--sets", "standard", "--images", "1"});
     return run(arguments);
   };
   ASSERT_EQ(standard({"--numbers", "2"}).status, 0);
@@ -168,7 +168,7 @@ TEST_F(StimuliCommand, RefusesWrongUsageBeforeItWrites) {
       {{"--sets", "standard,dots-size"}, "one size with --side"},
       {{"--sets", "standard,standard"}, "twice"},
       {{"--sets", "squares"}, "standard"},
-      {{"--repeats", "18446744073709551615"}, "at most 10,000,000 images"}};
+      {{"--images", "18446744073709551615"}, "at most 10,000,000 images"}};
   for (const auto& [arguments, message] : cases) {
     const test::Outcome outcome = run(arguments);
     EXPECT_EQ(outcome.status, 2) << message;

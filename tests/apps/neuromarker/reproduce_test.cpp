@@ -175,7 +175,7 @@ TEST_F(Reproduce, ComputesFromTheFilesUnderTheAuthorsNames) {
                                                   {"hubs", 2}};
   for (const auto& [name, value] : expected) EXPECT_NEAR(measured.at(name), value, 1e-12) << name;
   EXPECT_THAT(verdicts["not reproduced"], testing::Contains("primary_mean"));
-  EXPECT_THAT(verdicts["needs --nodes"], testing::SizeIs(7));
+  EXPECT_THAT(verdicts["needs --node-table"], testing::SizeIs(7));
   EXPECT_THAT(verdicts["not checkable"], testing::Contains("primary_positive_r"));
   for (const std::string& name : verdicts["not checkable"]) EXPECT_TRUE(std::isnan(measured[name]));
   EXPECT_THAT(file_text(folder / "out/report.html"), HasSubstr("Left out: the counts by lobe"));
@@ -208,7 +208,7 @@ TEST_F(Reproduce, TakesOnlyShensNodeTable) {
       table.row(node, node == 134 ? "Insula" : "MotorStrip", node <= 133 ? first_x : -first_x, 0,
                 0);
     }
-    return run(folder / "data", {"--nodes", folder.write("nodes.tsv", table.text())});
+    return run(folder / "data", {"--node-table", folder.write("nodes.tsv", table.text())});
   };
   EXPECT_THAT(run_with(400, 30).err, HasSubstr("400 nodes"));
   EXPECT_THAT(run_with(268, -30).err, HasSubstr("another hemisphere"));
@@ -220,7 +220,7 @@ TEST_F(Reproduce, TakesOnlyShensNodeTable) {
 TEST_F(Reproduce, GivesNumPysFiguresFromTheAuthorsData) {
   SKIP_WITHOUT_REAL_DATA();
   const Outcome outcome = run(real_data() / "neuromarker-paper",
-                              {"--nodes", real_data() / "atlases/shen268_nodes.tsv"});
+                              {"--node-table", real_data() / "atlases/shen268_nodes.tsv"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   const auto expect = [&](const std::string& name, double value, double tolerance = 5e-5) {
     EXPECT_NEAR(measured.at(name), value, tolerance) << name;

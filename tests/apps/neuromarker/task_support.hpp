@@ -16,7 +16,7 @@ class RunningTask {
  public:
   RunningTask(const std::filesystem::path& folder, const std::string& participant,
               std::vector<std::string> options = {}) {
-    options.insert(options.begin(), {program_path(), "neuromarker", "task", "--participant",
+    options.insert(options.begin(), {program_path(), "neuromarker", "task", "--participant-label",
                                      participant, "--out", folder});
     process_.emplace(options);
     for (int wait = 0; wait < 3000 && address.empty(); ++wait) {

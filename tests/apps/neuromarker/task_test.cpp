@@ -69,7 +69,7 @@ std::vector<std::string> cells(const std::filesystem::path& file, const std::str
 Outcome start_task(const ScratchFolder& folder, const std::string& id,
                    std::vector<std::string> options = {}) {
   options.insert(options.begin(),
-                 {"neuromarker", "task", "--participant", id, "--out", folder.path()});
+                 {"neuromarker", "task", "--participant-label", id, "--out", folder.path()});
   return run_numerus(options);
 }
 
@@ -238,7 +238,7 @@ TEST(Task, ResumesAfterACrashAndNeverReplacesEarlierTrials) {
   for (const char* id : {"sub-01", "01", "SUB-01"}) {
     const Outcome outcome = start_task(folder, id);
     EXPECT_EQ(outcome.status, 1);
-    EXPECT_THAT(outcome.err, HasSubstr("--participant sub-01 --resume"));
+    EXPECT_THAT(outcome.err, HasSubstr("--participant-label sub-01 --resume"));
   }
   for (const char* option :
        {"--seed=2", "--trials=30", "--display-ms=200", "--equate=total-area"}) {

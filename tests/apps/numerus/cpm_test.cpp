@@ -98,7 +98,7 @@ TEST_F(CpmCommand, FindsThePlantedNetworkInEveryFormat) {
                                    cohort / (format == "stack" ? "edges.npy" : format),
                                    "--behavior", scores, "--target", target, "--threshold",
                                    "0.0005", "--permutations", "99", "--out", out});
-    EXPECT_EQ(network(out / "edges.tsv"), network(cohort / "truth.tsv"));
+    EXPECT_EQ(network(out / "edges.tsv"), network(cohort / "planted_edges.tsv"));
     EXPECT_EQ(network(out / "edges.tsv").size(), 6U);
     EXPECT_EQ(summary["models"]["combined"]["p"], 0.01);
     // The standard error of this r is 0.04.

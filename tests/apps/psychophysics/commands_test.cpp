@@ -200,7 +200,7 @@ TEST(QuestCommand, NextAnswersEachLineWhileItsInputIsOpen) {
 TEST(QuestCommand, SimulatedTrialsGiveTheSameFitsAgain) {
   ScratchFolder folder;
   const json simulated =
-      numerus_json({"quest", "simulate", "--scale", "linear", "--threshold", "0.2", "--trials",
+      numerus_json({"quest", "simulate", "--scale", "linear", "--true-threshold", "0.2", "--trials",
                     "80", "--runs", "20", "--out", folder / "runs"});
   EXPECT_NEAR(simulated["median_threshold"], 0.2, 0.02);
   const json fitted = numerus_json({"quest", "fit", folder / "runs/trials.tsv", "--intensity",

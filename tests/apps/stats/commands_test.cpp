@@ -171,11 +171,11 @@ TEST(StatsSteiger, ATableGivesWhatItsCorrelationsDo) {
   const json men = stats_json({"correlate", people, "--x", "x", "--y", "y", "--where", "sex = m"});
   EXPECT_EQ(stats_json({"steiger", people, "--columns", "x,y", "--by", "sex"})["z"],
             stats_json({"steiger", "--r12", women["r"].dump(), "--n", women["n"].dump(), "--r34",
-                        men["r"].dump(), "--n2", men["n"].dump()})["z"]);
+                        men["r"].dump(), "--n34", men["n"].dump()})["z"]);
 }
 
 TEST(StatsChiSquare, WeightsStandForRows) {
-  EXPECT_EQ(stats_json({"chi-square", "-", "--x", "side", "--weights", "n"},
+  EXPECT_EQ(stats_json({"chi-square", "-", "--x", "side", "--count-column", "n"},
                        "side,n\nacross,20\nwithin,30\nacross,30\n")["statistic"],
             5.0);
 }

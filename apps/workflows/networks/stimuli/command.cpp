@@ -44,7 +44,7 @@ void run_stimuli(const StimuliOptions& options, const StimuliDefaults& defaults,
   fmt::print("{0}\n{1} of {2} x {2} pixels, with {3}{4}.\nReport: {5}\n",
              cue_correlations(statistics).text(), counted(plan.images, "image"), plan.side,
              counted(plan.png_files, "PNG file"),
-             plan.png_files < plan.images ? " (--most-png)" : "",
+             plan.png_files < plan.images ? " (--max-png)" : "",
              (out.path() / "report.html").string());
 }
 
@@ -65,7 +65,7 @@ void add_design_options(Command& command, const std::vector<stimuli::Set>& offer
       .commas()
       .value_name("N")
       .default_text(fmt::format("{}-{}, as far as a set goes", defaults.fewest, defaults.most));
-  command.option("--repeats", options.repeats, "Images for each set and number").at_least(1);
+  command.option("--images", options.repeats, "Images for each set and number").at_least(1);
   add_seed(command, options.image.seed);
   command
       .option("--purpose", options.image.purpose,
@@ -84,7 +84,7 @@ void add_override_options(Command& command, StimuliOptions& options) {
   command.option("--total-area", overrides.total_area, "Scale the objects to this summed area")
       .above(0)
       .excludes("--radius");
-  command.option("--intensity", overrides.intensity, "The intensity of every object")
+  command.option("--object-intensity", overrides.intensity, "The intensity of every object")
       .range(0, 1)
       .above(0);
   command.flag("--invert", overrides.inverted, "Dark objects on white");
@@ -97,7 +97,7 @@ void add_file_options(Command& command, StimuliOptions& options) {
                  {{"float32", PixelType::float32}, {"uint8", PixelType::uint8}},
                  "Of images.npy: from 0 to 1, or from 0 to 255");
   command.flag("--no-npy", options.no_npy, "Write no images.npy");
-  command.option("--most-png", options.most_png, "Write PNG files for this many images at most")
+  command.option("--max-png", options.most_png, "Write PNG files for this many images at most")
       .range(0, 250'000);
   add_threads(command, options.image.threads);
   add_json(command, options.json);
@@ -121,9 +121,10 @@ void add_stimuli(Command& parent, const StimuliDefaults& defaults) {
         .default_text("0.2 to 5 in steps of 0.2");
   }
   add_file_options(command, options);
-  command.example(defaults.program + " stimuli --out images");
-  command.example(fmt::format("{} stimuli --sets {} --numbers 1-5 --repeats 200 --purpose test",
-                              defaults.program, options.sets.front()));
+  command.example(defaults.program + " stimuli --numbers 1-5 --images 4 --out images");
+  command.example(
+      fmt::format("{} stimuli --sets {} --numbers 1-5 --images 20 --purpose test --out test",
+                  defaults.program, options.sets.front()));
   command.on_run([&options, defaults](const Invocation& invocation) {
     run_stimuli(options, defaults, invocation);
   });

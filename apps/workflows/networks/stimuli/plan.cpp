@@ -85,7 +85,7 @@ ExportPlan plan_export(const StimuliOptions& options, const StimuliDefaults& def
     throw UsageError("--elongations needs the set morphing-ellipse");
   }
   if (options.repeats > most_exported / plan.round.size()) {
-    throw UsageError(fmt::format("an export holds at most {} images; lower --repeats to {}",
+    throw UsageError(fmt::format("an export holds at most {} images; lower --images to {}",
                                  grouped(most_exported), most_exported / plan.round.size()));
   }
   plan.images = options.repeats * plan.round.size();

@@ -88,10 +88,11 @@ void add_authors_network(const Reproduction& result, app::Report& report) {
   if (network.lobes.empty()) lacking.emplace_back("the counts by lobe");
   if (network.atlas.centroids.is_empty()) lacking.emplace_back("the drawings of the brain");
   if (!lacking.empty()) {
-    report.warning(fmt::format(
-        "Left out: {}. They need --nodes, a table of Shen's nodes with the columns node, lobe, x, "
-        "y and z.",
-        fmt::join(lacking, " and ")));
+    report.warning(
+        fmt::format("Left out: {}. They need --node-table, a table of Shen's nodes with the "
+                    "columns node, lobe, x, "
+                    "y and z.",
+                    fmt::join(lacking, " and ")));
   }
   add_network_anatomy(network, report);
 }

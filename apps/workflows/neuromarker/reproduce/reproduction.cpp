@@ -49,7 +49,7 @@ tables::NodeTable authors_atlas(const std::string& file) {
   if (const std::size_t rows = tables::read_table(file).row_count(); rows != shen_nodes) {
     throw InputError({.file = file,
                       .cause = fmt::format("it has {} nodes, and Shen's atlas 268", rows),
-                      .remedy = "Use the table of Shen's atlas, or leave out --nodes."});
+                      .remedy = "Use the table of Shen's atlas, or leave out --node-table."});
   }
   tables::NodeTable atlas = tables::read_node_table(file, labels);
   if (const tables::Division* given = atlas.division("hemisphere"))

@@ -17,7 +17,7 @@ using app::verdict::not_reproduced;
 using app::verdict::reproduced;
 inline constexpr const char* last_digit = "last digit differs";
 inline constexpr const char* not_checkable = "not checkable";
-inline constexpr const char* needs_nodes = "needs --nodes";
+inline constexpr const char* needs_nodes = "needs --node-table";
 }  // namespace verdict
 
 /// Whether `measured` rounds to the printed figure, or to its neighbor. A count has no neighbor.

@@ -31,14 +31,16 @@ constexpr int trial_file_version = 1;
 void check_participant(const std::string& id) {
   const auto is_plain = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_'; };
   if (id.empty() || id.size() > 64 || id[0] == '-' || !std::ranges::all_of(id, is_plain)) {
-    throw app::UsageError(fmt::format(
-        "--participant: '{}' cannot name a file. Use up to 64 letters, digits, - and _, as in "
-        "sub-01",
-        id));
+    throw app::UsageError(
+        fmt::format("--participant-label: '{}' cannot name a file. Use up to 64 letters, digits, - "
+                    "and _, as in "
+                    "sub-01",
+                    id));
   }
   for (const char* missing : {"NA", "NaN", "None"}) {
     if (!tables::equal_ignoring_case(id, missing)) continue;
-    throw app::UsageError(fmt::format("--participant: tables read '{}' as a missing value", id));
+    throw app::UsageError(
+        fmt::format("--participant-label: tables read '{}' as a missing value", id));
   }
 }
 
@@ -121,12 +123,12 @@ void TaskSession::refuse_earlier_file() const {
     if (!name.ends_with(trial_file_ending)) continue;
     const std::string id = name.substr(0, name.size() - trial_file_ending.size());
     if (!tables::match_ids({design_.settings().participant}, {id})[0]) continue;
-    throw InputError(
-        {.file = entry.path(),
-         .cause = "this participant has trials already, which are never replaced",
-         .remedy = fmt::format("To finish an interrupted session, pass --participant {} --resume. "
-                               "For a retest, choose another --out.",
-                               id)});
+    throw InputError({.file = entry.path(),
+                      .cause = "this participant has trials already, which are never replaced",
+                      .remedy = fmt::format(
+                          "To finish an interrupted session, pass --participant-label {} --resume. "
+                          "For a retest, choose another --out.",
+                          id)});
   }
 }
 
@@ -135,7 +137,7 @@ void TaskSession::replay() {
   if (!fs::exists(file_)) {
     throw InputError({.file = file_,
                       .cause = "there is no such session to resume",
-                      .remedy = "Check --participant and --out, or begin without --resume."});
+                      .remedy = "Check --participant-label and --out, or begin without --resume."});
   }
   const tables::Table rows = tables::read_table(file_);
   const arma::vec showings = rows.numbers(rows.column("showing"));

@@ -143,6 +143,8 @@ TEST(Enumeration, RefusesWhatMakesNoStudy) {
     EXPECT_FALSE(fs::exists(out / "new"));
   };
   expect_refused({"run", "--sets", "B"}, 2, "must include A");
+  expect_refused({"run", "--sets", "rectangles"}, 2, "must include A");
+  expect_refused({"run", "--sets", "squares", "--dbn-units", "9"}, 2, "each take two numbers");
   expect_refused({"run", "--test-images", "105"}, 2, "multiple of 10");
   expect_refused({"analyze"}, 1, "no networks were trained here");
   if (!fs::exists("/dev/nvidiactl")) expect_refused({"run", "--device", "cuda"}, 1, "no GPU");
