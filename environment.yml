@@ -50,3 +50,4 @@ dependencies:
   - gmock
   - gtest
   - make
+  - python

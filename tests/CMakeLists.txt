@@ -62,6 +62,7 @@ if(NUMERUS_FMRI AND NUMERUS_PREPROCESS AND NUMERUS_APPS)
   # The single steps have no public door of their own.
   target_include_directories(preprocess_tests PRIVATE ${PROJECT_SOURCE_DIR}/libimaging/src)
   add_dependencies(preprocess_tests numerus numerus-fmri)
+  add_subdirectory(docs)
 endif()
 if(NUMERUS_NETS)
   numerus_add_tests(nets_tests FOLDERS libnets/nets
