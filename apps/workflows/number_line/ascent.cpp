@@ -40,7 +40,7 @@ void write_ascent(Lab& lab, const std::vector<Model>& models, Results& results) 
       "ascent", model,
       [&](std::uint64_t seed, const Progress&) { return maximize_unit(lab, model, seed); });
   results.claims.add({"fig29_lit_ratio", "Lit pixels after gradient ascent, over those of 30 discs",
-                      stats::undefined, at_least(2)},
+                      stats::undefined, at_least(2), lab.has_learned(model)},
                      each_seed(found, "lit"));
   const arma::vec responses = vector_from(found.front().at("responses"));
   const auto images = arma::conv_to<arma::fmat>::from(matrix_from(found.front().at("images")).t());

@@ -147,7 +147,7 @@ arma::vec write_area_effect(Lab& lab, const Model& model, const std::string& nam
     return accuracy_by_area(shares, true) - accuracy_by_area(shares, false);
   });
   results.claims.add({name, set_title(model.set) + ": accuracy lost when area opposes number",
-                      stats::undefined, at_least(0.1)},
+                      stats::undefined, at_least(0.1), lab.has_learned(model)},
                      drop);
   return drop;
 }
@@ -166,7 +166,8 @@ void write_comparison(Lab& lab, const std::vector<Model>& models, Results& resul
   const arma::vec standard = write_area_effect(lab, models.at(0), "fig31_standard_drop", results);
   const arma::vec varied = write_area_effect(lab, models.at(1), "fig31_varied_drop", results);
   results.claims.add({"fig31_drop_difference", "How much more is lost after training on Standard",
-                      stats::undefined, at_least(0.05)},
+                      stats::undefined, at_least(0.05),
+                      lab.has_learned(models.at(0)) && lab.has_learned(models.at(1))},
                      arma::conv_to<BySeed>::from(standard - varied));
   tabulate(lab, models, [](const Model&) { return "Trained"; }, results);
 }

@@ -67,6 +67,7 @@ void write_dimensions(Lab& lab, const std::vector<Model>& models, Results& resul
           "like a curve, two numbers' worth of images at a time: it is 1 on a thin line and "
           "under 0.7 in a cloud.");
   arma::mat bends(lab.seeds().size(), 0);
+  bool all_learned = true;
   for (const Model& model : models) {
     const std::vector<Tested>& tested = lab.tested(model);
     const std::vector<app::Json> maps =
@@ -79,8 +80,9 @@ void write_dimensions(Lab& lab, const std::vector<Model>& models, Results& resul
                        by_seed(tested, ordered_of));
     results.claims.add({fmt::format("fig21_d{}_tsne_linearity", model.dimensions),
                         dimensions_text(model) + ": local linearity of t-SNE", stats::undefined,
-                        at_least(least_of_a_line)},
+                        at_least(least_of_a_line), lab.has_learned(model)},
                        each_seed(maps, "linearity"));
+    all_learned = all_learned && lab.has_learned(model);
     if (model.dimensions > 1) bends = arma::join_rows(bends, arma::vec(by_seed(tested, bend_of)));
     draw_dimensions(model, tested.front(), maps.front(), results.report);
   }
@@ -88,7 +90,7 @@ void write_dimensions(Lab& lab, const std::vector<Model>& models, Results& resul
   const arma::vec median_bend =
       bends.is_finite() ? arma::vec(arma::median(bends, 1)) : arma::vec{stats::undefined};
   results.claims.add({"fig21_bend_degrees", "Median bend of the line at 3 objects, in degrees",
-                      stats::undefined, at_least(5)},
+                      stats::undefined, at_least(5), all_learned},
                      arma::conv_to<BySeed>::from(median_bend));
   tabulate(lab, models, dimensions_text, results);
 }

@@ -27,9 +27,12 @@ double worst_separation_to_10(const Tested& tested) {
   return neighbor_shares(tested).head(10).min();
 }
 
-void claim_extrapolation(const std::vector<Tested>& wide, const std::vector<Tested>& narrow,
-                         const std::vector<Tested>& intensity, Claims& claims) {
-  claims.add({"fig23_pc1", "Trained on 11-30: variance on the line", 0.99994637, at_least(0.99)},
+void claim_extrapolation(Lab& lab, const Model& wide_model, const Model& narrow_model,
+                         Claims& claims) {
+  const std::vector<Tested>& wide = lab.tested(wide_model);
+  const std::vector<Tested>& narrow = lab.tested(narrow_model);
+  claims.add({"fig23_pc1", "Trained on 11-30: variance on the line", 0.99994637, at_least(0.99),
+              lab.has_learned(wide_model)},
              by_seed(wide, explained_of));
   claims.add({"fig23_ordered_0_10", "Trained on 11-30: rising steps from 0 to 10", stats::undefined,
               at_least(10)},
@@ -41,15 +44,16 @@ void claim_extrapolation(const std::vector<Tested>& wide, const std::vector<Test
              by_seed(wide, worst_separation_to_10));
   claims.add({"fig23_intensity_separation_0_10",
               "Summed intensity: pairs in order, worst neighbors in 0-10"},
-             by_seed(intensity, worst_separation_to_10));
-  claims.add({"fig24_pc1", "Trained on 10-12: variance on the line", 0.99498508, at_least(0.99)},
+             by_seed(lab.intensity_control(wide_model), worst_separation_to_10));
+  claims.add({"fig24_pc1", "Trained on 10-12: variance on the line", 0.99498508, at_least(0.99),
+              lab.has_learned(narrow_model)},
              by_seed(narrow, explained_of));
   claims.add({"fig24_ordered", "Trained on 10-12: rising steps, of 30", stats::undefined,
               at_least(fewest_ordered)},
              by_seed(narrow, ordered_of));
   claims.add(
       {"fig24_separation", "Trained on 10-12: pairs in order, mean over neighbors",
-       stats::undefined, at_most(separate_share)},
+       stats::undefined, at_most(separate_share), lab.has_learned(narrow_model)},
       by_seed(narrow, [](const Tested& tested) { return arma::mean(neighbor_shares(tested)); }));
 }
 
@@ -73,8 +77,7 @@ std::string range_text(const Model& model) {
 }
 
 void write_extrapolation(Lab& lab, const std::vector<Model>& models, Results& results) {
-  claim_extrapolation(lab.tested(models.at(0)), lab.tested(models.at(1)),
-                      lab.intensity_control(models.at(0)), results.claims);
+  claim_extrapolation(lab, models.at(0), models.at(1), results.claims);
   results.report.section("Extrapolation")
       .paragraph("Two networks learn only from larger numbers, and are then shown 0 to 30.");
   for (std::size_t k = 0; k < models.size(); ++k) {

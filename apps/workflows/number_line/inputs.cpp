@@ -1,5 +1,6 @@
 // Figure 22: does the line come from giving the classifier the difference of two embeddings?
 
+#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
@@ -33,6 +34,8 @@ void claim_input(Lab& lab, const std::vector<Model>& models, ClassifierInput inp
     if (!values.is_finite()) return BySeed{stats::undefined};
     return arma::conv_to<BySeed>::from(arma::min(values, 1));
   };
+  const bool all_learned = std::ranges::all_of(
+      models, [&](const Model& model) { return model.input != input || lab.has_learned(model); });
   const std::string title = input_title({.input = input});
   claims.add({fmt::format("fig22_{}_ordered", input_name(input)),
               title + ": rising steps in the worst set, of 30", stats::undefined,
@@ -40,7 +43,7 @@ void claim_input(Lab& lab, const std::vector<Model>& models, ClassifierInput inp
              worst_set(ordered_of));
   claims.add({fmt::format("fig22_{}_pc1", input_name(input)),
               title + ": variance on the line in the worst set", stats::undefined,
-              at_least(least_of_a_line)},
+              at_least(least_of_a_line), all_learned},
              worst_set(explained_of));
 }
 

@@ -1,6 +1,7 @@
 #include "workflows/number_line/lab.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <mutex>
 #include <numeric>
 #include <set>
@@ -278,6 +279,17 @@ const std::vector<Tested>& Lab::tested(const Model& model) {
   return remember("line", model, [&](std::uint64_t seed, const Progress& progress) {
     const nets::LineNetwork network = trained(model, seed);
     return test(model, seed, encoder_of(network), &network, progress);
+  });
+}
+
+bool Lab::has_learned(const Model& model) {
+  // The best guess is shake: every number allows it, and each end of the range lacks one action.
+  const auto numbers = static_cast<double>(model.most - model.fewest + 1);
+  const double guessing_error = 1 - numbers / (3 * numbers - 2);
+  const auto actions = static_cast<double>(test_actions_an_image * scale_.images);
+  const double margin = 3 * std::sqrt(guessing_error * (1 - guessing_error) / actions);
+  return std::ranges::all_of(tested(model), [&](const Tested& seed) {
+    return seed.action_error < guessing_error - margin;
   });
 }
 

@@ -88,6 +88,10 @@ class Lab {
   [[nodiscard]] const std::vector<Tested>& untrained_control(const Model& model);
   [[nodiscard]] const std::vector<Tested>& intensity_control(const Model& model);
 
+  /// Whether it names actions clearly better than guessing, with every seed. A network that learned
+  /// nothing is also fooled, bent and swayed by area, so such findings are comparable only if so.
+  [[nodiscard]] bool has_learned(const Model& model);
+
  private:
   struct Job;
   [[nodiscard]] networks::Step training_step(const Model& model, std::uint64_t seed) const;

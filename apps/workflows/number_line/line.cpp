@@ -13,14 +13,16 @@ namespace {
 
 using namespace networks;
 
-void claim_line(const std::vector<Tested>& tested, Claims& claims) {
+void claim_line(Lab& lab, Claims& claims) {
+  const std::vector<Tested>& tested = lab.tested(main_model);
   claims.add({"line_action_error", "Share of actions named wrongly, 0-3 objects"},
              by_seed(tested, error_of));
   claims.add({"line_r", "r of the line with number, 0-30", stats::undefined, at_least(0.97)},
              by_seed(tested, r_of));
   claims.add({"line_ordered", "Rising steps along the line, of 30", stats::undefined, at_least(29)},
              by_seed(tested, ordered_of));
-  claims.add({"line_pc1", "Share of variance on the line", stats::undefined, at_least(0.99)},
+  claims.add({"line_pc1", "Share of variance on the line", stats::undefined, at_least(0.99),
+              lab.has_learned(main_model)},
              by_seed(tested, explained_of));
   claims.add({"line_weber", "Weber fraction of the line"}, by_seed(tested, weber_of));
 }
@@ -87,7 +89,7 @@ void draw_beside_controls(Lab& lab, app::Report& report) {
 }
 
 void write_line(Lab& lab, const std::vector<Model>& models, Results& results) {
-  claim_line(lab.tested(main_model), results.claims);
+  claim_line(lab, results.claims);
   claim_control("control_untrained", "Untrained encoder", lab.untrained_control(main_model),
                 results.claims);
   claim_control("control_intensity", "Summed intensity", lab.intensity_control(main_model),

@@ -111,10 +111,12 @@ app::Json probe_dots(const DotProbe& probe) {
 
 using DotResults = std::vector<std::vector<app::Json>>;  ///< By model, then by seed.
 
-void claim_robustness(const DotResults& found, Claims& claims) {
+void claim_robustness(Lab& lab, const std::vector<Model>& models, const DotResults& found,
+                      Claims& claims) {
   const auto add = [&](const char* name, const char* meaning, Agreement agrees, std::size_t model,
                        const char* key) {
-    claims.add({name, meaning, stats::undefined, agrees}, each_seed(found.at(model), key));
+    claims.add({name, meaning, stats::undefined, agrees, lab.has_learned(models.at(model))},
+               each_seed(found.at(model), key));
   };
   const Agreement robust = at_least(0.8);
   const Agreement fooled = at_most(0.5);
@@ -188,7 +190,7 @@ void write_robustness(Lab& lab, const std::vector<Model>& models, Results& resul
       return probe_dots(DotProbe(lab, model, seed));
     }));
   }
-  claim_robustness(found, results.claims);
+  claim_robustness(lab, models, found, results.claims);
 
   app::Report& report = results.report;
   report.section("Robustness")

@@ -39,7 +39,7 @@ std::string scale_text(const Scale& scale) {
                                        scale.width, scale.sweep_width));
 }
 
-app::Report opening(const Lab& lab) {
+app::Report opening(Lab& lab, const std::vector<Model>& models) {
   const Scale& scale = lab.scale();
   app::Report report("A number line learned from actions",
                      fmt::format("After Rabiichuk (2022). {}.", scale_text(scale)));
@@ -55,6 +55,11 @@ app::Report opening(const Lab& lab) {
         fmt::format("The run is smaller than the thesis's ({}).", scale_text(thesis_scale)));
   }
   if (!departures.empty()) report.warning(fmt::format("{}", fmt::join(departures, " ")));
+  if (!std::ranges::all_of(models, [&](const Model& model) { return lab.has_learned(model); })) {
+    report.warning(
+        "Not every model names actions clearly better than guessing. Findings that such a model "
+        "could meet without learning are not comparable. Train longer, or test on more --images.");
+  }
   return report;
 }
 
@@ -157,7 +162,7 @@ void run_study(const RunOptions& options, const app::Invocation& invocation) {
     models.insert(models.end(), part.models.begin(), part.models.end());
   lab.train(models);
 
-  Results results{.report = opening(lab)};
+  Results results{.report = opening(lab, models)};
   for (const Part& part : parts) part.write(lab, part.models, results);
   results.report.methods(methods_text(lab, study));
   write_tables(lab, results.observed, study.out());

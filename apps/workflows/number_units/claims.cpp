@@ -58,6 +58,11 @@ class ClaimWriter {
     Likeness needs = Likeness::other_design;
   };
 
+  /// "Large" and "small" mean what they do in the thesis only over its range of numbers.
+  [[nodiscard]] bool is_comparable(Likeness needs) const {
+    return results_.likeness >= needs && numbers_.front() == 1 && numbers_.back() == 30;
+  }
+
   /// A row for each layer.
   void add(const std::string& name, const std::string& meaning, const Figure& figure,
            const Expected& expected, const Family& family) {
@@ -68,7 +73,7 @@ class ClaimWriter {
       if (results_.is_alexnet()) {
         claim.paper = expected.paper.at(k);
         claim.agrees = expected.agrees.at(k);
-        claim.comparable = results_.likeness >= expected.needs ||
+        claim.comparable = is_comparable(expected.needs) ||
                            (std::isinf(claim.agrees.low) && std::isinf(claim.agrees.high));
       }
       claims_.add(claim,
@@ -125,7 +130,7 @@ class ClaimWriter {
     };
     for (std::size_t k = 1; k < thesis_selective.size(); ++k) falls += mean(k) < mean(k - 1);
     claims_.add({"falls_with_depth", "Steps of depth at which the mean share falls", 3, at_least(3),
-                 results_.likeness >= Likeness::other_design},
+                 is_comparable(Likeness::other_design)},
                 {falls});
   }
 

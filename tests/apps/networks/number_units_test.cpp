@@ -36,6 +36,7 @@ TEST(NumberUnitsProgram, RunsInStagesOrWholeOnAnyThreadsToOneResult) {
   };
   const std::string whole = run("run", "whole", "2");
   EXPECT_THAT(whole, testing::ContainsRegex("\nselective_conv5\t1.6\t[0-9.]+\tn/a\tn/a\tnot comp"));
+  EXPECT_THAT(whole, testing::ContainsRegex("\nfalls_with_depth[^\n]*reproduced\n"));
   EXPECT_THAT(whole, HasSubstr("selective_he_normal_conv2"));
   for (const char* figure : {"shares", "tuning-log-conv5", "preferred-perimeter-conv2", "widths",
                              "ellipse-conv3", "sample-size", "weights", "congruence"}) {
@@ -48,6 +49,15 @@ TEST(NumberUnitsProgram, RunsInStagesOrWholeOnAnyThreadsToOneResult) {
   const auto written = last_write_time(selection);
   EXPECT_EQ(run("run", "stages", "1"), whole);
   EXPECT_EQ(last_write_time(selection), written);
+}
+
+TEST(NumberUnitsProgram, JudgesNothingOnAnotherRangeOfNumbers) {
+  const test::ScratchFolder folder;
+  const Outcome outcome = number_units(
+      {"select", "--numbers", "29,30", "--images", "2", "--seeds", "1", "--out", folder / "out"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("prefer_large_conv2[^\n]*not comparable"));
+  EXPECT_THAT(outcome.out, testing::Not(HasSubstr("reproduced")));
 }
 
 TEST(NumberUnitsProgram, RefusesWeightsOfTheWrongShape) {

@@ -37,6 +37,9 @@ TEST(NumberLineCommand, CoversEveryFigureWhateverTheThreadsAndTheOrderOfWork) {
   EXPECT_THAT(results, ContainsRegex("fig25a_pc1[^\n]*\tnot comparable\n"));
   // Four steps teach nothing, and the verdict must say so.
   EXPECT_THAT(results, ContainsRegex("line_r[^\n]*\tnot reproduced\n"));
+  // Only figure 25 is about networks that never learned.
+  EXPECT_THAT(results, Not(ContainsRegex("\n(line|fig(1|3|2[0-49]))[^\n]*\treproduced\n")));
+  EXPECT_THAT(report, HasSubstr("clearly better than guessing"));
   EXPECT_THAT(report, HasSubstr("The encoder starts at random"));
 
   ASSERT_EQ(run_tiny_line(folder / "pieces", {"--parts", "extrapolation"}).status, 0);
@@ -51,6 +54,16 @@ TEST(NumberLineCommand, CoversEveryFigureWhateverTheThreadsAndTheOrderOfWork) {
   EXPECT_EQ(std::filesystem::last_write_time(model), trained_at);
   EXPECT_EQ(file_text(folder / "pieces/results.tsv"), results);
   EXPECT_EQ(file_text(folder / "pieces/lines.tsv"), file_text(folder / "whole/lines.tsv"));
+}
+
+TEST(NumberLineCommand, JudgesAModelThatHasLearned) {
+  const ScratchFolder folder;
+  const Outcome outcome = run_numerus({"number-line", "run", "--out", folder / "out", "--parts",
+                                       "ascent", "--side", "48", "--width", "0.25", "--epochs", "3",
+                                       "--steps", "100", "--rate", "0.001", "--images", "10"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, Not(HasSubstr("not comparable")));
+  EXPECT_THAT(file_text(folder / "out/report.html"), Not(HasSubstr("better than guessing")));
 }
 
 TEST(NumberLineCommand, TrainsAgainWithWeightsAndRefusesWrongOnes) {
@@ -68,7 +81,7 @@ TEST(NumberLineCommand, TrainsAgainWithWeightsAndRefusesWrongOnes) {
       folder / "out", {"--parts", "untrained", "--weights", line_weights("front.pt")});
   ASSERT_EQ(loaded.status, 0) << loaded.err;
   EXPECT_NE(file_text(folder / "out/models.tsv"), random);
-  EXPECT_THAT(file_text(folder / "out/results.tsv"), Not(HasSubstr("not comparable")));
+  EXPECT_THAT(file_text(folder / "out/results.tsv"), ContainsRegex("fig25a_pc1[^\n]*reproduced\n"));
   EXPECT_THAT(file_text(folder / "out/report.html"), Not(HasSubstr("starts at random")));
 }
 
