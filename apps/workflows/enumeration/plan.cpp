@@ -10,6 +10,7 @@
 
 #include "common/stage.hpp"
 #include "numerus/core/error.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/tables/files.hpp"
 #include "workflows/enumeration/images.hpp"
 
@@ -18,7 +19,8 @@ namespace {
 
 constexpr int plan_format = 1;
 constexpr double most_images = 1e6;
-constexpr double most_units = 1e4;
+/// What an HCNN and a readout both take. They would refuse more only after other training.
+constexpr double most_units = 4096;
 constexpr double most_epochs = 1e5;
 
 /// Calls `visit(key, member, help, low, high)` for each setting. The key names its option too.
@@ -66,6 +68,16 @@ std::string stimuli_name(const std::string& letter) {
   return std::string(stimuli::set_info(set_lettered(letter)).name);
 }
 
+/// A readout holds the training images and a layer's responses to them, but only after training.
+void check_plan_memory(const Plan& plan) {
+  std::size_t widest = std::ranges::max(plan.dbn_units);
+  for (const std::size_t units : plan.sweep_units) widest = std::max(widest, units);
+  const std::size_t values = plan.training_images * (image_side * image_side + widest);
+  require_memory(
+      static_cast<double>(values * sizeof(float)),
+      fmt::format("the responses of {} units to {} training images", widest, plan.training_images));
+}
+
 void check_plan(const Plan& plan) {
   if (plan.sets.empty() || plan.sets.front() != "A") {
     throw app::UsageError("--sets must include A, on which the networks' units are analyzed.");
@@ -85,6 +97,7 @@ void check_plan(const Plan& plan) {
                     "of {}, not {}.",
                     numbers_shown, count));
   }
+  check_plan_memory(plan);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "numerus/core/error.hpp"
 #include "workflows/enumeration/report/outputs.hpp"
 #include "workflows/enumeration/workbench.hpp"
 
@@ -26,6 +27,22 @@ app::Invocation with_settings(app::Invocation invocation, const Plan& plan, std:
     invocation.options.push_back(option);
   }
   return invocation;
+}
+
+/// The later stages have no --device or --precision, which the library's advice would name.
+void check_trained_compute(const networks::StudyOptions& options) {
+  try {
+    (void)nets::resolved(options.compute);
+  } catch (const InputError&) {
+    throw InputError(
+        {.file = options.out,
+         .cause = fmt::format("these networks were trained {}, which this machine lacks",
+                              options.compute.device == nets::Device::cuda
+                                  ? "on a GPU"
+                                  : "on a processor with bfloat16"),
+         .remedy = "Run this command on a machine of that kind. Networks that were trained with "
+                   "--device cpu --precision float32 can be tested anywhere."});
+  }
 }
 
 std::size_t train_all(const networks::Study& study, const Plan& plan) {
@@ -70,6 +87,7 @@ void train_study(const networks::StudyOptions& options, const Plan& plan,
 
 void report_study(networks::StudyOptions options, Depth depth, const app::Invocation& invocation) {
   const Plan plan = load_plan(options);
+  check_trained_compute(options);
   networks::Study study(study_name, options, with_settings(invocation, plan, options.seed));
   report_all(study, plan, depth);
 }

@@ -1,5 +1,6 @@
 // Where the paper gives only words, the rule that stands for them is ours.
 
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -190,7 +191,14 @@ void judge_populations(const Judge<Analysis>& judge) {
         [](auto& a) { return median_unit(a.dbn.number.explained); });
 }
 
-void judge_hcnn_units(const Judge<Analysis>& judge) {
+/// An HCNN that cannot count has gradual tuning, and no accuracy for a lesion to remove.
+bool hcnn_counts(const Results& results) {
+  return std::ranges::all_of(results.evaluations, [](const Evaluation& seed) {
+    return seed.sets[0].hcnn.by_number().min() > 0.5;
+  });
+}
+
+void judge_hcnn_units(const Judge<Analysis>& judge, bool counts) {
   const auto share = [](const Analysis& a, UnitKind kind) {
     return static_cast<double>(probes::units_of_kind(a.labels, kind).n_elem) /
            static_cast<double>(a.labels.size());
@@ -213,10 +221,10 @@ void judge_hcnn_units(const Judge<Analysis>& judge) {
          unstated, at_least(0.5)},
         [&](auto& a) { return steepness(a.hcnn.number); });
   judge({"hcnn_steepness_area", "Fig. S9. Largest step between ten bins of area", unstated,
-         at_most(0.5)},
+         at_most(0.5), counts},
         [&](auto& a) { return steepness(a.hcnn.area); });
   judge({"hcnn_steepness_hull", "Fig. S10. Largest step between ten bins of hull", unstated,
-         at_most(0.5)},
+         at_most(0.5), counts},
         [&](auto& a) { return steepness(a.hcnn.hull); });
   judge({"at_most_excites", "Fig. 7. Weights from ≤ n units to answers ≤ n: share positive",
          unstated, at_least(0.75)},
@@ -229,7 +237,7 @@ void judge_hcnn_units(const Judge<Analysis>& judge) {
         [](auto& a) { return a.hinton.at_least_inhibits; });
 }
 
-void judge_lesions(const Judge<Analysis>& judge) {
+void judge_lesions(const Judge<Analysis>& judge, bool counts) {
   constexpr arma::uword last = numbers_shown - 1;
   const auto own = [](const Analysis& a) -> arma::vec {
     return a.lesions.accuracy.diag().eval().head_rows(last);
@@ -239,7 +247,7 @@ void judge_lesions(const Judge<Analysis>& judge) {
   judge({"lesion_most_units", "Fig. 8. Most units that code a number", 15, around(15, 5)},
         [](auto& a) { return a.lesions.units.head(last).max(); });
   judge({"lesion_own_accuracy", "Fig. 8. Accuracy at 1 to 9, each with its units silenced", 0,
-         at_most(0.05)},
+         at_most(0.05), counts},
         [&](auto& a) { return arma::mean(own(a)); });
   judge({"lesion_other_accuracy", "Fig. 8. Accuracy at the numbers that are not silenced", unstated,
          at_least(0.95)},
@@ -251,7 +259,7 @@ void judge_lesions(const Judge<Analysis>& judge) {
          at_least(0.9)},
         [](auto& a) { return a.lesions.accuracy(last, last); });
   judge({"lesion_rising_10_accuracy", "Fig. 8. Accuracy at 10, with all ≥ n units silenced", 0,
-         at_most(0.05)},
+         at_most(0.05), counts},
         [](auto& a) { return a.lesions.without_all_rising[last]; });
   judge({"lesion_rising_other_accuracy", "Fig. 8. Accuracy at 1 to 9, with all ≥ n units silenced",
          unstated, at_least(0.9)},
@@ -289,8 +297,8 @@ Claims judge_paper(const Results& results) {
   if (!results.analyses.empty()) {
     const Judge<Analysis> units = judge_of(claims, results.analyses, whole);
     judge_populations(units);
-    judge_hcnn_units(units);
-    judge_lesions(units);
+    judge_hcnn_units(units, hcnn_counts(results));
+    judge_lesions(units, hcnn_counts(results));
   }
   for (const auto& set : sets) judge_against_area(set);
   if (results.evaluations[0].transfer) {

@@ -60,8 +60,17 @@ TEST(Enumeration, ReportsEveryPartOfThePaper) {
   EXPECT_EQ(findings.at("area_r_a").at("verdict"), "reproduced");
   EXPECT_EQ(findings.at("hcnn_accuracy_a").at("verdict"), "not reproduced");
   EXPECT_EQ(findings.at("sweep_best_first").at("verdict"), "not comparable");
+  // It never gave the answers that the lesions are to remove.
+  EXPECT_EQ(findings.at("lesion_rising_10_accuracy").at("verdict"), "not comparable");
   EXPECT_EQ(findings.at("dbn_weber_b").at("verdict"), "not in the paper");
   EXPECT_EQ(summary.at("provenance").at("options").at("sets").size(), 4);
+
+  // 150 draws of one square's 484 places cover 27% of them; the standard error is 0.063.
+  const auto repeats = [&](const char* numbers) {
+    return arma::mean(tsv_column(out / "answers.tsv", "also_in_training", {"set = B", numbers}));
+  };
+  EXPECT_NEAR(repeats("number = 1"), 0.27, 0.19);
+  EXPECT_EQ(repeats("number > 3"), 0);
 
   const auto sweep = [&](const char* name) {
     return tsv_column(out / "sweep.tsv", name, {"second_units > 0"});
@@ -146,8 +155,29 @@ TEST(Enumeration, RefusesWhatMakesNoStudy) {
   expect_refused({"run", "--sets", "rectangles"}, 2, "must include A");
   expect_refused({"run", "--sets", "squares", "--dbn-units", "9"}, 2, "each take two numbers");
   expect_refused({"run", "--test-images", "105"}, 2, "multiple of 10");
+  expect_refused({"run", "--dbn-units", "20,9000"}, 2, "at most 4096");
   expect_refused({"analyze"}, 1, "no networks were trained here");
   if (!fs::exists("/dev/nvidiactl")) expect_refused({"run", "--device", "cuda"}, 1, "no GPU");
+
+  // 19 GB, in 8 GB of address space.
+  const Outcome large = Process({"sh", "-c", R"(ulimit -v 8000000; ulimit -t 20; exec "$@")", "sh",
+                                 program_path(), "enumeration", "run", "--training-images",
+                                 "1000000", "--dbn-units", "20,4000", "--out", out / "new"})
+                            .wait();
+  EXPECT_THAT(large.err, HasSubstr("not enough memory for the responses of 4000 units"));
+}
+
+TEST(Enumeration, SaysWhereNetworksFromAnotherMachineCanBeTested) {
+  if (fs::exists("/dev/nvidiactl")) GTEST_SKIP() << "This machine has a GPU.";
+  ScratchFolder out;
+  const Words size = {"--hcnn-epochs", "1", "--dbn-epochs", "1,1"};
+  ASSERT_EQ(run_numerus(small_study("train", out.path(), size)).status, 0);
+  auto plan = nlohmann::json::parse(file_text(out / "plan.json"));
+  plan["cuda"] = true;
+  out.write("plan.json", plan.dump());
+  const Outcome outcome = run_numerus({"enumeration", "analyze", "--out", out.path()});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("trained on a GPU, which this machine lacks"));
 }
 
 }  // namespace
