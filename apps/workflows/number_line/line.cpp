@@ -116,7 +116,10 @@ void write_line(Lab& lab, const std::vector<Model>& models, Results& results) {
       .figure("loss", loss_curves(history, "Negative log likelihood", {470, 260}).svg(),
               "The loss by epoch; dashed on the training pairs.")
       .figure("accuracy", accuracy_curves(history, {470, 260}).svg(),
-              "Actions named rightly along a walk that is not trained on.");
+              fmt::format("Actions named rightly along a walk that is not trained on.{}",
+                          lab.scale().averaged ? " The model that is tested averages the last "
+                                                 "epoch's weights, which evens out these swings."
+                                               : ""));
 }
 
 }  // namespace
