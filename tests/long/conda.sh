@@ -19,7 +19,7 @@ NUMERUS_TEST_DATA=${NUMERUS_TEST_DATA:-$checkout/../shared/data} \
 
 # A machine with Debian's packages could hide what the environment lacks. Only glibc may be its own.
 if ldd build/bin/* | grep -F '=>' | grep -vF "=> $environment/" |
-  grep -vE '^\s(lib(c|m|mvec|dl|pthread|resolv|rt|util)\.so|/lib)'; then
+  grep -vE '^\s(lib(anl|c|m|mvec|dl|pthread|resolv|rt|util)\.so|/lib)'; then
   exit 1
 fi
 if ninja -C build -t deps | grep -m 5 '^ */usr/'; then exit 1; fi
