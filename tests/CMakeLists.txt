@@ -91,7 +91,7 @@ add_test(NAME Layers.IncludesRunOneWay
 
 # Programs that time a library call for the scripts in benchmarks/.
 if(NUMERUS_APPS)
-  foreach(name cpm_library stimuli two_way)
+  foreach(name cpm_library scaling stimuli two_way)
     add_executable(${name}_benchmark benchmarks/${name}.cpp)
     numerus_configure(${name}_benchmark)
     set_target_properties(${name}_benchmark PROPERTIES

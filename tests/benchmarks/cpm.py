@@ -26,8 +26,10 @@ FLAGS = {"spearman": [], "pearson": ["--select", "pearson"], "standardize": ["--
 def run(*command, env=None):
     """Seconds, peak megabytes and standard output."""
     began = time.perf_counter()
-    done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], env=env, check=True,
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], env=env,
                           capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
     return time.perf_counter() - began, int(done.stderr.split()[-1]) * 1024 / 1e6, done.stdout
 
 

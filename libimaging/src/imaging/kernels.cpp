@@ -1,5 +1,7 @@
 #include "imaging/kernels.hpp"
 
+#include "numerus/core/vector_targets.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "imaging/kernels.cpp"
 #include <hwy/foreach_target.h>

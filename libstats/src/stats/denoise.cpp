@@ -30,17 +30,17 @@ void project_out(const arma::mat& basis, arma::mat& values) {
   values -= basis * arma::mat(basis.t() * values);
 }
 
-/// Orthonormal cosines and sines with these numbers of cycles.
-arma::mat fourier_columns(arma::uword frames, const arma::uvec& cycles) {
+/// Orthonormal cosines and sines with these numbers of cycles in `frames`, at the frames in `rows`.
+arma::mat fourier_rows(arma::uword frames, const arma::uvec& cycles, const arma::uvec& rows) {
   const auto count = static_cast<double>(frames);
   const arma::vec angles = arma::regspace(0, count - 1) * (2 * std::numbers::pi / count);
   const arma::vec cosines = arma::cos(angles);
   const arma::vec sines = arma::sin(angles);
-  arma::mat columns(frames, 2 * cycles.n_elem, arma::fill::none);
+  arma::mat columns(rows.n_elem, 2 * cycles.n_elem, arma::fill::none);
   arma::uword filled = 0;
   const auto add = [&](const arma::vec& wave, arma::uword step, double scale) {
-    for (arma::uword t = 0; t < frames; ++t)
-      columns.at(t, filled) = scale * wave[t * step % frames];
+    for (arma::uword t = 0; t < rows.n_elem; ++t)
+      columns.at(t, filled) = scale * wave[rows[t] * step % frames];
     ++filled;
   };
   for (const arma::uword step : cycles) {
@@ -48,7 +48,7 @@ arma::mat fourier_columns(arma::uword frames, const arma::uvec& cycles) {
     add(cosines, step, std::sqrt((has_sine ? 2 : 1) / count));
     if (has_sine) add(sines, step, std::sqrt(2 / count));
   }
-  columns.resize(frames, filled);
+  columns.resize(rows.n_elem, filled);
   return columns;
 }
 
@@ -80,16 +80,29 @@ arma::uword remove_stop_band(arma::mat& values, const arma::mat& nuisance, const
 
 /// The same fit in the coordinates of the pass band, which has far fewer columns. There each
 /// censored frame becomes a regressor of its own. Returns the degrees of freedom.
-arma::uword keep_pass_band(arma::mat& values, const arma::mat& nuisance, const arma::mat& passed,
-                           const arma::uvec& kept, double tolerance) {
-  const arma::mat passed_kept = passed.rows(kept);
-  const arma::mat spikes = passed.rows(complement(kept, passed.n_rows)).t();
-  const arma::mat basis =
-      orthonormal_basis(arma::join_rows(spikes, passed_kept.t() * nuisance), tolerance);
-  arma::mat coordinates = passed_kept.t() * values;
+arma::uword keep_pass_band(arma::mat& values, const arma::mat& nuisance, const arma::uvec& cycles,
+                           const arma::uvec& kept, arma::uword frames, double tolerance) {
+  // All the waves at once would take memory in the square of the frames.
+  const auto each_block = [&](const auto& use) {
+    constexpr arma::uword block_size = 256;
+    for (arma::uword first = 0; first < kept.n_elem; first += block_size) {
+      const arma::span block(first, std::min(first + block_size, kept.n_elem) - 1);
+      use(block, fourier_rows(frames, cycles, kept(block)));
+    }
+  };
+  const arma::mat spikes = fourier_rows(frames, cycles, complement(kept, frames)).t();
+  arma::mat coordinates(spikes.n_rows, values.n_cols, arma::fill::zeros);
+  arma::mat regressors(spikes.n_rows, nuisance.n_cols, arma::fill::zeros);
+  each_block([&](const arma::span& block, const arma::mat& waves) {
+    coordinates += waves.t() * values.rows(block);
+    regressors += waves.t() * nuisance.rows(block);
+  });
+  const arma::mat basis = orthonormal_basis(arma::join_rows(spikes, regressors), tolerance);
   project_out(basis, coordinates);
-  values = passed_kept * coordinates;
-  return passed.n_cols - basis.n_cols;
+  each_block([&](const arma::span& block, const arma::mat& waves) {
+    values.rows(block) = waves * coordinates;
+  });
+  return coordinates.n_rows - basis.n_cols;
 }
 
 void check_denoising(const arma::mat& series, const arma::mat& confounds,
@@ -146,11 +159,10 @@ DenoiseResult denoise(const arma::mat& series, const arma::mat& confounds,
   if (passed.empty()) {
     values.zeros();
   } else if (stopped.n_elem * 4 < passed.n_elem) {
-    const arma::mat columns = fourier_columns(frames, stopped).rows(kept);
+    const arma::mat columns = fourier_rows(frames, stopped, kept);
     result.degrees_of_freedom = remove_stop_band(values, nuisance, columns, tolerance);
   } else {
-    const arma::mat columns = fourier_columns(frames, passed);
-    result.degrees_of_freedom = keep_pass_band(values, nuisance, columns, kept, tolerance);
+    result.degrees_of_freedom = keep_pass_band(values, nuisance, passed, kept, frames, tolerance);
   }
 
   for (arma::uword j = 0; j < values.n_cols; ++j) {

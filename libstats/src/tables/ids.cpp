@@ -13,6 +13,7 @@
 #include "numerus/core/error.hpp"
 #include "numerus/tables/text.hpp"
 #include "tables/cells.hpp"
+#include "tables/numbering.hpp"
 
 namespace numerus::tables {
 namespace {
@@ -21,7 +22,26 @@ using Matches = std::vector<std::optional<std::size_t>>;
 using Index = std::unordered_map<std::string, std::size_t>;
 constexpr std::size_t several = SIZE_MAX;
 
-std::string as_written(const std::string& id) { return id; }
+/// Nearly all IDs match as written, and a join may bring a million.
+Matches match_as_written(const std::vector<std::string>& ids,
+                         const std::vector<std::string>& known) {
+  Numbering numbering(known.size());
+  std::vector<const std::string*> texts;
+  const auto number_of = [&](const std::string& id) {
+    const std::size_t number =
+        numbering.number(hash_of(id), [&](std::uint32_t met) { return *texts[met] == id; });
+    if (number == texts.size()) texts.push_back(&id);
+    return number;
+  };
+  for (const std::string& id : known) number_of(id);
+  const std::size_t distinct = texts.size();
+  Matches matches(ids.size());
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const std::size_t number = number_of(ids[i]);
+    if (number < distinct && !ids[i].empty()) matches[i] = texts[number] - known.data();
+  }
+  return matches;
+}
 
 std::string without_prefix(const std::string& id) {
   return equal_ignoring_case(id.substr(0, 4), "sub-") ? id.substr(4) : id;
@@ -177,8 +197,8 @@ std::size_t distinct_ids(const Matches& matches) {
 }  // namespace
 
 Matches match_ids(const std::vector<std::string>& ids, const std::vector<std::string>& known) {
-  Matches matches(ids.size());
-  for (const auto key : {as_written, without_prefix, without_case, without_zeros}) {
+  Matches matches = match_as_written(ids, known);
+  for (const auto key : {without_prefix, without_case, without_zeros}) {
     if (std::ranges::find(matches, std::optional<std::size_t>()) == matches.end()) break;
     const Index ours = index_by(ids, key);
     const Index theirs = index_by(known, key);

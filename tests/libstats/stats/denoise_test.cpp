@@ -33,7 +33,8 @@ TEST(Denoise, MatchesTheDefinitionOnRandomInputs) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     arma::arma_rng::set_seed(seed);
-    const arma::uword frames = 50 + seed;
+    // Long runs take several blocks of frames.
+    const arma::uword frames = 50 + seed + (seed % 7 == 2 ? 230 : 0);
     const arma::mat series = arma::randn(frames, 4) + 1e4;
     arma::mat confounds = arma::randn(frames, 5);
     confounds.col(3) = confounds.col(0) - 2 * confounds.col(1);

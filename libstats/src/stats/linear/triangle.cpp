@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "numerus/core/vector_targets.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "stats/linear/triangle.cpp"
 #include <hwy/foreach_target.h>

@@ -1,0 +1,145 @@
+"""Times every command and main library call at three sizes, none of them tuned to.
+
+usage: scaling.py [FAMILY...]
+
+Commands write their reports or plots too. Growth is the time at ten times the usual size over the usual.
+"""
+import os
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from cpm import run
+
+BUILD = Path("build").resolve()
+rng = np.random.default_rng(1)
+
+
+def save(name, columns):
+    np.savetxt(name, np.column_stack(list(columns.values())), "%.7g", ",",
+               header=",".join(columns), comments="")
+
+
+def long_table(rows):
+    index = np.arange(rows)
+    save("t.csv", {**{name: rng.normal(size=rows) for name in "xyz"}, "id": index // 6,
+                   "two": index // 6 % 2, "time": index % 6, "row": index})
+    save("more.csv", {"row": rng.permutation(rows), "w": rng.normal(size=rows)})
+
+
+def wide_table(columns):
+    save("t.csv", {f"c{column}": rng.normal(size=311) for column in range(columns)})
+    return {"first": ",".join(f"c{column}" for column in range(round((8 * columns) ** 0.5)))}
+
+
+def trials(subjects):
+    count = 173 * subjects
+    n1, n2 = rng.integers(9, 22, (2, count))
+    level = np.log10(np.maximum(n1, n2) / np.minimum(n1, n2) - 0.99)
+    save("t.csv", {"id": np.arange(count) // 173, "n1": n1, "n2": n2, "level": level,
+                   "hit": rng.random(count) < 1 - 0.5 * np.exp(-8 * 10 ** level)})
+
+
+COHORT = "--connectomes c/connectomes --behavior c/scores.tsv --target score"
+STACK = "--connectomes c/edges.npy --behavior c/scores.tsv --target score --permutations 500"
+RUN = "fmri run s net participant --atlas s/atlas.nii.gz --strategy neuromarker"
+FIT = "fit t.csv --correct hit --id id"
+
+# name: (what grows, its three sizes, what makes the input, commands). A command without a label
+# only prepares the next.
+FAMILIES = {
+    "cpm": ("subjects", (31, 230, 2300), None, [
+        ("simulate cohort", "simulate cohort --subjects {n} --nodes 83 --out c"),
+        ("cpm", f"cpm {COHORT} --permutations 500 --out o"),
+        ("cpm apply", f"cpm apply --model o/model.json {COHORT} --out a"),
+        ("cpm --shard", f"cpm {COHORT} --folds 7 --permutations 500 --shard 1/1 --out m"),
+        ("cpm merge", "cpm merge m")]),
+    "edges": ("edges", (210, 48516, 485605), lambda n: {"nodes": round((2 * n) ** 0.5 + 0.5)}, [
+        ("", "simulate cohort --subjects 113 --nodes {nodes} --format stack --out c"),
+        ("cpm", f"cpm {STACK} --out o"),
+        ("cpm --folds 7", f"cpm {STACK} --folds 7 --out k")]),
+    "rows": ("rows", (132, 70800, 708000), long_table, [
+        ("stats describe", "stats describe t.csv --columns x,y,z --plot o.svg"),
+        ("stats describe --by, 6 rows a group", "stats describe t.csv --columns x --by id"),
+        ("stats jarque-bera", "stats jarque-bera t.csv --column x --plot o.svg"),
+        ("stats correlate --join", "stats correlate t.csv --join more.csv --id row --x x --y w "
+         "--plot o.svg"),
+        ("stats steiger", "stats steiger t.csv --columns x,y,z"),
+        ("stats t-test", "stats t-test t.csv --column x --by two --plot o.svg"),
+        ("stats chi-square", "stats chi-square t.csv --x two --y time"),
+        ("stats regress", "stats regress t.csv --formula 'y ~ x * z + two' --plot o.svg"),
+        ("stats anova --within", "stats anova t.csv --formula 'y ~ two' --within time --id id "
+         "--plot o.svg")]),
+    "columns": ("columns", (11, 370, 3700), wide_table, [
+        ("stats describe", "stats describe t.csv"),
+        ("stats correlate, 4 pairs a column", "stats correlate t.csv --columns {first} --plot o.svg")]),
+    "trials": ("subjects", (3, 310, 3100), trials, [
+        ("weber fit", f"weber {FIT} --n1 n1 --n2 n2 --out w"),
+        ("quest fit", f"quest {FIT} --intensity level --scale log10 --out o"),
+        ("quest simulate", "quest simulate --scale ratio --threshold 1.3 --runs {n} --out q")]),
+    "scans": ("subjects", (3, 47, 470), None, [
+        ("fmri simulate", "fmri simulate --subjects {n} --voxel-size 11 --volumes 97 --out s"),
+        ("fmri run participant", f"{RUN} --shard 1/1"),
+        ("fmri run group", "fmri run s net group")]),
+    "volumes": ("volumes", (97, 830, 8300), None, [
+        ("", "fmri simulate --subjects 1 --voxel-size 7 --nodes 150 --volumes {n} --out s"),
+        ("fmri run participant --band", f"{RUN} --band 0.005,0.2 --shard 1/1")]),
+    "neuromarker": ("subjects a cohort", (30, 117, 1170), None, [
+        ("neuromarker simulate", "neuromarker simulate --format connectomes --nodes 71 "
+         "--subjects {n},{n},{n} --out s"),
+        ("neuromarker run", "neuromarker run s/study.toml --out o")]),
+    "enumeration": ("images", (130, 4700, 47000), lambda n: {"repeats": n // 10}, [
+        ("enumeration stimuli", "enumeration stimuli --sets squares --repeats {repeats} --out s"),
+        ("enumeration train", "enumeration train --training-images {n} --test-images {n} "
+         "--tuning-images {n} --validation-images 130 --hcnn-epochs 1 --dbn-epochs 1,1 --out o"),
+        ("enumeration evaluate", "enumeration evaluate --out o"),
+        ("enumeration analyze", "enumeration analyze --out o")]),
+    "number-line": ("steps", (7, 43, 430), None, [
+        ("number-line run", "number-line run --side 56 --epochs 1 --steps {n} --out o")]),
+    "number-units": ("images a cell", (2, 4, 40), None, [
+        ("number-units run", "number-units run --numbers 1,3,9,27 --images {n} --out o")]),
+}
+
+CALLS = {
+    "cpm-subjects": (31, 230, 2300), "cpm-edges": (210, 48516, 485160),
+    **dict.fromkeys(["describe", "t_test", "spearman", "correlate", "regress", "anova",
+                     "fit_weber"], (131, 310_000, 3_100_000)),
+    **dict.fromkeys(["correlation_matrix", "shrunk_partial_correlations", "denoise"],
+                    (131, 830, 8300)),
+    "principal_components": (131, 4700, 47000), "tsne": (131, 1300, 13000),
+}
+
+
+def show(job, what, sizes, measures):
+    cells = [f"{seconds:.2g} s, {megabytes:.0f} MB" if seconds < 10 else
+             f"{seconds:.0f} s, {megabytes:.0f} MB" for seconds, megabytes in measures]
+    print(f"| {job} | {sizes[0]:,}, {sizes[1]:,} {what} | {' | '.join(cells)} "
+          f"| {measures[2][0] / measures[1][0]:.1f} |", flush=True)
+
+
+def time_family(what, sizes, prepare, commands):
+    measures = {label: [] for label, _ in commands}
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            fields = (prepare and prepare(size)) or {}
+            for label, command in commands:
+                words = shlex.split(command.format(n=size, **fields))
+                measures[label].append(run(BUILD / "bin/numerus", *words)[:2])
+            os.chdir(BUILD)
+    for label in filter(None, measures):
+        show(f"`{label}`", what, sizes, measures[label])
+
+
+print("| Job | Small and usual size | Small | Usual | Ten times that | Growth |")
+print("|---|---|--:|--:|--:|--:|")
+for family in sys.argv[1:] or [*FAMILIES, *CALLS]:
+    if family in FAMILIES:
+        time_family(*FAMILIES[family])
+    else:
+        runs = [run(BUILD / "tests/scaling_benchmark", family, size) for size in CALLS[family]]
+        show(f"`stats::{family}`", "", CALLS[family],
+             [(float(seconds), megabytes) for _, megabytes, seconds in runs])
