@@ -10,6 +10,7 @@
 #include "common/provenance.hpp"
 #include "common/slurm.hpp"
 #include "cpm_shared.hpp"
+#include "numerus/stats/cpm_memory.hpp"
 #include "numerus/tables/text.hpp"
 #include "workflows/cpm/results.hpp"
 #include "workflows/cpm/shards.hpp"
@@ -117,18 +118,17 @@ SlurmPlan cpm_slurm_plan(const CpmCommand& options, const Invocation& invocation
   // The edges, their order and their packed copy; tuning holds a training set of each too.
   const std::size_t likely = 6 * sizeof(double) * inputs.edges.n_elem + (std::size_t{1} << 30);
   const bool has_tables = options.settings.folds == 0 && !inputs.confounds.empty();
-  const std::size_t tables =
-      sizeof(float) * (inputs.confound_values.n_cols + 2) * inputs.edges.n_elem;
-  SlurmPlan plan = {
-      .name = "numerus-cpm",
-      .shard_command = local_command(invocation),
-      .shards = std::clamp<std::size_t>(permutations / least_permutations_per_shard, 1,
-                                        options.jobs.array_size),
-      .cpus = options.jobs.threads > 0 ? options.jobs.threads : 2,
-      .memory_bytes =
-          asked > 0 ? asked : likely + (has_tables ? std::min<std::size_t>(tables, 4e9) : 0),
-      .sbatch_args = options.jobs.sbatch_args,
-      .folder = options.out / "logs"};
+  const std::size_t tables = std::min<std::size_t>(
+      sizeof(float) * (inputs.confound_values.n_cols + 2) * inputs.edges.n_elem,
+      stats::most_fold_table_bytes(inputs.edges.n_elem));
+  SlurmPlan plan = {.name = "numerus-cpm",
+                    .shard_command = local_command(invocation),
+                    .shards = std::clamp<std::size_t>(permutations / least_permutations_per_shard,
+                                                      1, options.jobs.array_size),
+                    .cpus = options.jobs.threads > 0 ? options.jobs.threads : 2,
+                    .memory_bytes = asked > 0 ? asked : likely + (has_tables ? tables : 0),
+                    .sbatch_args = options.jobs.sbatch_args,
+                    .folder = options.out / "logs"};
   plan.final_command = {plan.shard_command[0], "cpm", "merge",
                         std::filesystem::absolute(options.out)};
   return plan;

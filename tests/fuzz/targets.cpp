@@ -13,6 +13,7 @@
 #include "numerus/tables/connectomes.hpp"
 #include "numerus/tables/ids.hpp"
 #include "numerus/tables/nodes.hpp"
+#include "numerus/tables/npy_rows.hpp"
 #include "numerus/tables/table.hpp"
 #include "workflows/cpm/saved_model.hpp"
 #include "workflows/cpm/shards.hpp"
@@ -78,7 +79,14 @@ void xlsx(std::string_view bytes) {
   as_table("book.xlsx");
 }
 
-void npy(std::string_view bytes) { as_anything(saved("array.npy", bytes)); }
+void npy(std::string_view bytes) {
+  const std::string file = saved("array.npy", bytes);
+  as_anything(file);
+  const tables::NpyRows rows(file);
+  if (rows.row_count() == 0 || rows.column_count() == 0) return;
+  arma::fmat piece;
+  rows.read({rows.row_count() - 1}, rows.column_count() / 2, 1, piece);
+}
 
 void mat(std::string_view bytes) {
   const std::vector<std::string> parts = pieces(bytes, 2);

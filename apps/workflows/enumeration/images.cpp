@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "numerus/core/error.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/stimuli/images.hpp"
 #include "workflows/enumeration/plan.hpp"
 
@@ -69,7 +70,9 @@ arma::mat Sample::cues() const {
 }
 
 arma::fmat Sample::pixels(std::size_t first, std::size_t most) const {
-  arma::fmat images(image_side * image_side, std::min(most, count - first), arma::fill::none);
+  const std::size_t drawn = std::min(most, count - first);
+  require_memory(sizeof(float) * image_side * image_side * drawn, "the " + purpose + " images");
+  arma::fmat images(image_side * image_side, drawn, arma::fill::none);
   render(*this, first, images.n_cols, images.memptr(), nullptr);
   return images;
 }

@@ -252,6 +252,8 @@ void interpret(Raw raw, int version, ImageHeader& header) {
   }
   if (version > 0) {
     header.intent = raw.intent_code;
+    if (const int axis = DIM_INFO_TO_SLICE_DIM(raw.dim_info); axis > 0)
+      header.slice_axis = axis - 1;
     place_nifti(raw, header);
   } else if constexpr (std::is_same_v<Raw, nifti_1_header>) {
     // The origin straddles fields of NIfTI, so it must be taken from bytes that were not swapped.

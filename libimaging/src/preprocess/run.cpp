@@ -46,8 +46,7 @@ void load_run(const fs::path& bold, const RunOptions& options, RunFit& fit) {
                                       scan.header.volumes, lost));
   }
   const std::optional<SliceTimes> times =
-      options.slice_timing ? read_slice_times(sidecar, scan.header.grid, fit.tr_seconds)
-                           : std::nullopt;
+      options.slice_timing ? read_slice_times(sidecar, scan.header, fit.tr_seconds) : std::nullopt;
 
   const auto series = std::make_shared<Series>(scan.header, options.drop_volumes);
   fit.unsteady_volumes =

@@ -29,22 +29,23 @@ double SliceTimes::middle() const {
   return (std::ranges::min(seconds) + std::ranges::max(seconds)) / 2;
 }
 
-std::optional<SliceTimes> read_slice_times(const imaging::Sidecar& sidecar, const Grid& grid,
-                                           double tr_seconds) {
+std::optional<SliceTimes> read_slice_times(const imaging::Sidecar& sidecar,
+                                           const imaging::ImageHeader& header, double tr_seconds) {
   const std::optional<std::vector<double>> seconds = sidecar.numbers("SliceTiming");
   if (!seconds) return std::nullopt;
   const auto refuse = [&](const char* key, const std::string& cause) {
     imaging::refuse(sidecar.source(key), cause, "Correct it, or pass --no-slice-timing.");
   };
-  const std::string direction = sidecar.text("SliceEncodingDirection").value_or("k");
+  const std::string direction =
+      sidecar.text("SliceEncodingDirection").value_or(std::string(1, "ijk"[header.slice_axis]));
   SliceTimes times{std::string_view("ijk").find(direction.substr(0, 1)), *seconds};
   if (direction.empty() || times.axis > 2 || (direction.size() > 1 && direction.substr(1) != "-")) {
     refuse("SliceEncodingDirection",
            fmt::format("SliceEncodingDirection is '{}', not i, j, k, i-, j- or k-", direction));
   }
-  if (seconds->size() != grid.shape[times.axis]) {
+  if (seconds->size() != header.grid.shape[times.axis]) {
     refuse("SliceTiming", fmt::format("SliceTiming has {} values, but the scan has {} slices",
-                                      seconds->size(), grid.shape[times.axis]));
+                                      seconds->size(), header.grid.shape[times.axis]));
   }
   if (const auto [first, last] = std::ranges::minmax(*seconds); first < 0 || last > tr_seconds) {
     refuse("SliceTiming",

@@ -22,7 +22,8 @@ struct SliceTimes {
 
 /// Nothing if the sidecar has no SliceTiming. Throws InputError if it does not fit the scan.
 [[nodiscard]] std::optional<SliceTimes> read_slice_times(const imaging::Sidecar& sidecar,
-                                                         const Grid& grid, double tr_seconds);
+                                                         const imaging::ImageHeader& header,
+                                                         double tr_seconds);
 
 /// A run in memory, in the type that its file stores.
 class Series {

@@ -424,6 +424,7 @@ TEST(StudyFile, NamesTheLineOfEachMistake) {
   EXPECT_REFUSED(read("[model]\npermutations = -1"), "whole number");
   EXPECT_REFUSED(read("[model]\nselect = 'kendall'"), "one of spearman");
   EXPECT_REFUSED(read("id = FILE_ID"), "line 4: this is not TOML");
+  EXPECT_REFUSED(read(std::string(200'000, '.')), "over 5000 periods");
   EXPECT_REFUSED(read("scans = 's'"), "exactly one of");
   EXPECT_REFUSED(read("scores = 'age'"), "only one score");
   EXPECT_REFUSED(read("name = '../up'"), "needs a name");

@@ -212,7 +212,8 @@ TEST(PreprocessSteps, SliceTimingShiftsASinusoidToTheMiddleOfTheVolume) {
   writer.commit();
   const auto read = [&](const std::string& json) {
     folder.write("run.json", json);
-    return preprocess::read_slice_times(imaging::Sidecar(folder / "run.nii"), grid, 2);
+    return preprocess::read_slice_times(imaging::Sidecar(folder / "run.nii"),
+                                        imaging::read_header(folder / "run.nii"), 2);
   };
   preprocess::Series series(imaging::read_header(folder / "run.nii"), 1);
   series.align_slices(
@@ -228,6 +229,14 @@ TEST(PreprocessSteps, SliceTimingShiftsASinusoidToTheMiddleOfTheVolume) {
   EXPECT_REFUSED(read(R"({"SliceTiming": [0, 1]})"), "2 values, but the scan has 6 slices");
   EXPECT_REFUSED(read(R"({"SliceTiming": [0, 1000, 300, 1300, 600, 1600]})"), "must be in seconds");
   EXPECT_REFUSED(read(R"({"SliceTiming": [0], "SliceEncodingDirection": "z"})"), "not i, j, k");
+
+  // Without a direction in the sidecar, bits 4 and 5 of the header's byte 39 give the axis.
+  const std::string undirected = R"({"SliceTiming": [0, 1, 0.3, 1.3, 0.6, 1.6]})";
+  EXPECT_EQ(read(undirected)->axis, 2);
+  std::string bytes = file_text(folder / "run.nii");
+  bytes[39] = 2 << 4;
+  folder.write("run.nii", bytes);
+  EXPECT_EQ(read(undirected)->axis, 1);
 }
 
 }  // namespace

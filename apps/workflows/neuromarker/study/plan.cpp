@@ -346,8 +346,17 @@ void read_shared_keys(Section& root, Plan& plan, CohortPlan& shared) {
 }
 
 toml::table parse_plan(const fs::path& file) {
+  // toml++ recurses for each dot of a key, with no limit of its own.
+  constexpr std::ptrdiff_t most_dots = 5000;
+  const std::string text = tables::read_file(file);
+  if (std::ranges::count(text, '.') > most_dots) {
+    throw InputError(
+        {.file = file,
+         .cause = fmt::format("it has over {} periods, too many for a study file", most_dots),
+         .remedy = "Name folders or patterns in the place of long lists of files."});
+  }
   try {
-    return toml::parse(tables::read_file(file));
+    return toml::parse(text);
   } catch (const toml::parse_error& error) {
     throw InputError({.file = file,
                       .place = fmt::format("line {}", error.source().begin.line),

@@ -64,7 +64,8 @@ struct ImageHeader {
   std::size_t volumes = 1;
   /// What the header claims, which may be false. Absent if it holds only a placeholder.
   std::optional<double> tr_seconds;
-  std::string cifti_xml;  ///< Empty unless the file is CIFTI.
+  std::size_t slice_axis = 2;  ///< From 0: the header's `slice_dim`, or else the third.
+  std::string cifti_xml;       ///< Empty unless the file is CIFTI.
   std::vector<std::string> notes;
 
   [[nodiscard]] bool is_cifti() const { return !cifti_xml.empty(); }

@@ -8,6 +8,7 @@
 #include "nets/kernels/vectors.hpp"
 #include "nets/operators.hpp"
 #include "numerus/core/error.hpp"
+#include "numerus/core/memory.hpp"
 #include "numerus/tables/memory.hpp"
 
 namespace numerus::nets {
@@ -64,6 +65,8 @@ arma::fmat map_columns(const arma::fmat& inputs, std::size_t width, std::size_t 
                        std::int64_t most, const Compute& compute,
                        const std::function<Tensor(const Tensor&)>& model) {
   if (inputs.n_rows != width) check_inputs(inputs, width, "inputs");
+  require_memory(sizeof(float) * rows * inputs.n_cols,
+                 fmt::format("the responses of {} units to {} examples", rows, inputs.n_cols));
   arma::fmat outputs(rows, inputs.n_cols, arma::fill::none);
   tables::prefer_huge_pages(outputs.memptr(), outputs.n_elem * sizeof(float));
   const Tensor from = view_of(inputs);

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <optional>
 
+#include "numerus/stats/cpm_memory.hpp"
 #include "numerus/stats/distributions.hpp"
 #include "stats/cpm/fold_tables.hpp"
 #include "stats/cpm/left_out.hpp"
@@ -186,9 +187,8 @@ bool small_folds_are_faster(const SelectionSetup& setup) {
   const double subjects = setup.folds.subjects();
   const double table_bytes =
       sizeof(float) * padded(setup.folds.count()) * (setup.confounds.count() + 2.0);
-  // Tables may take 4 GB, or four times as much as the edges.
-  if (table_bytes > std::max(4e9 / setup.edges.count(), 4 * sizeof(double) * subjects))
-    return false;
+  const double edges = setup.edges.count();
+  if (table_bytes * edges > most_fold_table_bytes(subjects * edges)) return false;
   // The screen's margin, and what a doubtful edge costs beside one fold's product, are measured.
   const double reach = (setup.edges.ranked() ? 3 : 7) + 1.5 * std::sqrt(setup.confounds.count());
   const double margin = reach * setup.folds.largest / subjects;
