@@ -79,7 +79,8 @@ FAMILIES = {
     "trials": ("subjects", (3, 310, 3100), trials, [
         ("weber fit", f"weber {FIT} --n1 n1 --n2 n2 --out w"),
         ("quest fit", f"quest {FIT} --intensity level --scale log10 --out o"),
-        ("quest simulate", "quest simulate --scale ratio --threshold 1.3 --runs {n} --out q")]),
+        ("quest simulate", "quest simulate --scale ratio --true-threshold 1.3 --runs {n} "
+         "--out q")]),
     "scans": ("subjects", (3, 47, 470), None, [
         ("fmri simulate", "fmri simulate --subjects {n} --voxel-size 11 --volumes 97 --out s"),
         ("fmri run participant", f"{RUN} --shard 1/1"),
@@ -92,7 +93,7 @@ FAMILIES = {
          "--subjects {n},{n},{n} --out s"),
         ("neuromarker run", "neuromarker run s/study.toml --out o")]),
     "enumeration": ("images", (130, 4700, 47000), lambda n: {"repeats": n // 10}, [
-        ("enumeration stimuli", "enumeration stimuli --sets squares --repeats {repeats} --out s"),
+        ("enumeration stimuli", "enumeration stimuli --sets squares --images {repeats} --out s"),
         ("enumeration train", "enumeration train --training-images {n} --test-images {n} "
          "--tuning-images {n} --validation-images 130 --hcnn-epochs 1 --dbn-epochs 1,1 --out o"),
         ("enumeration evaluate", "enumeration evaluate --out o"),

@@ -31,7 +31,6 @@ whole  neuromarker init out/{first|second}.toml
 whole  neuromarker simulate --format connectomes --subjects 10,10,10 --nodes 20 --seed {1|2} --out out
 stages neuromarker run study/{a|b}.toml --out out
 whole  neuromarker reproduce --authors-data data/neuromarker-paper {--json|--node-table=data/atlases/shen268_nodes.tsv} --out out
-whole  neuromarker reproduce --authors-data data/neuromarker-paper {--json|--nodes=data/atlases/shen268_nodes.tsv} --out out
 whole  enumeration stimuli --sets squares --images 1 --seed {1|2} --out out
 stages enumeration run --training-images 200 --validation-images 20 --test-images 200 --tuning-images 200 --dense-units 8 --hcnn-epochs {1|2} --dbn-units 8,8 --dbn-epochs 1,1 --out out
 stages number-line run --side 40 --width 0.1 --epochs 1 --steps {2|3} --images 2 --parts line --out out

@@ -10,6 +10,7 @@
 #include "common/provenance.hpp"
 #include "common/stage.hpp"
 #include "numerus/core/error.hpp"
+#include "numerus/core/version.hpp"
 #include "numerus/tables/files.hpp"
 #include "numerus/tables/table.hpp"
 #include "numerus/tables/tsv.hpp"
@@ -89,20 +90,37 @@ std::string Study::recipe_text(const Step& step) const {
                      precision_name(compute().precision), step.recipe);
 }
 
-bool Study::has(const Step& step) const {
+std::string Study::identity(const Step& step) const {
+  std::string text = fmt::format("{} {}", version(), recipe_text(step));
+  for (const fs::path& input : step.inputs) text += tables::hash_file(input);
+  return tables::hash_bytes(text);
+}
+
+Step Study::placed(Step step) const {
+  const app::Stage stage(options_.out, stage_name(step));
+  if (stage.is_current({step.inputs, recipe_text(step)})) return step;
+  Step beside = step;
+  beside.name += "-" + identity(step).substr(0, 8);
+  const auto is_done = [&](const Step& either) {
+    return app::Stage(options_.out, stage_name(either)).status().state == app::StageState::done;
+  };
+  return is_done(step) || is_done(beside) ? beside : step;
+}
+
+bool Study::has(const Step& wanted) const {
+  const Step step = placed(wanted);
   return app::Stage(options_.out, stage_name(step)).is_current({step.inputs, recipe_text(step)});
 }
 
-TrainedModel Study::train(const Step& step, const Trainer& trainer) const {
+TrainedModel Study::train(const Step& wanted, const Trainer& trainer) const {
+  const Step step = placed(wanted);
   const fs::path folder = fs::path("models") / preset_name(options_.preset);
   const fs::path weights = folder / (step.name + ".pt");
   const fs::path history = folder / (step.name + ".tsv");
   // Named by all that it depends on, so a run with other options neither meets nor replaces it.
-  std::string identity = recipe_text(step);
-  for (const fs::path& input : step.inputs) identity += tables::hash_file(input);
   const fs::path checkpoint =
       options_.out / ".numerus/checkpoints" /
-      fmt::format("{}-{}.pt", stage_name(step), tables::hash_bytes(identity));
+      fmt::format("{}-{}.pt", stage_name(wanted), identity(step));
 
   app::Stage(options_.out, stage_name(step))
       .run({step.inputs, recipe_text(step)}, [&](app::StageOutput& output) {
@@ -117,8 +135,9 @@ TrainedModel Study::train(const Step& step, const Trainer& trainer) const {
   return {options_.out / weights, read_history(options_.out / history)};
 }
 
-app::Json Study::measure(const Step& step,
+app::Json Study::measure(const Step& wanted,
                          const std::function<app::Json(const Progress&)>& work) const {
+  const Step step = placed(wanted);
   const fs::path file = fs::path("steps") / preset_name(options_.preset) / (step.name + ".json");
   app::Stage(options_.out, stage_name(step))
       .run({step.inputs, recipe_text(step)}, [&](app::StageOutput& output) {

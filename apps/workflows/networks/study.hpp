@@ -59,11 +59,11 @@ class Study {
 
   /// Calls `trainer` unless the folder has this step's model. After an interrupt or a kill,
   /// training goes on from its last checkpoint.
-  TrainedModel train(const Step& step, const Trainer& trainer) const;
+  TrainedModel train(const Step& wanted, const Trainer& trainer) const;
   /// What `work` gives, as read back from steps/, where it is kept. NaN comes back as null.
-  app::Json measure(const Step& step, const std::function<app::Json(const Progress&)>& work) const;
+  app::Json measure(const Step& wanted, const std::function<app::Json(const Progress&)>& work) const;
   /// Whether the folder holds the result of a step of either kind.
-  [[nodiscard]] bool has(const Step& step) const;
+  [[nodiscard]] bool has(const Step& wanted) const;
 
   /// Adds the table of findings to `report`, and publishes it with results.tsv and summary.json,
   /// which also gets the keys of `details`. Prints the findings, or with --json the summary.
@@ -73,6 +73,11 @@ class Study {
  private:
   [[nodiscard]] std::string stage_name(const Step& step) const;
   [[nodiscard]] std::string recipe_text(const Step& step) const;
+  /// A hash of all that the step's result depends on.
+  [[nodiscard]] std::string identity(const Step& step) const;
+  /// The step under a longer name if the folder holds its namesake from other options, which may
+  /// have taken hours.
+  [[nodiscard]] Step placed(Step step) const;
 
   StudyOptions options_;
   app::Invocation invocation_;

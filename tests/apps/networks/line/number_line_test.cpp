@@ -70,6 +70,8 @@ TEST(NumberLineCommand, TrainsAgainWithWeightsAndRefusesWrongOnes) {
   const ScratchFolder folder;
   ASSERT_EQ(run_tiny_line(folder / "out", {"--parts", "untrained"}).status, 0);
   const std::string random = file_text(folder / "out/models.tsv");
+  const auto first_model = folder / "out/models/quick/standard_0-3_d2_all_w0.1-seed-1.pt";
+  const std::string first_weights = file_text(first_model);
 
   const Outcome wrong =
       run_tiny_line(folder / "out", {"--weights", line_weights("wrong_shape.pt")});
@@ -83,6 +85,8 @@ TEST(NumberLineCommand, TrainsAgainWithWeightsAndRefusesWrongOnes) {
   EXPECT_NE(file_text(folder / "out/models.tsv"), random);
   EXPECT_THAT(file_text(folder / "out/results.tsv"), ContainsRegex("fig25a_pc1[^\n]*reproduced\n"));
   EXPECT_THAT(file_text(folder / "out/report.html"), Not(HasSubstr("starts at random")));
+  EXPECT_FALSE(first_weights.empty());
+  EXPECT_TRUE(file_text(first_model) == first_weights);
 }
 
 }  // namespace
