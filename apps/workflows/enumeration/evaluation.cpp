@@ -82,9 +82,7 @@ Performance performance_on(const SetResult& set, const arma::uvec& classes) {
 }
 
 SetResult described_set(const Workbench& bench) {
-  SetResult set{.test = bench.test,
-                .test_cues = bench.test.cues(),
-                .also_in_training = bench.test.found_in(bench.training)};
+  SetResult set{.test = bench.test, .test_cues = bench.test.cues()};
   const arma::mat training_cues = bench.training.cues();
   const arma::mat cues = arma::join_cols(training_cues, set.test_cues);
   const arma::uvec labels = arma::join_cols(bench.training.labels(), bench.test.labels());

@@ -30,8 +30,6 @@ struct Performance {
 struct SetResult {
   Sample test;
   arma::mat test_cues;
-  /// 1 for a test image that equals a training image. One shape has too few places to avoid that.
-  arma::uvec also_in_training;
   // These describe the training and test images together, as the paper's do.
   probes::TuningCurves cues_by_number;  ///< With the cues for units.
   double area_r = 0;                    ///< With number; NaN where area is constant.

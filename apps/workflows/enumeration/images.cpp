@@ -1,14 +1,11 @@
 #include "workflows/enumeration/images.hpp"
 
 #include <algorithm>
-#include <bitset>
 #include <cctype>
 #include <numeric>
-#include <unordered_set>
 #include <vector>
 
 #include "numerus/core/error.hpp"
-#include "numerus/core/memory.hpp"
 #include "numerus/stimuli/images.hpp"
 #include "workflows/enumeration/plan.hpp"
 
@@ -23,20 +20,6 @@ void render(const Sample& sample, std::size_t first, std::size_t count, float* p
       stimuli::balanced_design({set_lettered(sample.set)}, numbers, count / numbers_shown),
       {.seed = sample.seed, .purpose = sample.purpose, .threads = sample.threads}, first, pixels,
       cues);
-}
-
-using Bitmap = std::bitset<image_side * image_side>;
-
-std::vector<Bitmap> bitmaps_of(const Sample& sample) {
-  constexpr std::size_t batch = 1000;
-  std::vector<Bitmap> bitmaps(sample.count);
-  for (std::size_t first = 0; first < sample.count; first += batch) {
-    const arma::fmat images = sample.pixels(first, batch);
-    for (arma::uword i = 0; i < images.n_cols; ++i) {
-      for (arma::uword k = 0; k < images.n_rows; ++k) bitmaps[first + i][k] = images.at(k, i) > 0;
-    }
-  }
-  return bitmaps;
 }
 
 }  // namespace
@@ -70,20 +53,9 @@ arma::mat Sample::cues() const {
 }
 
 arma::fmat Sample::pixels(std::size_t first, std::size_t most) const {
-  const std::size_t drawn = std::min(most, count - first);
-  require_memory(sizeof(float) * image_side * image_side * drawn, "the " + purpose + " images");
-  arma::fmat images(image_side * image_side, drawn, arma::fill::none);
+  arma::fmat images(image_side * image_side, std::min(most, count - first), arma::fill::none);
   render(*this, first, images.n_cols, images.memptr(), nullptr);
   return images;
-}
-
-arma::uvec Sample::found_in(const Sample& other) const {
-  const std::vector<Bitmap> theirs = bitmaps_of(other);
-  const std::unordered_set<Bitmap> known(theirs.begin(), theirs.end());
-  arma::uvec found(count);
-  std::ranges::transform(bitmaps_of(*this), found.begin(),
-                         [&](const Bitmap& image) { return known.count(image); });
-  return found;
 }
 
 }  // namespace numerus::enumeration

@@ -40,8 +40,6 @@ struct Sample {
   [[nodiscard]] arma::fmat pixels() const { return pixels(0, count); }
   /// Of at most `most` images from `first` on. Both are multiples of 10.
   [[nodiscard]] arma::fmat pixels(std::size_t first, std::size_t most) const;
-  /// 1 for each image that `other` has too, pixel for pixel, and else 0.
-  [[nodiscard]] arma::uvec found_in(const Sample& other) const;
 };
 
 }  // namespace numerus::enumeration

@@ -51,13 +51,34 @@ void check_stimulus(const Stimulus& stimulus) {
   }
 }
 
+/// True for a quarter of all images. The runs are summed, so the objects' order does not matter.
+bool is_held_out(const Layout& layout, std::uint64_t seed) {
+  std::uint64_t hash = 0;
+  for (const Run& run : layout.runs) {
+    hash += RandomStream(seed, "held out", run.row << 16 | run.first << 8 | run.end).bits();
+  }
+  return hash >> 62 == 0;
+}
+
+/// One small rectangle has only some hundreds of places, so independent draws would put most test
+/// images of the smallest numbers in the training set too.
+Layout lay_out_apart(const Stimulus& stimulus, const ImageOptions& options, RandomStream& random) {
+  constexpr int tries = 1000;
+  for (int attempt = 0; attempt < tries; ++attempt) {
+    Layout layout = lay_out_rectangles(stimulus, random);
+    if (is_held_out(layout, options.seed) == (options.purpose == "test")) return layout;
+  }
+  throw InputError({.cause = "no image was found for this purpose"});
+}
+
 Layout lay_out(const Stimulus& stimulus, const ImageOptions& options, std::uint64_t index) {
   if (stimulus.number == 0) return {};
   const SetInfo& info = set_info(stimulus.set);
   RandomStream random(RandomStream(options.seed, options.purpose, index).bits(), info.name,
                       stimulus.number);
   try {
-    return info.is_binary ? lay_out_rectangles(stimulus, random) : lay_out_shapes(stimulus, random);
+    return info.is_binary ? lay_out_apart(stimulus, options, random)
+                          : lay_out_shapes(stimulus, random);
   } catch (const InputError& error) {
     refuse_for(stimulus.set, error.problem().cause, "Ask for fewer objects, or for another size.");
   }

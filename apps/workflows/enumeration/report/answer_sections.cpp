@@ -126,26 +126,6 @@ void add_accuracy(const Results& results, app::Report& report) {
   report.table(table, "Accuracy on the test images.");
 }
 
-void add_repeats(const Evaluation& evaluation, app::Report& report) {
-  const auto share = [](const arma::uvec& holds) {
-    return holds.is_empty() ? std::string("n/a")
-                            : percent(arma::mean(arma::conv_to<arma::vec>::from(holds)));
-  };
-  app::TextTable table{.header = {"Set", "Repeats", "Repeats at 1", "HCNN at 1, without them",
-                                  "DBN at 1, without them"}};
-  for (const SetResult& set : evaluation.sets) {
-    const arma::uvec single = arma::find(set.test.labels() == 0);
-    const arma::uvec fresh = arma::find(set.test.labels() == 0 && set.also_in_training == 0);
-    table.rows.push_back({set.test.set, share(set.also_in_training),
-                          share(set.also_in_training(single)), share(set.hcnn.answers(fresh) == 1),
-                          share(set.dbn.answers(fresh) == 1)});
-  }
-  report.table(table,
-               fmt::format("Test images that repeat a training image, with seed {}. One shape has "
-                           "only so many sizes and places. The other accuracies include them.",
-                           evaluation.sets[0].test.seed));
-}
-
 void add_rivals(const Results& results, app::Report& report) {
   Plot plot(number_axis(), {.label = "Accuracy (%)", .high = 100});
   for (std::size_t k = 0; k < results.plan.dense_units.size(); ++k) {
@@ -263,7 +243,6 @@ void add_answer_sections(const Results& results, app::Report& report) {
   add_images(results.evaluations[0], report);
   add_learning(results.evaluations[0], report);
   add_accuracy(results, report);
-  add_repeats(results.evaluations[0], report);
   if (results.plan.dense_units.size() > 1) add_rivals(results, report);
   if (!results.plan.sweep_units.empty()) add_sweep(results, report);
   add_area(results, report);

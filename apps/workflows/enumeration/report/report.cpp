@@ -65,17 +65,12 @@ std::string methods_text(const Results& results) {
   const Plan& plan = results.plan;
   const nets::HcnnOptions hcnn;
   const nets::RbmOptions rbm;
-  const double repeats =
-      networks::over_seeds(networks::by_seed(results.evaluations, [](const Evaluation& seed) {
-        return arma::mean(arma::conv_to<arma::vec>::from(seed.sets[0].also_in_training));
-      })).mean;
   std::string text = fmt::format(
       "Each set had {} training, {} validation and {} test images of 28 x 28 pixels, drawn "
-      "independently, with the numbers 1 to 10 equally often. The test sample served neither for "
-      "training nor for choosing a setting, though by chance {} of set A's test images equal a "
-      "training image, chiefly those of one shape. ",
+      "independently, with the numbers 1 to 10 equally often. Test images served neither for "
+      "training nor for choosing a setting, and no other image equals one of them. ",
       app::grouped(plan.training_images), app::grouped(plan.validation_images),
-      app::grouped(plan.test_images), networks::percent(repeats));
+      app::grouped(plan.test_images));
   text += fmt::format(
       "The HCNN had 8 filters of 5 x 5 and 64 of 3 x 3, each with ReLU and 2 x 2 max pooling, then "
       "{} sigmoid units with dropout {}, and a softmax. It was trained by cross-entropy for {} "

@@ -7,7 +7,7 @@ namespace {
 using tables::TsvWriter;
 
 std::string answers_tsv(const Results& results) {
-  std::vector<std::string> names = {"seed", "set", "image", "number", "also_in_training"};
+  std::vector<std::string> names = {"seed", "set", "image", "number"};
   names.insert(names.end(), cue_names.begin(), cue_names.end());
   for (const Observer& observer : observers) names.emplace_back(observer.key);
   TsvWriter tsv(names);
@@ -15,7 +15,7 @@ std::string answers_tsv(const Results& results) {
     for (const SetResult& set : evaluation.sets) {
       const arma::vec numbers = set.test.numbers();
       for (arma::uword i = 0; i < numbers.n_elem; ++i) {
-        tsv.row(set.test.seed, set.test.set, i + 1, numbers[i], set.also_in_training[i]);
+        tsv.row(set.test.seed, set.test.set, i + 1, numbers[i]);
         for (const double cue : set.test_cues.row(i)) tsv.add(cue);
         for (const Observer& observer : observers) tsv.add((set.*observer.performance).answers[i]);
       }

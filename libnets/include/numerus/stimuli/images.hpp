@@ -33,7 +33,8 @@ struct ImageCues {
 /// in any of these are independent.
 struct ImageOptions {
   std::uint64_t seed = default_seed;
-  /// Such as "training", "validation" or "test". Two purposes never share a stream.
+  /// Such as "training", "validation" or "test". Two purposes never share a stream. In the binary
+  /// sets, each seed reserves a quarter of all possible images for "test", and no other gets one.
   std::string purpose = "stimuli";
   /// Zero is the set's full size. Any other side, from 8 to 1024, gives the same layout with soft
   /// edges: each pixel is the mean of the part of the full-size image that it covers.

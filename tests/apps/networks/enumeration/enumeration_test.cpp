@@ -65,13 +65,6 @@ TEST(Enumeration, ReportsEveryPartOfThePaper) {
   EXPECT_EQ(findings.at("dbn_weber_b").at("verdict"), "not in the paper");
   EXPECT_EQ(summary.at("provenance").at("options").at("sets").size(), 4);
 
-  // 150 draws of one square's 484 places cover 27% of them; the standard error is 0.063.
-  const auto repeats = [&](const char* numbers) {
-    return arma::mean(tsv_column(out / "answers.tsv", "also_in_training", {"set = B", numbers}));
-  };
-  EXPECT_NEAR(repeats("number = 1"), 0.27, 0.19);
-  EXPECT_EQ(repeats("number > 3"), 0);
-
   const auto sweep = [&](const char* name) {
     return tsv_column(out / "sweep.tsv", name, {"second_units > 0"});
   };
