@@ -2,7 +2,7 @@
 
 usage: scaling.py [FAMILY...]
 
-Commands write their reports or plots too. Growth is the time at ten times the usual size over the usual.
+Commands also write their reports. Growth is the time at ten times the usual size over the usual.
 """
 import os
 import shlex
@@ -75,7 +75,7 @@ FAMILIES = {
          "--plot o.svg")]),
     "columns": ("columns", (11, 370, 3700), wide_table, [
         ("stats describe", "stats describe t.csv"),
-        ("stats correlate, 4 pairs a column", "stats correlate t.csv --columns {first} --plot o.svg")]),
+        ("stats correlate, 4 pairs a column", "stats correlate t.csv --columns {first}")]),
     "trials": ("subjects", (3, 310, 3100), trials, [
         ("weber fit", f"weber {FIT} --n1 n1 --n2 n2 --out w"),
         ("quest fit", f"quest {FIT} --intensity level --scale log10 --out o"),

@@ -118,9 +118,8 @@ TrainedModel Study::train(const Step& wanted, const Trainer& trainer) const {
   const fs::path weights = folder / (step.name + ".pt");
   const fs::path history = folder / (step.name + ".tsv");
   // Named by all that it depends on, so a run with other options neither meets nor replaces it.
-  const fs::path checkpoint =
-      options_.out / ".numerus/checkpoints" /
-      fmt::format("{}-{}.pt", stage_name(wanted), identity(step));
+  const fs::path checkpoint = options_.out / ".numerus/checkpoints" /
+                              fmt::format("{}-{}.pt", stage_name(wanted), identity(step));
 
   app::Stage(options_.out, stage_name(step))
       .run({step.inputs, recipe_text(step)}, [&](app::StageOutput& output) {

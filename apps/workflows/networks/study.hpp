@@ -61,7 +61,8 @@ class Study {
   /// training goes on from its last checkpoint.
   TrainedModel train(const Step& wanted, const Trainer& trainer) const;
   /// What `work` gives, as read back from steps/, where it is kept. NaN comes back as null.
-  app::Json measure(const Step& wanted, const std::function<app::Json(const Progress&)>& work) const;
+  app::Json measure(const Step& wanted,
+                    const std::function<app::Json(const Progress&)>& work) const;
   /// Whether the folder holds the result of a step of either kind.
   [[nodiscard]] bool has(const Step& wanted) const;
 
