@@ -55,6 +55,7 @@ make_inputs() {
 # Serves the real data on this machine, for fetch.
 start_mirror() {
   ln -s "$data" data
+  touch mirror.log
   /usr/bin/python3 -u -m http.server 0 --bind 127.0.0.1 >mirror.log 2>&1 &
   server=$!
   until mirror=$(grep -o 'http://127.0.0.1:[0-9]*' mirror.log); do kill -0 $server && sleep 0.1; done

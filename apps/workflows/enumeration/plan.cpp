@@ -191,12 +191,12 @@ void save_plan(const Plan& plan, const networks::StudyOptions& options) {
   json.update(plan_json(plan));
   const std::string text = app::json_text(json);
   app::Stage(options.out, "plan").run({.options = text}, [&](app::StageOutput& output) {
-    output.write("plan.json", text);
+    output.write("models/plan.json", text);
   });
 }
 
 Plan load_plan(networks::StudyOptions& options) {
-  const std::filesystem::path file = options.out / "plan.json";
+  const std::filesystem::path file = options.out / "models/plan.json";
   const auto refuse = [&](const std::filesystem::path& place, const char* cause) {
     return InputError({.file = place,
                        .cause = cause,

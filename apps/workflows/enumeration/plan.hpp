@@ -52,7 +52,7 @@ void add_plan_options(app::Command& command, PlanOptions& options);
 
 [[nodiscard]] app::Json plan_json(const Plan& plan);
 
-/// Keeps all that decides the models as plan.json in `options.out`.
+/// Keeps all that decides the models as models/plan.json in `options.out`.
 void save_plan(const Plan& plan, const networks::StudyOptions& options);
 /// Reads that file, and sets in `options` what it holds of them.
 [[nodiscard]] Plan load_plan(networks::StudyOptions& options);

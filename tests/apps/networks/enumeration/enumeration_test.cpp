@@ -165,9 +165,9 @@ TEST(Enumeration, SaysWhereNetworksFromAnotherMachineCanBeTested) {
   ScratchFolder out;
   const Words size = {"--hcnn-epochs", "1", "--dbn-epochs", "1,1"};
   ASSERT_EQ(run_numerus(small_study("train", out.path(), size)).status, 0);
-  auto plan = nlohmann::json::parse(file_text(out / "plan.json"));
+  auto plan = nlohmann::json::parse(file_text(out / "models/plan.json"));
   plan["cuda"] = true;
-  out.write("plan.json", plan.dump());
+  out.write("models/plan.json", plan.dump());
   const Outcome outcome = run_numerus({"enumeration", "analyze", "--out", out.path()});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("trained on a GPU, which this machine lacks"));
