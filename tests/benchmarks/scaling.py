@@ -114,9 +114,12 @@ CALLS = {
 }
 
 
+def duration(seconds):
+    return f"{1000 * seconds:.2g} ms" if seconds < 0.0995 else f"{seconds:.2g} s"
+
+
 def show(job, what, sizes, measures):
-    cells = [f"{seconds:.2g} s, {megabytes:.0f} MB" if seconds < 10 else
-             f"{seconds:.0f} s, {megabytes:.0f} MB" for seconds, megabytes in measures]
+    cells = [f"{duration(seconds)}, {megabytes:.0f} MB" for seconds, megabytes in measures]
     print(f"| {job} | {sizes[0]:,}, {sizes[1]:,} {what} | {' | '.join(cells)} "
           f"| {measures[2][0] / measures[1][0]:.1f} |", flush=True)
 
