@@ -282,9 +282,9 @@ ParcelSignals signals_from_sums(const ParcelSums& sums, const arma::vec& sizes,
   }
   // Data that are already centered have a grand mean near zero, of either sign.
   const double grand_mean = arma::mean(signals.global);
-  signals.scaled = grand_mean > largest_spread;
+  const double scale = 10000 / grand_mean;
+  signals.scaled = grand_mean > largest_spread && std::isnormal(scale);
   if (signals.scaled) {
-    const double scale = 10000 / grand_mean;
     signals.series *= scale;
     signals.global *= scale;
     signals.dvars *= scale;

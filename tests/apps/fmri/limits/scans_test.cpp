@@ -68,6 +68,21 @@ TEST_F(ScanLimits, ABlankVolumeIsNamedUnlessItIsLeftOut) {
   EXPECT_TRUE(phantom.run({.drop_volumes = 1}).connectome.is_finite());
 }
 
+TEST_F(ScanLimits, ValuesTooSmallToRescaleCauseNoInternalError) {
+  write_image(phantom.files.scan, Phantom::grid, Phantom::signal,
+              {.volumes = Phantom::volumes, .tr_seconds = 2});
+  const std::string floats = tables::read_file(phantom.files.scan);
+  Bytes doubles{floats.substr(0, 352)};
+  doubles.put<std::int16_t>(70, 64).put<std::int16_t>(72, 64);
+  for (std::size_t at = 352; at < floats.size(); at += sizeof(float)) {
+    float value = 0;
+    std::memcpy(&value, &floats[at], sizeof value);
+    doubles.append(value * 1e-312);
+  }
+  tables::write_file(phantom.files.scan, doubles.text);
+  EXPECT_THAT([&] { (void)phantom.run({}); }, testing::Not(testing::Throws<std::logic_error>()));
+}
+
 TEST_F(ScanLimits, VolumeTimingGivesTheTrOnlyIfItIsEven) {
   phantom.folder.write("bold.json", R"({"VolumeTiming": [1, 3.5, 6, 8.5]})");
   EXPECT_EQ(imaging::Sidecar(phantom.files.scan).number("RepetitionTime"), 2.5);
