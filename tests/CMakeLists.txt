@@ -54,7 +54,7 @@ if(NUMERUS_FMRI AND NUMERUS_APPS)
   numerus_add_tests(fmri_tests FOLDERS apps/fmri LIBRARIES workflow_fmri httplib::httplib)
   add_dependencies(fmri_tests numerus numerus-fmri)
   numerus_add_tests(neuromarker_tests FOLDERS apps/neuromarker LIBRARIES workflow_neuromarker)
-  add_dependencies(neuromarker_tests numerus numerus-neuromarker)
+  add_dependencies(neuromarker_tests numerus numerus-fmri numerus-neuromarker)
 endif()
 if(NUMERUS_FMRI AND NUMERUS_PREPROCESS AND NUMERUS_APPS)
   numerus_add_tests(preprocess_tests FOLDERS libimaging/preprocess apps/preprocess

@@ -14,6 +14,7 @@
 #include "common/progress.hpp"
 #include "numerus/core/error.hpp"
 #include "numerus/core/version.hpp"
+#include "numerus/tables/files.hpp"
 #include "numerus/tables/text.hpp"
 
 namespace numerus::app {
@@ -225,6 +226,7 @@ void run_command(Command& root, const std::vector<std::string>& arguments) {
 }
 
 int run_program(Command& root, int argc, const char* const* argv) {
+  const tables::ReadWatch watch;
   CommandLine line(root);
   const auto fail = [&](int status, std::string_view message) {
     std::fflush(stdout);

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <thread>
 
 namespace numerus::app {
 
-/// An exclusive lock between processes or threads, which the system frees if its holder dies.
+/// An exclusive lock between processes or threads, which is freed if its holder dies.
 /// The file is created if need be, and its holder may remove it.
+///
+/// On a file system without flock, as Lustre and NFS can be mounted, the lock is a second file that
+/// names its holder. One that died on another machine is given up after a minute.
 class FileLock {
  public:
   /// Throws InputError if the file cannot be opened or locked, and Canceled on an interrupt.
@@ -18,7 +22,13 @@ class FileLock {
   [[nodiscard]] bool held() const { return descriptor_ >= 0; }
 
  private:
+  /// Each returns 0, EWOULDBLOCK if another holds the lock, or the cause of a failure.
+  int take(const std::filesystem::path& file);
+  int take_by_name(const std::filesystem::path& file);
+
   int descriptor_ = -1;
+  std::filesystem::path holder_file_;
+  std::jthread heartbeat_;
 };
 
 }  // namespace numerus::app

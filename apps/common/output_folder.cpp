@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <utility>
 
@@ -27,11 +28,14 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int manifest_version = 1;
+/// Nobody edits larger results by hand, and hashing them would be slow.
+constexpr std::uintmax_t largest_hashed_bytes = 64 << 20;
 constexpr const char* choose_another = "Choose another output folder.";
 
 struct Manifest {
   std::string command;
   std::vector<fs::path> files;
+  std::map<std::string, std::string> hashes;
 };
 
 bool is_present(const fs::path& file) { return fs::exists(fs::symlink_status(file)); }
@@ -46,12 +50,28 @@ Manifest read_manifest(const fs::path& file) {
     if (whole_number(json.at("format_version")) > manifest_version) {
       throw refuse("a newer Numerus wrote this folder");
     }
-    Manifest manifest{.command = json.at("command").get<std::string>()};
+    Manifest manifest{.command = json.at("command").get<std::string>(),
+                      .hashes = json.value("hashes", decltype(Manifest::hashes)())};
     for (const Json& name : json.at("files")) manifest.files.emplace_back(name.get<std::string>());
     if (std::ranges::all_of(manifest.files, stays_inside)) return manifest;
     throw refuse("the list of earlier results names a file outside the folder");
   } catch (const Json::exception&) {
     throw refuse("the list of earlier results is damaged");
+  }
+}
+
+/// Moves a result that the user has edited to a name of its own, such as scores.edited-1.tsv.
+bool keep_if_edited(const fs::path& file, const std::string& written_hash) {
+  if (written_hash.empty() || !fs::is_regular_file(file) || tables::hash_file(file) == written_hash)
+    return false;
+  for (int number = 1;; ++number) {
+    const fs::path kept = file.parent_path() / fmt::format("{}.edited-{}{}", file.stem().string(),
+                                                           number, file.extension().string());
+    if (is_present(kept)) continue;
+    fs::rename(file, kept);
+    fmt::print(stderr, "{} was edited, so it is kept as {}.\n", file.string(),
+               kept.filename().string());
+    return true;
   }
 }
 
@@ -170,12 +190,19 @@ void OutputFolder::protect(const std::vector<fs::path>& inputs) const {
 void OutputFolder::commit() {
   const std::vector<fs::path> names = files_under(state_ / "new/files");
   Json files = Json::array();
+  std::map<std::string, std::string> hashes;
   for (const fs::path& name : names) {
     check_free(name);
     files.push_back(name.string());
+    const fs::path written = state_ / "new/files" / name;
+    // These two quote the command line, and so would set apart the manifests of equal results.
+    if (name.filename() == "summary.json" || name.filename() == "report.html") continue;
+    if (fs::file_size(written) <= largest_hashed_bytes) hashes[name] = tables::hash_file(written);
   }
-  const Json manifest = {
-      {"format_version", manifest_version}, {"command", options_.command}, {"files", files}};
+  const Json manifest = {{"format_version", manifest_version},
+                         {"command", options_.command},
+                         {"files", files},
+                         {"hashes", hashes}};
   tables::write_file(state_ / "new/manifest.json", json_text(manifest));
   stop_if_interrupted();
   fs::rename(state_ / "new", state_ / "ready");
@@ -192,10 +219,12 @@ void OutputFolder::finish_commit() const {
   // because removing a large file is slow.
   std::vector<fs::path> retired;
   if (is_present(ready / "manifest.json")) {
-    retired = read_manifest(state_ / "manifest.json").files;
+    Manifest earlier = read_manifest(state_ / "manifest.json");
+    retired = earlier.files;
     for (size_t k = retired.size(); k-- > 0;) {
       const fs::path place = folder_ / retired[k];
-      if (is_present(place) && !fs::is_directory(place)) {
+      if (is_present(place) && !fs::is_directory(place) &&
+          !keep_if_edited(place, earlier.hashes[retired[k]])) {
         fs::rename(place, ready / std::to_string(k));
       }
     }

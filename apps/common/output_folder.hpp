@@ -26,7 +26,8 @@ struct OutputOptions {
 };
 
 /// The results of one run. Files are written aside, and commit() puts them in place of the earlier
-/// run's. Without it the folder stays as it was. Files that no manifest lists are never touched.
+/// run's. Without it the folder stays as it was. Files that no manifest lists are never touched,
+/// and a result that was edited is kept under another name.
 ///
 /// Make one before the slow work: it takes the lock and checks that the folder can be written.
 class OutputFolder {

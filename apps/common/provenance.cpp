@@ -40,9 +40,11 @@ Json inputs_json(const std::vector<fs::path>& inputs, unsigned threads) {
   std::vector<Json> entries(files.size());
   parallel_for(files.size(), threads, [&](size_t k, unsigned) {
     entries[k]["file"] = files[k].string();
-    if (files[k] == "-" || !fs::is_regular_file(files[k])) return;
-    entries[k]["bytes"] = fs::file_size(files[k]);
-    entries[k]["xxh3"] = tables::hash_file(files[k]);
+    if (files[k] != "-" && fs::is_regular_file(files[k])) {
+      entries[k]["bytes"] = fs::file_size(files[k]);
+      entries[k]["xxh3"] = tables::hash_file(files[k]);
+    }
+    tables::ReadWatch::check_unchanged(files[k]);
   });
   return entries;
 }

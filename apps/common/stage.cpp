@@ -47,16 +47,6 @@ fs::path private_name(std::size_t index, const fs::path& file) {
                      file.extension().string());
 }
 
-std::string fingerprint_of(const Recipe& recipe) {
-  std::string text = fmt::format("{}\n{}\n", version(), recipe.options);
-  for (const fs::path& input : recipe.inputs) {
-    std::error_code absent;  // Gives fixed values, and the work itself then names the file.
-    text += fmt::format("{} {} {}\n", input.filename().string(), fs::file_size(input, absent),
-                        fs::last_write_time(input, absent).time_since_epoch().count());
-  }
-  return tables::hash_bytes(text);
-}
-
 std::string record_text(const Record& record) {
   std::ostringstream text;
   text << record_format << ' ' << record.fingerprint << ' ' << record.files.size() << '\n';
@@ -130,6 +120,16 @@ FileLock lock_folders(const fs::path& out) { return FileLock(out / ".numerus/fol
 
 }  // namespace
 
+std::string Recipe::fingerprint() const {
+  std::string text = fmt::format("{}\n{}\n", version(), options);
+  for (const fs::path& input : inputs) {
+    std::error_code absent;  // Gives fixed values, and the work itself then names the file.
+    text += fmt::format("{} {} {}\n", input.filename().string(), fs::file_size(input, absent),
+                        fs::last_write_time(input, absent).time_since_epoch().count());
+  }
+  return tables::hash_bytes(text);
+}
+
 fs::path StageOutput::place(const fs::path& file) {
   if (!stays_inside(file) || std::ranges::count(files_, file) > 0) {
     throw std::logic_error("a stage cannot write " + file.string());
@@ -158,7 +158,7 @@ Stage::Stage(fs::path out, const std::string& name)
 
 bool Stage::is_current(const Recipe& recipe) const {
   const std::optional<Record> record = read_record(state_ / "record");
-  return record && record->fingerprint == fingerprint_of(recipe) && is_whole(*record, out_, false);
+  return record && record->fingerprint == recipe.fingerprint() && is_whole(*record, out_, false);
 }
 
 StageStatus Stage::status() const {
@@ -192,6 +192,13 @@ void Stage::set_aside() const {
   with_plain_errors([&] {
     const FileLock lock = lock_stage(state_);
     hold();
+  });
+}
+
+void Stage::set_aside_unless(const Recipe& recipe) const {
+  with_plain_errors([&] {
+    const FileLock lock = lock_stage(state_);
+    if (!is_current(recipe)) hold();
   });
 }
 
@@ -244,7 +251,7 @@ bool Stage::run(const Recipe& recipe, const std::function<void(StageOutput&)>& w
     return with_plain_errors([&] {
       hold();
       // Taken before the work, so that an input that changes meanwhile is noticed next time.
-      const std::string fingerprint = fingerprint_of(recipe);
+      const std::string fingerprint = recipe.fingerprint();
       const std::optional<Record> held = read_record(state_ / "held/record");
       const bool reusable =
           held && held->fingerprint == fingerprint && is_whole(*held, state_ / "held", true);

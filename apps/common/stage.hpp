@@ -13,6 +13,8 @@ struct Recipe {
   /// Compared by name, size and time, so the data may be mounted elsewhere on another machine.
   std::vector<std::filesystem::path> inputs;
   std::string options;  ///< Any text that changes when a result could.
+
+  [[nodiscard]] std::string fingerprint() const;
 };
 
 /// Takes the files of a stage, by their paths inside the output folder. They appear there in this
@@ -60,6 +62,8 @@ class Stage {
 
   /// Takes the results out of the folder, and leaves the stage unfinished.
   void set_aside() const;
+  /// The same, unless another process has just made them by this recipe.
+  void set_aside_unless(const Recipe& recipe) const;
   /// As set_aside(), for a stage that is no longer expected: stage_names() then leaves it out.
   void retire() const;
 

@@ -22,7 +22,7 @@ struct TaskCommand {
   std::filesystem::path folder;
   bool resume = false;
   int port = 0;
-  std::vector<std::string> keys = {"f", "j"};
+  std::vector<std::string> keys = {settings.keys.begin(), settings.keys.end()};
 };
 
 std::array<std::string, 2> answer_keys(const std::vector<std::string>& keys) {
@@ -49,15 +49,29 @@ void print_session_result(const neuromarker::TaskSession& session) {
   } else {
     fmt::print("They give no Weber fraction: the fit is flagged {}.\n", flag_name(fit.flag));
   }
+  if (const double early = trials.find("early_presses") ? arma::accu(column("early_presses")) : 0;
+      early > 0) {
+    fmt::print("{} too early to count, and each time the trial was shown again.\n",
+               counted(early, "press came", "presses came"));
+  }
   const arma::vec shown = column("display_ms");
   fmt::print("The dots were shown for {:.0f} to {:.0f} ms.\nTrials: {}\n", shown.min(), shown.max(),
              session.file().string());
 }
 
 void run_task(const TaskCommand& command) {
-  const std::array<std::string, 2> keys = answer_keys(command.keys);
+  neuromarker::TaskSettings settings = command.settings;
+  settings.keys = answer_keys(command.keys);
   if (command.port != 0 && command.port < 1024) throw UsageError("--port must be 1024 or above");
-  neuromarker::TaskSession session(command.settings, command.folder, command.resume);
+  neuromarker::TaskSession session(settings, command.folder, command.resume);
+  if (const double share = neuromarker::share_without_estimate(settings.test_trials);
+      share > 0.25) {
+    fmt::print(stderr,
+               "This session is too short for an estimate: with {}, {} of typical participants get "
+               "no Weber fraction. The paper has {}.\n",
+               counted(settings.test_trials, "test trial"), percent(share, 0),
+               neuromarker::TaskSettings().test_trials);
+  }
   const neuromarker::TaskDesign& design = session.design();
   const std::size_t planned = command.settings.all_trials();
   {
@@ -68,7 +82,7 @@ void run_task(const TaskCommand& command) {
       std::fflush(stdout);
     };
     const auto on_answer = [&] { progress.update(design.answered(), planned); };
-    neuromarker::serve_task(session, {command.port, keys, on_ready, on_answer});
+    neuromarker::serve_task(session, {command.port, on_ready, on_answer});
   }
   if (design.finished()) return print_session_result(session);
   if (design.answered() > 0) {
@@ -92,7 +106,9 @@ void add_neuromarker_task(Command& root) {
       .value_name("DIR")
       .required();
   command.flag("--resume", options.resume, "Go on with this participant's unfinished file");
-  command.option("--keys", options.keys, "The keys for blue and for yellow")
+  command
+      .option("--keys", options.keys,
+              "The keys for blue and for yellow, by where they lie on a US keyboard")
       .value_name("BLUE,YELLOW")
       .commas();
   command.option("--port", options.port, "The port on 127.0.0.1")

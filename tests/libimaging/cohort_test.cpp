@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "numerus/imaging/atlas.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 
@@ -124,6 +125,41 @@ TEST_F(LayoutTest, TwoCopiesOfARunAreNeverAveraged) {
   EXPECT_THAT(sets({.entities = {{"res", {"2"}}}}), ElementsAre("sub-1_task-rest: 1"));
   add("sub-1/func", {"sub-1_task-rest_space-A_res-2_desc-preproc_bold.nii"});
   EXPECT_THAT(sets({.entities = {{"res", {"2"}}}}), ElementsAre(HasSubstr("are the same run")));
+}
+
+TEST_F(LayoutTest, OnlyRepeatsAreAveraged) {
+  add_scan("sub-1", "hash-a_task-rest_space-A");
+  add_scan("sub-2", "hash-b_task-rest_space-A");
+  EXPECT_REFUSED(find(), "--filter hash=");
+  add_scan("sub-1", "hash-b_task-rest_space-A");
+  EXPECT_THAT(sets({.entities = {{"hash", {"b"}}}}),
+              ElementsAre("sub-1_task-rest: 1", "sub-2_task-rest: 1"));
+  EXPECT_REFUSED(find({.entities = {{"hash", {"a", "b"}}}}), "--filter hash=");
+
+  add_scan("sub-3", "task-rest_acq-mb_space-A");
+  add_scan("sub-3", "task-rest_space-A");
+  EXPECT_REFUSED(find({.participants = {"3"}}), "--filter acq=");
+  EXPECT_THAT(sets({.participants = {"3"}, .entities = {{"acq", {"none"}}}}),
+              ElementsAre("sub-3_task-rest: 1"));
+  EXPECT_THAT(sets({.participants = {"3"}, .entities = {{"acq", {"mb", "none"}}}}),
+              ElementsAre("sub-3_task-rest: 2"));
+}
+
+TEST_F(LayoutTest, EachCohortOfATemplateIsASpace) {
+  add_scan("sub-1", "task-rest_space-MNIInfant_cohort-1");
+  add_scan("sub-1", "task-rest_space-MNIInfant_cohort-9");
+  EXPECT_REFUSED(find(), "--filter cohort=");
+  EXPECT_EQ(find({.preferred_space = "MNIInfant+9"}).variant.value("space"), "MNIInfant+9");
+  EXPECT_EQ(space_in_name("tpl-MNIInfant_cohort-1_dseg.nii.gz"), "MNIInfant+1");
+}
+
+TEST_F(LayoutTest, HcpVisitsAreSessionsOfOnePerson) {
+  for (const std::string visit : {"HCA1_V1_MR", "HCA1_V2_MR"}) {
+    for (const std::string run : {"rfMRI_REST1_AP", "rfMRI_REST2_AP"})
+      add(visit + "/MNINonLinear/Results/" + run, {run + ".nii.gz"});
+  }
+  EXPECT_THAT(sets({.participants = {"HCA1_V1_MR"}}),
+              ElementsAre("sub-HCA1_ses-V1_task-rest: 2", "sub-HCA1_ses-V2_task-rest: 2"));
 }
 
 TEST_F(LayoutTest, TheAtlasPicksVolumesOrCifti) {

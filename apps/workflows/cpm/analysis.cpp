@@ -10,12 +10,12 @@ namespace {
 
 void set_folds(const CpmInputs& inputs, const CpmTarget& target, const CpmSettings& settings,
                stats::CpmOptions& options) {
-  const bool two_class = !target.classes.empty();
   if (!inputs.folds.codes.is_empty()) {
     options.folds = inputs.folds.codes;
+    options.folds_balance_scores = true;  // Nothing says that they do not.
   } else if (settings.folds > 0) {
     arma::uvec strata = inputs.sites.codes;
-    if (two_class) {
+    if (!target.classes.empty()) {
       // Classes vary slowest, so that each is dealt evenly over all its sites.
       strata.resize(target.scores.n_elem);
       strata += (target.scores == target.scores.max()) * (strata.max() + 1);
@@ -24,10 +24,7 @@ void set_folds(const CpmInputs& inputs, const CpmTarget& target, const CpmSettin
                                         options.seed, {inputs.groups.codes, strata});
   } else {
     options.folds = inputs.groups.codes;
-    return;
   }
-  // The user's own folds may be stratified too.
-  options.folds_balance_scores = two_class;
 }
 
 void set_permutations(const CpmSettings& settings, stats::CpmOptions& options) {

@@ -33,6 +33,7 @@ struct CpmAnalysis {
   arma::rowvec family_p;                ///< Per model, among several targets.
   const SavedModel* applied = nullptr;  ///< In place of cross-validation.
   std::size_t seen_in_training = 0;     ///< Connectomes that the applied model was fitted to.
+  std::size_t namesakes = 0;  ///< Others, which only share an ID with one of its subjects.
 
   [[nodiscard]] arma::uword repeats() const { return result.models[0].predicted.n_cols; }
   [[nodiscard]] arma::uword permutations() const { return result.models[0].null_statistics.n_elem; }

@@ -86,7 +86,14 @@ std::vector<CpmAnalysis> test_model(const SavedModel& model, const CpmInputs& in
       result.models[k].name = model.names[k];
       if (!own) result.models[k].mse = result.models[k].q2 = stats::undefined;
     }
-    analyses.push_back({inputs, target, std::move(used), std::move(result), {}, &model, seen});
+    analyses.push_back({inputs,
+                        target,
+                        std::move(used),
+                        std::move(result),
+                        {},
+                        &model,
+                        seen,
+                        seen > 0 ? 0 : count_namesakes(model, inputs)});
   }
   correct_for_targets(analyses);
   return analyses;

@@ -239,7 +239,9 @@ void check_options(const CpmInputOptions& options, bool is_stack) {
 }  // namespace
 
 std::size_t CpmInputs::people() const {
-  return sessions.empty() ? subjects.size() : std::set(subjects.begin(), subjects.end()).size();
+  std::set<std::string> distinct;
+  for (const std::string& id : subjects) distinct.insert(tables::split_visit(id).person);
+  return distinct.size();
 }
 
 CpmInputs read_cpm_inputs(const CpmInputOptions& options, const EdgeChoice& needed) {
@@ -281,10 +283,14 @@ CpmInputs read_cpm_inputs(const CpmInputOptions& options, const EdgeChoice& need
   set_subjects(members, variables, options, inputs);
 
   std::vector<std::string> sources = stack ? cohort.files : std::vector<std::string>();
-  for (const Member& member : members) append(sources, files_of(member));
+  for (const Member& member : members) {
+    for (const std::string& file : files_of(member))
+      append(sources, {file, series ? tables::outliers_file(file) : ""});
+  }
   const std::size_t count = std::min(members.size(), options.outline ? 10 : members.size());
   tables::Connectomes connectomes = read_edges(stack, std::span(members).first(count), reading);
   inputs.is_stack = cohort.is_stack;
+  inputs.has_ids = roster.has_ids;
   inputs.edges = std::move(connectomes.edges);
   inputs.node_labels = connectomes.node_labels;
   inputs.edge_nodes = tables::edge_nodes(inputs.node_labels.size());

@@ -117,6 +117,7 @@ struct CpmInputs {
   std::vector<std::string> node_labels;  ///< One per node; "1", "2", ... where the input has none.
   tables::NodeTable nodes;               ///< From --node-table or the cohort's nodes.tsv.
   bool is_stack = false;
+  bool has_ids = true;              ///< False where subjects are only counted from 1.
   std::string atlas;                ///< As BIDS file names give it; may be empty.
   bool fisher_transformed = false;  ///< Whether Numerus took r to z, for the methods text.
   EdgeScale scale = EdgeScale::unclear;

@@ -159,13 +159,27 @@ class MaskReader {
   bool negative_ = false;
 };
 
+/// A mask cannot say whom it was made from, but the folder in which `numerus cpm` wrote it can.
+void read_training_scores(SavedModel& mask) {
+  const std::filesystem::path folder = tables::source_file(mask.file).parent_path();
+  if (!exists(folder / "model.json") || !exists(folder / "predictions.tsv")) return;
+  const tables::Table table = tables::read_table(folder / "predictions.tsv");
+  if (!table.find("fold") || !table.find("observed")) return;
+  const arma::vec scores = table.numbers(table.column("observed"));
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    mask.training_scores[std::string(table.text(row, 0))].insert(scores[row]);
+  }
+}
+
 }  // namespace
 
 SavedModel read_masks(const std::string& file, const std::string& negative_file) {
   MaskReader reader;
   if (!file.empty()) reader.read(file, false);
   if (!negative_file.empty()) reader.read(negative_file, true);
-  return std::move(reader).model();
+  SavedModel model = std::move(reader).model();
+  read_training_scores(model);
+  return model;
 }
 
 }  // namespace numerus::workflows

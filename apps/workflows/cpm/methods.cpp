@@ -77,6 +77,8 @@ std::string model_methods(const CpmAnalysis& analysis) {
       options.thresholds.size() > 1 ? "below a threshold"
                                     : fmt::format("< {}", options.thresholds[0]),
       options.standardize_edges ? ", each z-scored with its training mean and SD," : "");
+  if (adjusted)
+    text += "Each model was fitted beside the confounds, and predicted from the edges alone. ";
   if (options.joint) text += "The joint model fitted a slope to each strength. ";
   if (options.ridge) {
     text += fmt::format(
@@ -125,7 +127,8 @@ std::string statistic_methods(const CpmAnalysis& analysis) {
         "A prediction above its training set's mean score counted as the higher class, and the "
         "area under the ROC curve (AUC) ranked subjects by that difference. ";
   }
-  const char* predicted = analysis.options.folds_balance_scores ? "that difference" : "predicted";
+  const char* predicted =
+      analysis.result.null.centers_folds ? "predicted (less the training mean)" : "predicted";
   switch (analysis.result.tested) {
     case stats::CpmStatistic::auc:
       return text + fmt::format("Performance was the AUC{}. ", mean);
@@ -151,25 +154,17 @@ std::string test_methods(const CpmAnalysis& analysis) {
   const std::string source = inputs.permutations.is_empty()
                                  ? fmt::format("seed {}", analysis.options.seed)
                                  : "listed in advance";
-  std::string null =
-      fmt::format("{} of the scores ({})", counted(analysis.permutations(), "permutation"), source);
-  if (analysis.options.flips_signs()) {
-    null = fmt::format(
-        "{} of null scores ({}), each the {} plus the residuals under a random sign for each {}",
-        counted(analysis.permutations(), "set"), source,
-        inputs.confounds.empty() ? "mean"
-                                 : "confounds' fit (with further terms for any steep curve)",
-        inputs.groups.levels.empty() ? "subject" : "group");
-  }
+  const bool one_repeat = analysis.result.null.keeps_folds && analysis.repeats() > 1;
   std::string text = fmt::format(
-      "We tested it with {}{}. The one-sided p is (b + 1) / {}, where b of them reached the "
+      "We tested it with {} ({}){}{}. The one-sided p is (b + 1) / {}, where b of them reached the "
       "observed "
       "value; it is not corrected for the {} models. ",
-      null,
+      null_description(analysis), source,
       analysis.applied != nullptr ? ", against the fixed predictions"
                                   : ", repeating edge selection and fitting in every fold of each, "
                                     "with the folds held fixed",
-      app::grouped(analysis.permutations() + 1), analysis.result.models.size());
+      one_repeat ? " at those of the first repeat" : "", app::grouped(analysis.permutations() + 1),
+      analysis.result.models.size());
   if (analysis.family_p.is_empty()) return text;
   return text + fmt::format("It was corrected for the {} targets by the maximum statistic. ",
                             inputs.targets.size());

@@ -1,12 +1,12 @@
 #include "workflows/cpm/overlap.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "numerus/tables/files.hpp"
+#include "numerus/tables/ids.hpp"
 #include "workflows/cpm/saved_model.hpp"
 
 namespace numerus::workflows {
@@ -14,6 +14,12 @@ namespace {
 
 /// With fewer, edges that are counts can be the same in different people.
 constexpr arma::uword fewest_telling_edges = 45;
+
+std::string subject_hash(const arma::rowvec& edges) {
+  const arma::rowvec sorted = arma::sort(edges);
+  return tables::hash_bytes(
+      {reinterpret_cast<const char*>(sorted.memptr()), sizeof(double) * sorted.n_elem});
+}
 
 std::vector<bool> with_same_edges(const SavedModel& model, const CpmInputs& inputs) {
   std::vector<bool> same(inputs.subjects.size());
@@ -28,19 +34,11 @@ std::vector<bool> with_same_edges(const SavedModel& model, const CpmInputs& inpu
 std::vector<bool> with_same_scores(const SavedModel& model, const CpmInputs& inputs,
                                    const CpmTarget& target) {
   std::vector<bool> same(inputs.subjects.size());
-  const std::filesystem::path folder = tables::source_file(model.file).parent_path();
-  const bool with_training = exists(folder / "model.json") && exists(folder / "predictions.tsv");
-  if (!with_training || model.other_people) return same;
-  const tables::Table table = tables::read_table(folder / "predictions.tsv");
-  if (!table.find("fold") || !table.find("observed")) return same;
-  const arma::vec scores = table.numbers(table.column("observed"));
-  std::map<std::string_view, std::set<double>> scores_of;
-  for (std::size_t row = 0; row < table.row_count(); ++row)
-    scores_of[table.text(row, 0)].insert(scores[row]);
+  if (model.other_people) return same;
   std::ptrdiff_t shared = 0;
   for (std::size_t k = 0; k < same.size(); ++k) {
-    const auto found = scores_of.find(inputs.subjects[k]);
-    if (found == scores_of.end()) continue;
+    const auto found = model.training_scores.find(inputs.subjects[k]);
+    if (found == model.training_scores.end()) continue;
     ++shared;
     same[k] = found->second.contains(target.scores[k]);
   }
@@ -55,10 +53,24 @@ std::vector<bool> with_same_scores(const SavedModel& model, const CpmInputs& inp
 
 }  // namespace
 
-std::string subject_hash(const arma::rowvec& edges) {
-  const arma::rowvec sorted = arma::sort(edges);
-  return tables::hash_bytes(
-      {reinterpret_cast<const char*>(sorted.memptr()), sizeof(double) * sorted.n_elem});
+std::vector<std::string> subject_hashes(const arma::mat& edges) {
+  std::vector<std::string> hashes(edges.n_rows);
+  for (arma::uword k = 0; k < edges.n_rows; ++k) hashes[k] = subject_hash(edges.row(k));
+  std::ranges::sort(hashes);
+  return hashes;
+}
+
+std::vector<std::string> id_hashes(const CpmInputs& inputs) {
+  std::vector<std::string> hashes = inputs.has_ids ? inputs.subjects : std::vector<std::string>();
+  for (std::string& id : hashes)
+    id = tables::hash_bytes(tables::loose_id(tables::split_visit(id).person));
+  return hashes;
+}
+
+std::size_t count_namesakes(const SavedModel& model, const CpmInputs& inputs) {
+  if (model.other_people) return 0;
+  const std::set<std::string> known(model.training_ids.begin(), model.training_ids.end());
+  return std::ranges::count_if(id_hashes(inputs), [&](auto& id) { return known.contains(id); });
 }
 
 std::vector<std::string> row_hashes(const CpmInputs& inputs, const CpmTarget& target) {

@@ -12,8 +12,11 @@ namespace numerus::workflows {
 
 struct SavedModel;
 
-/// Stands for a subject's values of some edges, in any order.
-[[nodiscard]] std::string subject_hash(const arma::rowvec& edges);
+/// Ascending. Each stands for a subject's values of some edges (subjects x edges), in any order.
+[[nodiscard]] std::vector<std::string> subject_hashes(const arma::mat& edges);
+
+/// Stands for each subject's ID, however it is spelled. Empty if they have none.
+[[nodiscard]] std::vector<std::string> id_hashes(const CpmInputs& inputs);
 
 /// Stands for each subject's cell in a table of scores, and tells nothing of what it holds. Empty
 /// if the table is no file.
@@ -23,9 +26,11 @@ struct SavedModel;
 void refuse_copies(const CpmInputs& inputs);
 
 /// How many of the cohort the model was trained on: those with the same edges, the same row of the
-/// same table, or the same ID and score as in a predictions.tsv that lies with the model. The model
-/// file itself holds no scores.
+/// same table, or the same ID and score as in SavedModel::training_scores.
 [[nodiscard]] std::size_t count_seen(const SavedModel& model, const CpmInputs& inputs,
                                      const CpmTarget& target);
+
+/// How many have the ID of a training subject, unless the user vouched that they are other people.
+[[nodiscard]] std::size_t count_namesakes(const SavedModel& model, const CpmInputs& inputs);
 
 }  // namespace numerus::workflows

@@ -148,17 +148,13 @@ void add_test(const CpmAnalysis& analysis, app::Report& report) {
         "{} in the {} model",
         app::grouped(std::lround(model.p * (analysis.permutations() + 1.0)) - 1), model.name));
   }
-  const std::string null = analysis.options.flips_signs()
-                               ? counted(analysis.permutations(), "set") +
-                                     " of null scores, made by giving the residuals random signs"
-                               : counted(analysis.permutations(), "permutation") + " of the scores";
   const bool validated = analysis.applied == nullptr;
   report.section("Permutation test");
   report.paragraph(fmt::format(
       "{} {}. The observed {} was reached by {}. {}",
       validated ? "The whole analysis, edge selection included, was repeated on"
                 : "The predictions were compared with",
-      null, statistic_name(analysis), app::listed(reached),
+      null_description(analysis), statistic_name(analysis), app::listed(reached),
       validated ? "A cross-validated statistic does not follow its usual null distribution, so no "
                   "parametric p is given."
                 : "Nothing was fitted to these scores, so nothing needs to be fitted again."));

@@ -31,12 +31,12 @@ void add_partial_plots(const CpmAnalysis& analysis, app::Report& report) {
 
 void add_added_value(const CpmAnalysis& analysis, app::Report& report) {
   const stats::CpmFit& alone = analysis.result.confounds_only;
-  report.paragraph(fmt::format(
-      "Edges were chosen by their partial correlation with the score, given {}. That does not keep "
-      "a "
-      "confound out of the prediction, so the statistic that is tested is partial too. Alone, the "
-      "confounds predict the score with r = {}.",
-      confound_list(analysis.inputs), fixed(alone.r, 3)));
+  report.paragraph(
+      fmt::format("Edges were chosen by their partial correlation with the score, given {}, and "
+                  "each model was fitted beside the confounds. That does not keep a confound out "
+                  "of the prediction, so the statistic that is tested is partial too. Alone, the "
+                  "confounds predict the score with r = {}.",
+                  confound_list(analysis.inputs), fixed(alone.r, 3)));
   app::TextTable table{.header = {"Predictors", "q²", "Added by the connectome"},
                        .rows = {{"confounds alone", fixed(alone.q2, 3), "n/a"}}};
   for (const stats::CpmModelResult& model : analysis.result.models) {

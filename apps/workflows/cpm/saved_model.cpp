@@ -1,4 +1,5 @@
-// model.json. Nodes count from 1.
+// model.json. Nodes count from 1. Format 1 has the same keys but for a few, and was fitted to the
+// consensus edges.
 
 #include "workflows/cpm/saved_model.hpp"
 
@@ -18,38 +19,40 @@ using app::Json;
 /// Json copies its values as it parses, and so overflows the stack on a deeply nested file.
 using ReadJson = nlohmann::json;
 
-constexpr int model_format_version = 1;
+constexpr int model_format_version = 2;
 /// Enough to measure a correlation to about 0.03.
 constexpr arma::uword atlas_print_edges = 1000;
 constexpr std::array<std::string_view, 3> scale_words = {"may be r", "z", "unclear"};
 
-Json consensus_json(const CpmAnalysis& analysis, size_t tail) {
+Json edges_json(const CpmAnalysis& analysis, size_t tail) {
   const arma::umat& nodes = analysis.inputs.edge_nodes;
   const stats::CpmResult& result = analysis.result;
-  const stats::CpmModelResult& last = result.models.back();
+  const stats::CpmFinalFit& fit = result.final_fit;
   Json edges = Json::array();
-  for (const arma::uword edge : result.models[tail].consensus_edges) {
+  arma::uword place = tail == 0 ? 0 : fit.edges[0].n_elem;
+  for (const arma::uword edge : fit.edges[tail]) {
     edges.push_back({{"node_1", nodes(edge, 0) + 1},
                      {"node_2", nodes(edge, 1) + 1},
                      {"mean", result.edge_mean[edge]},
                      {"sd", result.edge_sd[edge]}});
-    if (!analysis.options.ridge) continue;
-    const auto place =
-        std::ranges::lower_bound(last.consensus_edges, edge) - last.consensus_edges.begin();
-    edges.back()["ridge_weight"] = last.ridge_weights[place];
+    if (analysis.options.ridge) edges.back()["ridge_weight"] = fit.ridge_weights[place++];
   }
   return edges;
 }
 
 Json lines_json(const stats::CpmResult& result) {
   Json lines;
-  for (const stats::CpmModelResult& model : result.models) {
-    Json& line = lines[model.name] = {{"intercept", model.line.intercept}};
-    if (model.name == "joint") {
-      line["slope_positive"] = model.line.slopes[0];
-      line["slope_negative"] = model.line.slopes[1];
-    } else if (model.name != "ridge") {
-      line["slope"] = model.line.slopes[model.name == "negative" ? 1 : 0];
+  for (std::size_t k = 0; k < result.models.size(); ++k) {
+    const std::string& name = result.models[k].name;
+    const auto& [intercept, slopes] = result.final_fit.lines[k];
+    Json& line = lines[name] = {{"intercept", intercept}};
+    if (name == "joint") {
+      line["slope_positive"] = slopes[0];
+      line["slope_negative"] = slopes[1];
+    } else if (name == "ridge") {
+      line["penalty"] = result.final_fit.ridge_penalty;
+    } else {
+      line["slope"] = slopes[name == "negative" ? 1 : 0];
     }
   }
   return lines;
@@ -68,14 +71,6 @@ Json atlas_print_json(const CpmAnalysis& analysis) {
   }
   print["subject_variance"] = variance;
   return print;
-}
-
-std::vector<std::string> training_hashes(const CpmAnalysis& analysis) {
-  const arma::mat edges = analysis.inputs.edges.cols(analysis.result.models.back().consensus_edges);
-  std::vector<std::string> hashes(edges.n_rows);
-  for (arma::uword k = 0; k < edges.n_rows; ++k) hashes[k] = subject_hash(edges.row(k));
-  std::ranges::sort(hashes);
-  return hashes;
 }
 
 [[noreturn]] void refuse_model(const std::string& file, const std::string& cause) {
@@ -153,7 +148,8 @@ SavedModel model_of(const ReadJson& json, const std::string& file) {
                       .mean_score = json.at("mean_score"),
                       .subjects = app::whole_number(json.at("subjects")),
                       .training_hashes = json.at("training_hashes"),
-                      .training_rows = json.at("training_rows")};
+                      .training_rows = json.at("training_rows"),
+                      .training_ids = json.value("training_ids", std::vector<std::string>())};
   read_weights(json, model);
   const ReadJson& print = json.at("atlas_print").at("edges");
   model.print = {arma::umat(print.size(), 2), arma::vec(print.size()),
@@ -188,6 +184,11 @@ std::string model_file_text(const CpmAnalysis& analysis) {
   const CpmInputs& inputs = analysis.inputs;
   std::vector<std::string> rows = row_hashes(inputs, analysis.target);
   std::ranges::sort(rows);
+  std::vector<std::string> ids = id_hashes(inputs);
+  std::ranges::sort(ids);
+  const stats::CpmFinalFit& fit = analysis.result.final_fit;
+  std::vector<std::string> confounds;
+  for (const CpmConfound& confound : inputs.confounds) confounds.push_back(confound.name);
   return app::json_text(
       {{"format_version", model_format_version},
        {"numerus_version", version()},
@@ -197,6 +198,8 @@ std::string model_file_text(const CpmAnalysis& analysis) {
        {"subjects", inputs.people()},
        {"select", analysis.options.select == stats::Correlation::spearman ? "spearman" : "pearson"},
        {"thresholds", analysis.options.thresholds},
+       {"threshold", fit.threshold},
+       {"confounds", confounds},
        {"fisher_transformed", inputs.fisher_transformed},
        {"scale", scale_words.at(static_cast<std::size_t>(inputs.scale))},
        {"standardize_edges", analysis.options.standardize_edges},
@@ -204,11 +207,16 @@ std::string model_file_text(const CpmAnalysis& analysis) {
        {"atlas", inputs.atlas},
        {"nodes", inputs.node_labels},
        {"node_names", inputs.nodes.names},
-       {"edges",
-        {{"positive", consensus_json(analysis, 0)}, {"negative", consensus_json(analysis, 1)}}},
+       {"edges", {{"positive", edges_json(analysis, 0)}, {"negative", edges_json(analysis, 1)}}},
        {"atlas_print", atlas_print_json(analysis)},
-       {"training_hashes", training_hashes(analysis)},
-       {"training_rows", rows}});
+       {"training_hashes",
+        subject_hashes(inputs.edges.cols(arma::join_cols(fit.edges[0], fit.edges[1])))},
+       {"training_rows", rows},
+       {"training_ids", ids}});
+}
+
+SavedModel saved_model(const CpmAnalysis& analysis) {
+  return model_of(ReadJson::parse(model_file_text(analysis)), "");
 }
 
 SavedModel read_model_file(const std::string& file) {
@@ -222,7 +230,7 @@ SavedModel read_model_file(const std::string& file) {
   if (!model.edge_nodes.is_empty()) return model;
   throw InputError(
       {.file = file,
-       .cause = "the model has no edges, since none was chosen in every fold",
+       .cause = "the model has no edges, since none passed the threshold",
        .remedy = "There is nothing to apply. A larger --threshold chooses more edges."});
 }
 

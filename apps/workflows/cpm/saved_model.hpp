@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,6 +43,10 @@ struct SavedModel {
   std::size_t subjects = 0;
   std::vector<std::string> training_hashes;  ///< Ascending; see subject_hash().
   std::vector<std::string> training_rows;    ///< Ascending; see row_hashes().
+  std::vector<std::string> training_ids;     ///< Ascending; see id_hashes().
+  /// By ID. model.json never holds them: they come with a mask from its own folder, or from a
+  /// study.
+  std::map<std::string, std::set<double>> training_scores;
   bool other_people = false;  ///< Vouches that an ID of the training cohort names someone else.
 };
 
@@ -49,6 +55,8 @@ struct SavedModel {
 
 /// The text of model.json.
 [[nodiscard]] std::string model_file_text(const CpmAnalysis& analysis);
+/// What that text holds, even if it has no edges.
+[[nodiscard]] SavedModel saved_model(const CpmAnalysis& analysis);
 /// Throws InputError if the file is not a model, is of a later format, or has no edges.
 [[nodiscard]] SavedModel read_model_file(const std::string& file);
 

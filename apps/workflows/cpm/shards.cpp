@@ -1,6 +1,9 @@
 #include "workflows/cpm/shards.hpp"
 
+#include <map>
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "common/stage.hpp"
@@ -15,6 +18,8 @@ namespace fs = std::filesystem;
 using app::Json;
 
 constexpr int shard_format_version = 1;
+/// Rises when null statistics are made another way, so that two ways never mix in one test.
+constexpr int null_method = 2;
 
 fs::path shard_file(std::size_t number, std::size_t count) {
   return fmt::format("shards/{}-of-{}.json", number, count);
@@ -68,7 +73,7 @@ std::string run_fingerprint(const Json& provenance) {
     options.erase(name);
   }
   return tables::hash_bytes(
-      app::json_text({provenance.at("version"), options, provenance.at("inputs")}));
+      app::json_text({provenance.at("version"), null_method, options, provenance.at("inputs")}));
 }
 
 bool run_shard(const ShardedRun& run, const CpmInputs& inputs, const CpmSettings& settings,
@@ -83,10 +88,15 @@ bool run_shard(const ShardedRun& run, const CpmInputs& inputs, const CpmSettings
 
 ShardedRun find_sharded_run(const fs::path& out) {
   fs::path newest;
+  std::map<std::string, fs::path> newest_by_count;
   std::error_code no_folder;
   for (const fs::directory_entry& entry : fs::directory_iterator(out / "shards", no_folder)) {
-    if (entry.path().extension() != ".json") continue;
-    if (newest.empty() || entry.last_write_time() > fs::last_write_time(newest)) newest = entry;
+    const std::string name = entry.path().filename();
+    if (entry.path().extension() != ".json" || name.find("-of-") == std::string::npos) continue;
+    for (fs::path* latest : {&newest, &newest_by_count[name.substr(name.find("-of-"))]}) {
+      if (latest->empty() || entry.last_write_time() > fs::last_write_time(*latest))
+        *latest = entry;
+    }
   }
   if (newest.empty()) {
     throw InputError(
@@ -95,6 +105,18 @@ ShardedRun find_sharded_run(const fs::path& out) {
          .remedy = "Run numerus cpm with --shard I/N and this --out, for each I from 1 to N."});
   }
   ShardedRun run = run_of(newest);
+  // A shard that was done already keeps its time, so the newest need not be the one that is meant.
+  for (const auto& [ending, file] : newest_by_count) {
+    const ShardedRun other = run_of(file);
+    if (other.fingerprint == run.fingerprint) continue;
+    throw InputError(
+        {.file = out,
+         .cause = fmt::format("it holds the shards of two analyses: {} of '{}', and {} of '{}'",
+                              run.count, fmt::join(run.arguments, " "), other.count,
+                              fmt::join(other.arguments, " ")),
+         .remedy = fmt::format("Remove shards/*-of-{}.json or shards/*{}, and merge again.",
+                               run.count, ending)});
+  }
   std::vector<std::string> missing;
   std::vector<std::string> others;
   for (std::size_t number = 1; number <= run.count; ++number) {

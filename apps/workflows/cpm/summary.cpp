@@ -5,6 +5,7 @@
 #include "workflows/cpm/anatomy.hpp"
 #include "workflows/cpm/checks.hpp"
 #include "workflows/cpm/results.hpp"
+#include "workflows/cpm/wording.hpp"
 
 namespace numerus::workflows {
 namespace {
@@ -124,6 +125,8 @@ Json cpm_summary(const CpmAnalysis& analysis) {
   summary["comparisons"] = comparisons_json(analysis);
   summary["dropped"] = dropped_json(inputs);
   summary["notes"] = inputs.notes;
+  summary["headline"] = headline(analysis);
+  summary["cautions"] = cautions(analysis);
   return summary;
 }
 

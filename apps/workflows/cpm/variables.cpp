@@ -9,6 +9,7 @@
 
 #include "common/text.hpp"
 #include "numerus/stats/cpm.hpp"
+#include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
 #include "numerus/tables/tsv.hpp"
 
@@ -119,21 +120,25 @@ void check_groups_whole(const Table& rows, std::size_t fold_column, const CpmInp
   }
 }
 
-/// Makes each subject a group, unless groups are set, which must then keep subjects whole.
+/// Where people have several connectomes, makes each a group, unless groups are set, which must
+/// then keep people whole.
 void group_sessions(CpmInputs& inputs) {
-  if (inputs.sessions.empty()) return;
+  if (inputs.sessions.empty() && inputs.people() == inputs.subjects.size()) return;
   CpmGrouping& groups = inputs.groups;
   const bool named = !groups.codes.is_empty();
   if (!named) groups = {"subject", arma::uvec(inputs.subjects.size())};
+  std::map<std::string, arma::uword> group_of;
   for (std::size_t k = 0; k < inputs.subjects.size(); ++k) {
-    const bool repeats = k > 0 && inputs.subjects[k] == inputs.subjects[k - 1];
+    const std::string person = tables::split_visit(inputs.subjects[k]).person;
+    const auto [entry, is_new] =
+        group_of.try_emplace(person, named ? groups.codes[k] : group_of.size());
     if (!named) {
-      if (!repeats) groups.levels.push_back(inputs.subjects[k]);
-      groups.codes[k] = groups.levels.size() - 1;
-    } else if (repeats && groups.codes[k] != groups.codes[k - 1]) {
+      if (is_new) groups.levels.push_back(person);
+      groups.codes[k] = entry->second;
+    } else if (groups.codes[k] != entry->second) {
       throw InputError(
           {.place = fmt::format("column '{}'", groups.column),
-           .cause = fmt::format("the sessions of '{}' are in different groups", inputs.subjects[k]),
+           .cause = fmt::format("the sessions of '{}' are in different groups", person),
            .remedy = "A group must hold all of a subject's sessions."});
     }
   }

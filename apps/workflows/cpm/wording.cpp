@@ -46,7 +46,7 @@ std::string transfer_finding(const CpmAnalysis& analysis) {
       !analysis.target.classes.empty() || model.r == 0)
     return "";
   std::string text;
-  if (!analysis.options.flips_signs()) {
+  if (analysis.options.confounds.is_empty() && analysis.options.groups.is_empty()) {
     const auto [low, high] = stats::correlate(model.predicted, scores).interval;
     text = fmt::format("Its r of {} has a 95% interval of {} to {}. ", fixed(model.r, 3),
                        fixed(low, 3), fixed(high, 3));
@@ -58,14 +58,18 @@ std::string transfer_finding(const CpmAnalysis& analysis) {
              app::number(arma::mean(model.predicted.col(0))), app::number(arma::mean(scores)));
 }
 
-std::string motion_caution(const CpmAnalysis& analysis) {
-  const CpmInputs& inputs = analysis.inputs;
-  const std::optional<MotionCheck> motion = motion_check(analysis);
+bool allows_for_motion(const CpmInputs& inputs) {
   bool adjusted = false;
   inputs.confound_values.each_col([&](const arma::vec& values) {
     adjusted |= approx_equal(values, inputs.motion, "absdiff", 0);
   });
-  if (!motion || !(motion->score.p < 0.05) || adjusted ||
+  return adjusted;
+}
+
+std::string motion_caution(const CpmAnalysis& analysis) {
+  const CpmInputs& inputs = analysis.inputs;
+  const std::optional<MotionCheck> motion = motion_check(analysis);
+  if (!motion || !(motion->score.p < 0.05) || allows_for_motion(inputs) ||
       analysis.target.name == inputs.motion_column)
     return "";
   return fmt::format(
@@ -88,7 +92,7 @@ std::string statistic_name(const CpmAnalysis& analysis) {
 
 std::string cohort_size(const CpmInputs& inputs) {
   std::string people = counted(inputs.people(), "subject");
-  if (inputs.sessions.empty()) return people;
+  if (inputs.sessions.empty() && inputs.people() == inputs.subjects.size()) return people;
   return fmt::format("{} of {}", counted(inputs.subjects.size(), "connectome"), people);
 }
 
@@ -155,6 +159,47 @@ app::TextTable model_table(const CpmAnalysis& analysis) {
   return table;
 }
 
+std::string reservations(const CpmAnalysis& analysis, std::size_t m) {
+  std::vector<std::string> clauses;
+  if (const double q2 = analysis.result.models[m].q2; q2 < 0) {
+    clauses.push_back(fmt::format("its errors are larger than those of guessing the mean (q² = {})",
+                                  app::number(q2, 2)));
+  }
+  const std::optional<MotionCheck> motion = motion_check(analysis);
+  if (motion && motion->predictions[m].p < 0.05 &&
+      analysis.target.name != analysis.inputs.motion_column) {
+    clauses.push_back(
+        fmt::format("its predictions follow head motion (Spearman r = {}, {}{})",
+                    fixed(motion->predictions[m].r, 2), app::p_clause(motion->predictions[m].p),
+                    allows_for_motion(analysis.inputs) ? "; the partial r allows for that" : ""));
+  }
+  if (clauses.empty() || !analysis.predicts(m)) return "";
+  return (analysis.verdict(m) == "not above chance" ? ", and " : ", but ") + app::listed(clauses);
+}
+
+std::string null_description(const CpmAnalysis& analysis) {
+  const CpmInputs& inputs = analysis.inputs;
+  const stats::CpmNull null = analysis.result.null;
+  const bool grouped_subjects = !inputs.groups.levels.empty();
+  if (null.flips_signs) {
+    return fmt::format(
+        "{} of null scores, each the {} plus the residuals under a random sign for each {}{}",
+        counted(analysis.permutations(), "set"),
+        inputs.confounds.empty() ? "mean" : "confounds' fit (with splines for their curves)",
+        grouped_subjects ? "group" : "subject",
+        null.keeps_folds ? ", which kept the mean of each fold" : "");
+  }
+  std::vector<std::string> kept;
+  if (grouped_subjects) kept.emplace_back("the groups whole");
+  if (null.keeps_folds) kept.emplace_back("the folds as balanced as they were");
+  if (!inputs.confounds.empty()) {
+    kept.emplace_back("each subject's odds of a class, given the confounds (Berrett et al., 2020)");
+  }
+  return fmt::format("{} of the {}{}{}", counted(analysis.permutations(), "permutation"),
+                     analysis.target.classes.empty() ? "scores" : "classes",
+                     kept.empty() ? "" : ", which kept ", app::listed(kept));
+}
+
 std::string headline(const CpmAnalysis& analysis) {
   const std::size_t m = analysis.main_model();
   const stats::CpmModelResult& model = analysis.result.models[m];
@@ -167,14 +212,15 @@ std::string headline(const CpmAnalysis& analysis) {
                        value);
   }
   if (analysis.permutations() == 0) {
-    return fmt::format("The {} model's predictions of {} reached {}, untested.", model.name, target,
-                       value);
+    return fmt::format("The {} model's predictions of {} reached {}, untested{}.", model.name,
+                       target, value, reservations(analysis, m));
   }
   const bool several = !analysis.family_p.is_empty();
-  return fmt::format("The {} model {} {} better than chance{} ({}, {} {}).", model.name,
+  return fmt::format("The {} model {} {} better than chance{} ({}, {} {}){}.", model.name,
                      analysis.verdict(m) == "above chance" ? "predicted" : "did not predict",
                      target, beyond, value, several ? "family-wise" : "permutation",
-                     app::p_clause(several ? analysis.family_p[m] : model.p));
+                     app::p_clause(several ? analysis.family_p[m] : model.p),
+                     reservations(analysis, m));
 }
 
 std::vector<std::string> findings(const CpmAnalysis& analysis) {
@@ -222,12 +268,21 @@ std::vector<std::string> cautions(const CpmAnalysis& analysis) {
   std::vector<std::string> sentences = {motion_caution(analysis), empty_fold_caution(result)};
   std::erase(sentences, "");
   if (analysis.seen_in_training > 0) {
-    sentences.push_back(
-        fmt::format("The model was trained on the subjects of {} of these {}, so every figure "
-                    "overstates it, and it is not tested. Leave them out with --where, or pass "
-                    "--other-people if only their IDs and scores are the same.",
-                    grouped(analysis.seen_in_training),
-                    counted(analysis.inputs.subjects.size(), "connectome")));
+    sentences.push_back(fmt::format(
+        "The model was trained on the subjects of {} of these {}, so every figure "
+        "overstates it, and it is not tested. Leave them out with --where{}.",
+        grouped(analysis.seen_in_training), counted(analysis.inputs.subjects.size(), "connectome"),
+        analysis.applied->is_mask
+            ? ", or pass --other-people if only their IDs and scores are the same"
+            : ""));
+  }
+  if (analysis.namesakes > 0) {
+    sentences.push_back(fmt::format(
+        "{} of these {} have the ID of a subject whom the model was trained on. They were taken as "
+        "other people. "
+        "If they are the same, leave them out with --where; if not, --other-people drops this "
+        "note.",
+        grouped(analysis.namesakes), counted(analysis.inputs.subjects.size(), "connectome")));
   }
   for (std::size_t m = 0; m < result.models.size(); ++m) {
     if (analysis.predicts(m)) continue;
@@ -246,7 +301,8 @@ std::vector<std::string> cautions(const CpmAnalysis& analysis) {
     sentences.push_back(fmt::format("With only {}, p cannot fall below 0.05.",
                                     counted(analysis.permutations(), "permutation")));
   }
-  if (const std::size_t groups = analysis.inputs.groups.levels.size(); groups > 0 && groups < 10) {
+  if (const std::size_t groups = analysis.inputs.groups.levels.size();
+      groups > 0 && groups < 10 && result.null.flips_signs) {
     sentences.push_back(
         fmt::format("With only {}, the test has {} arrangements to compare, and little power.",
                     counted(groups, "group"), 1U << groups));

@@ -24,6 +24,11 @@ namespace numerus::workflows {
 [[nodiscard]] std::string cpm_overview(const CpmAnalysis& analysis);
 /// A row for each model.
 [[nodiscard]] app::TextTable model_table(const CpmAnalysis& analysis);
+/// ", but ...": what must be quoted with a model's result, which is a q² below 0 and predictions
+/// that follow motion. Usually empty.
+[[nodiscard]] std::string reservations(const CpmAnalysis& analysis, std::size_t model);
+/// Such as "10,000 permutations of the scores".
+[[nodiscard]] std::string null_description(const CpmAnalysis& analysis);
 /// The main model's result as a sentence.
 [[nodiscard]] std::string headline(const CpmAnalysis& analysis);
 /// Sentences on the classes, confounds, sites, tuning and edges.

@@ -157,6 +157,14 @@ bool has_full_sweep(const Plan& plan) {
   return plan.sweep_units == full && plan.sweep_epochs == Plan().dbn_epochs[0];
 }
 
+bool has_full_networks(const Plan& plan) {
+  const Plan paper;
+  return plan.training_images >= paper.training_images && plan.test_images >= paper.test_images &&
+         plan.tuning_images >= paper.tuning_images && plan.hcnn_epochs >= paper.hcnn_epochs &&
+         std::ranges::equal(plan.dbn_epochs, paper.dbn_epochs, std::greater_equal()) &&
+         plan.dense_units[0] == paper.dense_units[0] && plan.dbn_units == paper.dbn_units;
+}
+
 std::vector<std::string> departures(const Plan& plan) {
   const Plan paper;
   std::vector<std::string> clauses;

@@ -45,6 +45,8 @@ void add_plan_options(app::Command& command, PlanOptions& options);
 
 /// Whether the sweep is the paper's in its range, steps and epochs.
 [[nodiscard]] bool has_full_sweep(const Plan& plan);
+/// Whether the main networks are the paper's, with at least its images and epochs.
+[[nodiscard]] bool has_full_networks(const Plan& plan);
 /// A clause for each way in which the main networks differ from the paper's.
 [[nodiscard]] std::vector<std::string> departures(const Plan& plan);
 

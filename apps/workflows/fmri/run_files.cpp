@@ -13,7 +13,7 @@ imaging::RunFiles run_files(const imaging::CohortRun& run) {
                           .white_matter = {.signal = run.white_matter},
                           .csf = {.signal = run.csf},
                           .sidecar_tr_seconds = imaging::Sidecar(run.bold).number("RepetitionTime"),
-                          .space = run.name.value("space")};
+                          .space = run.name.space()};
   if (!run.tissue_labels.empty()) {
     // FreeSurfer's labels: wmparc splits the cerebral white matter by the cortex above it.
     files.white_matter.mask = run.tissue_labels;

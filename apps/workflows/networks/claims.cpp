@@ -39,6 +39,10 @@ Estimate over_seeds(const BySeed& values) {
 }
 
 void Claims::add(Claim claim, const BySeed& values) {
+  if (!large_enough_ && !rule_text(claim.agrees).empty()) {
+    claim.comparable = false;
+    ++untestable_;
+  }
   const auto [mean, interval] = over_seeds(values);
   findings_.push_back({claim.name, claim.paper, mean, interval, judge(claim, mean)});
   claims_.push_back(std::move(claim));
@@ -59,6 +63,14 @@ app::TextTable Claims::table() const {
     row.insert(row.end() - 1, rule_text(claims_[k].agrees));
   }
   return table;
+}
+
+std::string Claims::size_note() const {
+  if (untestable_ == 0) return "";
+  return fmt::format(
+      "This run is too small to test {} of the paper, so it gives no verdict there. --preset paper "
+      "is large enough.",
+      app::counted(untestable_, "finding"));
 }
 
 std::string Claims::tally() const {

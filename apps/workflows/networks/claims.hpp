@@ -55,6 +55,9 @@ struct Claim {
 ///     claims.add({"dbn_accuracy", "DBN's test accuracy", 0.6, around(0.6, 0.05)}, accuracies);
 class Claims {
  public:
+  /// Whether the run is large enough to test the claims that are added from here on. If not, they
+  /// are measured and get no verdict.
+  void set_large_enough(bool is_so) { large_enough_ = is_so; }
   void add(Claim claim, const BySeed& values);
 
   [[nodiscard]] const std::vector<app::Finding>& findings() const { return findings_; }
@@ -64,8 +67,12 @@ class Claims {
   [[nodiscard]] app::TextTable table() const;
   /// Such as "31 reproduced, 2 not reproduced, 9 not in the paper".
   [[nodiscard]] std::string tally() const;
+  /// A sentence on the findings that the run was too small for; empty if there are none.
+  [[nodiscard]] std::string size_note() const;
 
  private:
+  bool large_enough_ = true;
+  std::size_t untestable_ = 0;
   std::vector<Claim> claims_;
   std::vector<app::Finding> findings_;
 };

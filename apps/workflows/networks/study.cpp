@@ -165,7 +165,10 @@ void Study::finish(const Claims& claims, app::Report report, const app::Json& de
   summary["provenance"] = app::provenance(invocation_, inputs, compute().threads);
   const std::string seeds =
       options_.seeds == 1 ? "" : fmt::format(" Each is the mean of {} seeds.", options_.seeds);
-  report.section("Every finding")
+  const std::string size_note = claims.size_note();
+  report.section("Every finding");
+  if (!size_note.empty()) report.paragraph(size_note);
+  report
       .table(without_empty_columns(claims.table()),
              fmt::format("The rows of results.tsv: {}.{}", claims.tally(), seeds))
       .command(invocation_);
@@ -177,9 +180,9 @@ void Study::finish(const Claims& claims, app::Report report, const app::Json& de
   out_.commit();
 
   if (options_.json) return fmt::print("{}", app::json_text(summary));
-  fmt::print("{}\n{}.\nReport: {}\n",
+  fmt::print("{}\n{}.{}\nReport: {}\n",
              without_empty_columns(app::findings_table(claims.findings())).text(), claims.tally(),
-             (out_.path() / "report.html").string());
+             size_note.empty() ? "" : "\n" + size_note, (out_.path() / "report.html").string());
 }
 
 }  // namespace numerus::networks

@@ -30,6 +30,13 @@ std::vector<Part> chosen_parts(const std::vector<std::string>& names) {
   return parts;
 }
 
+/// The paper preset is the smallest run whose verdicts were checked; see docs/results.md.
+bool is_large_enough(const Scale& scale) {
+  return scale.side >= paper_scale.side && scale.width >= paper_scale.width &&
+         scale.sweep_width >= paper_scale.sweep_width &&
+         scale.pairs_in_all() >= paper_scale.pairs_in_all() && scale.images >= paper_scale.images;
+}
+
 std::string scale_text(const Scale& scale) {
   return fmt::format("{} pixels, {} pairs of scenes, {}", scale.side,
                      app::grouped(scale.pairs_in_all()),
@@ -163,6 +170,7 @@ void run_study(const RunOptions& options, const app::Invocation& invocation) {
   lab.train(models);
 
   Results results{.report = opening(lab, models)};
+  results.claims.set_large_enough(is_large_enough(lab.scale()));
   for (const Part& part : parts) part.write(lab, part.models, results);
   results.report.methods(methods_text(lab, study));
   write_tables(lab, results.observed, study.out());

@@ -39,6 +39,8 @@ class ClaimWriter {
         is_large_(numbers_ > (numbers_.front() + numbers_.back()) / 2) {}
 
   networks::Claims write() && {
+    claims_.set_large_enough(numbers_.n_elem >= thesis_numbers &&
+                             results_.protocol.repeats() >= thesis_images);
     add_shares();
     add_tuning();
     if (!results_.shown().ellipses.empty()) add_ellipse();

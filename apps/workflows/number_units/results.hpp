@@ -14,6 +14,9 @@ namespace numerus::units {
 inline constexpr std::array<double, 4> thesis_selective = {10487, 2508, 1137, 693};
 inline constexpr std::array<double, 4> thesis_controlled = {6651, 1401, 531, 261};
 
+inline constexpr std::size_t thesis_images = 150;
+inline constexpr std::size_t thesis_numbers = 30;
+
 /// Networks with one kind of weights.
 struct Family {
   std::string name;   ///< For the names of findings, such as "he_normal".

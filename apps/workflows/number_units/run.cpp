@@ -20,9 +20,6 @@ using nets::Initialization;
 using networks::Preset;
 using networks::Step;
 
-constexpr std::size_t thesis_images = 150;
-constexpr std::size_t thesis_numbers = 30;
-
 /// The quick preset has the design of Kim et al. (2021), as the thesis reports it.
 std::vector<std::size_t> chosen_numbers(const RunOptions& options) {
   std::set<std::size_t> numbers;

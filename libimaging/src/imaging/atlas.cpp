@@ -205,7 +205,7 @@ void check_direction(Atlas& atlas, const std::vector<fs::path>& transforms) {
              "antsApplyTransforms: the one that ends in the scan's space first.");
     }
     space = entity(file, "to");
-    if (space.empty() && !from.empty()) space = entity(file, "tpl");
+    if (space.empty() && !from.empty()) space = parse_bids_name(file)->space("tpl");
     atlas.carried_to = space;
   }
 }
@@ -213,8 +213,9 @@ void check_direction(Atlas& atlas, const std::vector<fs::path>& transforms) {
 }  // namespace
 
 std::string space_in_name(const fs::path& file) {
+  const BidsName parsed = parse_bids_name(file).value_or(BidsName());
   for (const std::string_view key : {"space", "tpl"}) {
-    if (std::string space = entity(file, key); !space.empty()) return space;
+    if (std::string space = parsed.space(key); !space.empty()) return space;
   }
   const std::string name = tables::lower_case(file.filename().string());
   const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };

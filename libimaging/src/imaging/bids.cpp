@@ -102,6 +102,11 @@ std::string BidsName::value(std::string_view key) const {
   return found == entities.end() ? "" : found->second;
 }
 
+std::string BidsName::space(std::string_view key) const {
+  const std::string name = value(key);
+  return name.empty() || value("cohort").empty() ? name : name + "+" + value("cohort");
+}
+
 BidsName& BidsName::set(const std::string& key, const std::string& value) {
   const auto found = std::ranges::find(entities, key, &decltype(entities)::value_type::first);
   if (found == entities.end()) {

@@ -9,6 +9,7 @@
 
 #include "imaging/layouts.hpp"
 #include "numerus/core/error.hpp"
+#include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
 
 namespace numerus::imaging {
@@ -19,9 +20,20 @@ namespace {
 
 using Runs = std::vector<CohortRun>;
 
-/// Entities that tell versions of one acquisition apart. Averaging over them would count it twice.
-const std::vector<std::string_view> version_keys{"space", "cohort", "res",  "den", "desc",
-                                                 "reg",   "rec",    "echo", "part"};
+using tables::EntityRole;
+using tables::role_of;
+
+/// Whether an entity tells versions of one acquisition apart. Averaging over them would count it
+/// twice.
+bool is_version_key(std::string_view key) { return role_of(key) >= EntityRole::reconstruction; }
+
+std::set<std::string> keys_of(const Runs& runs) {
+  std::set<std::string> keys;
+  for (const CohortRun& run : runs) {
+    for (const auto& entity : run.name.entities) keys.insert(entity.first);
+  }
+  return keys;
+}
 
 std::string_view without_prefix(std::string_view key, std::string_view label) {
   const bool prefixed = label.starts_with(key) && label.substr(key.size()).starts_with('-');
@@ -36,9 +48,10 @@ bool is_listed(const std::vector<std::string>& wanted, std::string_view key,
                std::string_view value) {
   return std::ranges::any_of(wanted, [&](const std::string& given) {
     const std::string_view label = without_prefix(key, given);
+    if (value.empty()) return label == "none";
     // In BIDS these two are numbers, so run-1 is run-01.
     if (key == "run" || key == "echo") {
-      return !value.empty() && without_zeros(label) == without_zeros(value);
+      return without_zeros(label) == without_zeros(value);
     }
     return tables::equal_ignoring_case(label, value);
   });
@@ -60,20 +73,30 @@ std::string option_for(std::string_view key) {
   return key == "space" ? "--space LABEL" : fmt::format("--filter {}=LABEL", key);
 }
 
-/// Subject folders by label.
-std::map<std::string, fs::path> subject_folders(CohortLayout layout, const fs::path& root) {
-  std::map<std::string, fs::path> folders;
+std::vector<CohortSubject> subjects_in(CohortLayout layout, const fs::path& root) {
+  std::map<std::string, CohortSubject, decltype(&tables::natural_less)> by_label(
+      tables::natural_less);
+  const auto visit_of = [](const fs::path& folder) {
+    return tables::split_visit(folder.filename()).session;
+  };
   std::error_code absent;
   for (const fs::directory_entry& entry : fs::directory_iterator(root, absent)) {
     const std::optional<std::string> label = subject_label(layout, entry);
-    if (label && !folders.emplace(*label, entry).second) {
+    if (!label) continue;
+    CohortSubject& subject =
+        by_label.try_emplace(*label, CohortSubject{.label = *label}).first->second;
+    for (const fs::path& other : subject.folders) {
+      if (visit_of(other) != visit_of(entry)) continue;
       throw InputError(
           {.file = entry.path(),
-           .cause = fmt::format("it and {} would both be sub-{}", folders[*label].string(), *label),
+           .cause = fmt::format("it and {} would both be sub-{}", other.string(), *label),
            .remedy = "Rename one of them."});
     }
+    subject.folders.push_back(entry);
   }
-  return folders;
+  std::vector<CohortSubject> subjects;
+  for (auto& entry : by_label) subjects.push_back(std::move(entry.second));
+  return subjects;
 }
 
 fs::path find_participants_table(const fs::path& root) {
@@ -88,20 +111,19 @@ fs::path find_participants_table(const fs::path& root) {
   return {};
 }
 
-/// Fills in all but the subjects' runs, and returns their folders.
-std::map<std::string, fs::path> locate(const fs::path& folder, bool raw, Cohort& cohort) {
+/// All but the subjects' runs.
+Cohort locate(const fs::path& folder, bool raw) {
   if (!fs::is_directory(folder)) throw InputError({.file = folder, .cause = "no such folder"});
   const fs::path top = fs::canonical(folder);
   for (const fs::path& root : {top / "derivatives/fmriprep", top / "fmriprep", top}) {
     if (raw && root != top) continue;
     for (const CohortLayout layout : {CohortLayout::hcp, CohortLayout::fmriprep}) {
-      std::map<std::string, fs::path> folders = subject_folders(layout, root);
-      if (folders.empty()) continue;
-      cohort = {
-          .layout = layout, .root = root, .participants_table = find_participants_table(root)};
-      for (const auto& entry : folders) cohort.subjects.push_back({.label = entry.first});
-      std::ranges::stable_sort(cohort.subjects, tables::natural_less, &CohortSubject::label);
-      return folders;
+      std::vector<CohortSubject> subjects = subjects_in(layout, root);
+      if (subjects.empty()) continue;
+      return {.layout = layout,
+              .root = root,
+              .participants_table = find_participants_table(root),
+              .subjects = std::move(subjects)};
     }
   }
   throw InputError({.file = folder,
@@ -115,11 +137,16 @@ void keep_participants(Cohort& cohort, const std::vector<std::string>& wanted) {
   std::vector<std::string> labels;
   labels.reserve(cohort.subjects.size());
   for (const CohortSubject& subject : cohort.subjects) labels.push_back(subject.label);
-  std::set<std::string_view> kept;
+  std::set<std::string> kept;
   for (const std::string& given : wanted) {
-    const std::string_view label = without_prefix("sub", given);
-    kept.insert(label);
-    if (std::ranges::count(labels, label) > 0) continue;
+    const auto found = std::ranges::find_if(cohort.subjects, [&](const CohortSubject& subject) {
+      return subject.label == without_prefix("sub", given) ||
+             std::ranges::count(subject.folders, fs::path(given), &fs::path::filename) > 0;
+    });
+    if (found != cohort.subjects.end()) {
+      kept.insert(found->label);
+      continue;
+    }
     throw InputError({.file = cohort.root,
                       .cause = fmt::format("there is no participant '{}'", given),
                       .remedy = fmt::format("The labels are {}.", tables::list_some(labels))});
@@ -128,18 +155,22 @@ void keep_participants(Cohort& cohort, const std::vector<std::string>& wanted) {
                 [&](const CohortSubject& subject) { return !kept.contains(subject.label); });
 }
 
-Runs list_scans(CohortLayout layout, const fs::path& subject_folder, CohortSubject& subject) {
+void add_scans(CohortLayout layout, const fs::path& subject_folder, Runs& scans) {
+  const fs::path t1 = layout == CohortLayout::raw ? find_t1(subject_folder) : "";
+  for (const fs::path& folder : scan_folders(layout, subject_folder)) {
+    for (const fs::path& file : fs::directory_iterator(folder)) {
+      const auto name = layout == CohortLayout::hcp   ? hcp_scan_name(file)
+                        : layout == CohortLayout::raw ? raw_scan_name(file)
+                                                      : fmriprep_scan_name(file);
+      if (name) scans.push_back({.name = *name, .bold = file, .t1 = t1});
+    }
+  }
+}
+
+Runs list_scans(CohortLayout layout, CohortSubject& subject) {
   Runs scans;
   try {
-    const fs::path t1 = layout == CohortLayout::raw ? find_t1(subject_folder) : "";
-    for (const fs::path& folder : scan_folders(layout, subject_folder)) {
-      for (const fs::path& file : fs::directory_iterator(folder)) {
-        const auto name = layout == CohortLayout::hcp   ? hcp_scan_name(file)
-                          : layout == CohortLayout::raw ? raw_scan_name(file)
-                                                        : fmriprep_scan_name(file);
-        if (name) scans.push_back({.name = *name, .bold = file, .t1 = t1});
-      }
-    }
+    for (const fs::path& folder : subject.folders) add_scans(layout, folder, scans);
   } catch (const fs::filesystem_error& error) {
     subject.problem =
         fmt::format("{} cannot be read: {}", error.path1().string(), error.code().message());
@@ -198,7 +229,7 @@ void apply_filter(Runs& scans, const Cohort& cohort, const CohortFilter& filter)
   keep_covered(scans, "task", {.tasks = filter.tasks});
   keep_covered(scans, "ses", filter);
   for (const auto& entity : filter.entities) {
-    if (std::ranges::count(version_keys, entity.first) > 0) continue;
+    if (is_version_key(entity.first)) continue;
     narrow(scans, cohort.root, entity.first, [&](const CohortRun& scan) {
       return is_listed(entity.second, entity.first, scan.name.value(entity.first));
     });
@@ -214,19 +245,21 @@ InputError several_versions(const fs::path& place, const Runs& scans, std::strin
 
 /// Keeps one version of the scans, the same for the whole cohort, and names it.
 BidsName choose_version(Runs& scans, const fs::path& root, const CohortFilter& filter) {
-  const auto keep = [&](const std::string& key, const std::vector<std::string>& wanted) {
-    narrow(scans, root, key,
-           [&](const CohortRun& scan) { return is_listed(wanted, key, scan.name.value(key)); });
+  const auto has = [](const std::string& key, const std::vector<std::string>& wanted) {
+    return [=](const CohortRun& scan) {
+      return is_listed(wanted, key, scan.name.value(key)) ||
+             (key == "space" && is_listed(wanted, key, scan.name.space()));
+    };
   };
   for (const auto& [key, wanted] : filter.entities) {
-    if (std::ranges::count(version_keys, key) > 0) keep(key, wanted);
+    if (is_version_key(key)) narrow(scans, root, key, has(key, wanted));
   }
   const std::vector<std::pair<std::string, std::string>> preferences{
-      {"desc", "preproc"}, {"space", filter.preferred_space}, {"reg", "MSMAll"}};
+      {"desc", "preproc"}, {"space", filter.preferred_space}, {"reg", "MSMAll"}, {"cohort", ""}};
   for (const auto& [key, preferred] : preferences) {
     const bool asked = filter.entities.contains(key);
-    if (!asked && !preferred.empty() && is_listed(values_of(scans, key), key, preferred)) {
-      keep(key, {preferred});
+    if (!asked && !preferred.empty() && std::ranges::any_of(scans, has(key, {preferred}))) {
+      narrow(scans, root, key, has(key, {preferred}));
     }
     const std::vector<std::string> values = values_of(scans, key);
     // Scans that are already denoised are taken only on request.
@@ -236,24 +269,43 @@ BidsName choose_version(Runs& scans, const fs::path& root, const CohortFilter& f
     }
   }
   BidsName chosen;
-  for (const char* key : {"space", "reg", "desc"}) {
+  if (!scans[0].name.space().empty()) chosen.set("space", scans[0].name.space());
+  for (const char* key : {"reg", "desc"}) {
     if (!scans[0].name.value(key).empty()) chosen.set(key, scans[0].name.value(key));
+  }
+  for (const std::string& key : keys_of(scans)) {
+    if (role_of(key) != EntityRole::processing || key == "space" || key == "cohort") continue;
+    const std::vector<std::string> values = values_of(scans, key);
+    if (values.size() > 1 && !filter.entities.contains(key))
+      throw several_versions(root, scans, key);
+    if (values.size() == 1) chosen.set(key, values[0]);
   }
   return chosen;
 }
 
-std::string acquisition_of(const CohortRun& scan) { return scan.name.without(version_keys).stem(); }
+/// Only repeats are averaged, and protocols that the filter lists by name.
+void check_repeats(const Runs& runs, const CohortFilter& filter) {
+  for (const std::string& key : keys_of(runs)) {
+    const EntityRole role = role_of(key);
+    if (role <= EntityRole::repeat || values_of(runs, key).size() == 1) continue;
+    if (role == EntityRole::protocol && filter.entities.contains(key)) continue;
+    Problem problem = several_versions(runs[0].bold.parent_path(), runs, key).problem();
+    if (role == EntityRole::protocol) problem.remedy += " To average several, give that for each.";
+    throw InputError(problem);
+  }
+}
+
+std::string acquisition_of(const CohortRun& scan) {
+  BidsName name = scan.name;
+  std::erase_if(name.entities, [](const auto& entity) { return is_version_key(entity.first); });
+  return name.stem();
+}
 
 /// Adds an acquisition to its set, given the versions of it that were chosen.
 void add_run(RunSet& set, const std::string& acquisition, Runs versions, const Cohort& cohort) {
   if (versions.empty()) {
     set.problem = fmt::format("{} has no scan with {}", acquisition, cohort.variant.stem());
     return;
-  }
-  for (const std::string_view key : version_keys) {
-    if (values_of(versions, key).size() > 1) {
-      throw several_versions(versions[0].bold.parent_path(), versions, key);
-    }
   }
   if (versions.size() > 1) {
     set.problem = fmt::format("{} and {} are the same run; remove one", versions[0].bold.string(),
@@ -287,22 +339,17 @@ bool CohortFilter::covers(const BidsName& name) const {
          (tasks.empty() || hcp_rest || is_listed(tasks, "task", name.value("task")));
 }
 
-Cohort find_subjects(const fs::path& folder, bool raw) {
-  Cohort cohort;
-  locate(folder, raw, cohort);
-  return cohort;
-}
+Cohort find_subjects(const fs::path& folder, bool raw) { return locate(folder, raw); }
 
 Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
-  Cohort cohort;
-  const std::map<std::string, fs::path> folders = locate(folder, filter.raw, cohort);
+  Cohort cohort = locate(folder, filter.raw);
   keep_participants(cohort, filter.participants);
   Runs scans;
   std::map<std::string, CohortSubject*> subjects;
   const auto list_all = [&] {
     for (CohortSubject& subject : cohort.subjects) {
       subjects[subject.label] = &subject;
-      for (CohortRun& scan : list_scans(cohort.layout, folders.at(subject.label), subject)) {
+      for (CohortRun& scan : list_scans(cohort.layout, subject)) {
         scans.push_back(std::move(scan));
       }
     }
@@ -315,10 +362,22 @@ Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
   if (scans.empty() && !cohort.subjects[0].problem.empty()) {
     throw InputError({.cause = cohort.subjects[0].problem});
   }
+  std::map<std::string, BidsName> unused_sets;
+  for (const CohortRun& scan : scans)
+    unused_sets.try_emplace(set_name(scan.name).stem(), set_name(scan.name));
   apply_filter(scans, cohort, filter);
 
   Runs chosen = scans;
   cohort.variant = choose_version(chosen, cohort.root, filter);
+  std::map<std::string, Runs> by_set;
+  for (const CohortRun& scan : chosen) by_set[set_name(scan.name).stem()].push_back(scan);
+  for (const auto& entry : by_set) check_repeats(entry.second, filter);
+  for (const std::string& key : keys_of(chosen)) {
+    if (role_of(key) <= EntityRole::repeat || values_of(chosen, key).size() == 1) continue;
+    cohort.notes.push_back(
+        fmt::format("The scans differ in {}: {}. If that sets subjects apart, it is a confound.",
+                    key, describe_values(chosen, key)));
+  }
   std::map<std::string, Runs> versions;
   for (CohortRun& scan : chosen) versions[acquisition_of(scan)].push_back(std::move(scan));
 
@@ -332,7 +391,10 @@ Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
     auto set = std::ranges::find(sets, name.stem(), [](const RunSet& s) { return s.name.stem(); });
     if (set == sets.end()) set = sets.insert(set, {.name = name});
     add_run(*set, acquisition, std::move(versions[acquisition]), cohort);
+    unused_sets.erase(name.stem());
   }
+  for (const auto& [stem, name] : unused_sets)
+    subjects.at(name.value("sub"))->filtered_out.push_back(name);
   return cohort;
 }
 

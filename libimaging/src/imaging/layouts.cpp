@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
 
 namespace numerus::imaging {
@@ -88,9 +89,12 @@ bool add_hcp_run_entities(std::string_view run, BidsName& name) {
   if (direction != "LR" && direction != "RL" && direction != "AP" && direction != "PA")
     return false;
   const std::string label = letters_and_digits(run.substr(0, last));
-  // REST1 and REST2 were scanned on different days.
-  if (rest) name.set("ses", label);
+  // Where the folder names no visit, REST1 and REST2 were scanned on different days.
+  const bool in_visit = !name.value("ses").empty();
+  if (rest && !in_visit) name.set("ses", label);
   name.set("task", rest ? "rest" : label).set("dir", direction);
+  const std::string number = label.substr(label.starts_with("REST") ? 4 : 0);
+  if (rest && in_visit && !number.empty()) name.set("run", number);
   return true;
 }
 
@@ -140,8 +144,10 @@ std::optional<BidsName> hcp_scan_name(const fs::path& file) {
   if (results.filename() != "Results" || !strip_prefix(rest, run)) return std::nullopt;
 
   BidsName name{.suffix = "bold"};
-  name.set("sub",
-           subject_label(CohortLayout::hcp, results.parent_path().parent_path()).value_or(""));
+  const fs::path folder = results.parent_path().parent_path();
+  name.set("sub", subject_label(CohortLayout::hcp, folder).value_or(""));
+  const std::string visit = tables::split_visit(folder.filename()).session;
+  if (!visit.empty()) name.set("ses", letters_and_digits(visit));
   if (name.value("sub").empty() || !add_hcp_run_entities(run, name)) return std::nullopt;
   const bool surface = strip_prefix(rest, "_Atlas");
   name.set("space", surface ? "fsLR" : "MNI152NLin6Asym");
@@ -205,7 +211,7 @@ std::optional<std::string> subject_label(CohortLayout layout, const fs::path& fo
   std::error_code unreadable;
   if (layout == CohortLayout::hcp) {
     if (name.starts_with('.') || !fs::is_directory(folder / "MNINonLinear", unreadable)) return {};
-    return letters_and_digits(label);
+    return letters_and_digits(tables::split_visit(std::string(label)).person);
   }
   if (!prefixed || label.empty() || !fs::is_directory(folder, unreadable)) return std::nullopt;
   return std::string(label);

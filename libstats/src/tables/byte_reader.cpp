@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <system_error>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -23,6 +26,47 @@ namespace numerus::tables {
 /// Small enough to stay in the cache between the kernel's copy and its use.
 constexpr std::size_t piece_size = 256 << 10;
 
+namespace {
+
+auto stamp_of(const struct stat& status) {
+  return std::tuple(status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+struct Watched {
+  std::mutex mutex;
+  std::size_t watches = 0;
+  std::map<std::string, decltype(stamp_of({}))> stamps;
+};
+
+Watched& watched() {
+  static Watched files;
+  return files;
+}
+
+}  // namespace
+
+ReadWatch::ReadWatch() {
+  const std::scoped_lock lock(watched().mutex);
+  ++watched().watches;
+}
+
+ReadWatch::~ReadWatch() {
+  const std::scoped_lock lock(watched().mutex);
+  if (--watched().watches == 0) watched().stamps.clear();
+}
+
+void ReadWatch::check_unchanged(const std::filesystem::path& file) {
+  struct stat status = {};
+  const bool is_there = ::stat(file.c_str(), &status) == 0;
+  const std::scoped_lock lock(watched().mutex);
+  const auto first = watched().stamps.find(file);
+  if (first == watched().stamps.end() || (is_there && first->second == stamp_of(status))) return;
+  throw InputError(
+      {.file = file,
+       .cause = "it changed while the command ran, so the results would not be those of this file",
+       .remedy = "Run the command again."});
+}
+
 /// The bytes of a file as they are stored.
 class RawFile {
  public:
@@ -32,7 +76,10 @@ class RawFile {
                                 : ::open(file.c_str(), O_RDONLY | O_CLOEXEC)) {
     if (descriptor_ < 0) fail();
     struct stat status = {};
-    if (::fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
+    if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return;
+    size_ = status.st_size;
+    const std::scoped_lock lock(watched().mutex);
+    if (watched().watches > 0) watched().stamps.try_emplace(name_, stamp_of(status));
   }
   RawFile(const RawFile&) = delete;
   RawFile& operator=(const RawFile&) = delete;

@@ -213,6 +213,53 @@ Matches match_ids(const std::vector<std::string>& ids, const std::vector<std::st
   return matches;
 }
 
+std::string loose_id(const std::string& id) { return without_zeros(id); }
+
+VisitId split_visit(const std::string& id) {
+  if (const std::size_t at = id.find("_ses-"); at != std::string::npos && at > 0) {
+    return {id.substr(0, at), *bids_entity(id, "ses")};
+  }
+  // The HCP's later studies write SUBJECT_V1_MR or SUBJECT_01_MR, and their tables SUBJECT_V1.
+  const bool marked = id.ends_with("_MR");
+  const std::string rest = id.substr(0, id.size() - (marked ? 3 : 0));
+  const std::size_t at = rest.rfind('_');
+  if (at == std::string::npos || at == 0) return {id};
+  const std::string visit = rest.substr(at + 1);
+  const std::string number = visit.substr(visit.starts_with('V') ? 1 : 0);
+  const bool is_visit =
+      !number.empty() && number.size() <= 2 && std::ranges::all_of(number, is_digit);
+  if (!is_visit || (!marked && number == visit)) return {id};
+  return {rest.substr(0, at), visit};
+}
+
+std::string session_key(std::string_view label) {
+  std::string key(label.substr(equal_ignoring_case(label.substr(0, 4), "ses-") ? 4 : 0));
+  if (key.ends_with(".0")) key.resize(key.size() - 2);
+  std::erase_if(key, std::not_fn(in_token));
+  return without_zeros(key);
+}
+
+EntityRole role_of(std::string_view key) {
+  if (key == "sub" || key == "ses" || key == "task") return EntityRole::identity;
+  if (key == "run" || key == "dir") return EntityRole::repeat;
+  if (key == "acq" || key == "ce") return EntityRole::protocol;
+  if (key == "rec" || key == "echo" || key == "part" || key == "res" || key == "den")
+    return EntityRole::reconstruction;
+  return EntityRole::processing;
+}
+
+std::map<std::string, std::string> bids_entities(const std::string& name) {
+  std::map<std::string, std::string> entities;
+  for (std::size_t start = 0; start < name.size();
+       start = std::min(name.find('_', start), name.size()) + 1) {
+    const std::size_t dash = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz", start);
+    if (dash == start || dash == std::string::npos || name[dash] != '-') continue;
+    entities.emplace(name.substr(start, dash - start),
+                     name.substr(dash + 1, name.find_first_of("_.", dash) - dash - 1));
+  }
+  return entities;
+}
+
 std::optional<std::string> bids_entity(const std::string& name, const std::string& key) {
   const std::size_t found = ("_" + name).find("_" + key + "-");
   if (found == std::string::npos) return std::nullopt;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -11,9 +12,36 @@
 namespace numerus::tables {
 namespace {
 
-/// For each level of `ids`, its row in `other`.
-std::vector<RowAddress> partner_rows(const Table& table, const Categories& ids, const Table& other,
-                                     std::size_t other_id) {
+/// A number for the session of each row in two tables, the same for each spelling.
+struct SessionCodes {
+  SessionCodes(const Table& table, const Table& other, std::size_t other_id) {
+    const auto name = std::ranges::find_if(session_column_names, [&](const char* each) {
+      return table.find(each) && other.find(each).value_or(other_id) != other_id;
+    });
+    if (name == session_column_names.end()) return;
+    other_column = other.column(*name);
+    std::map<std::string, std::uint32_t> numbers;
+    for (const auto& [source, codes] : {std::pair(&table, &own), {&other, &theirs}}) {
+      Categories sessions = source->categories(source->column(*name));
+      std::vector<std::uint32_t> number_of;
+      for (const std::string& level : sessions.levels) {
+        number_of.push_back(
+            numbers.try_emplace(session_key(level), numbers.size() + 1).first->second);
+      }
+      for (std::uint32_t& code : sessions.codes)
+        code = code == Categories::missing ? 0 : number_of[code];
+      *codes = std::move(sessions.codes);
+    }
+  }
+
+  std::optional<std::size_t> other_column;
+  std::vector<std::uint32_t> own, theirs;  ///< Empty unless both tables have sessions.
+};
+
+/// For each row of `table`, its row in `other`.
+std::shared_ptr<Buffer<RowAddress>> partner_rows(const Table& table, const Categories& ids,
+                                                 const Table& other, std::size_t other_id,
+                                                 const SessionCodes& sessions) {
   const Categories known = other.categories(other_id);
   const std::vector<std::optional<std::size_t>> matches = match_ids(ids.levels, known.levels);
   std::vector<std::size_t> level_of(known.levels.size(), absent);
@@ -37,16 +65,46 @@ std::vector<RowAddress> partner_rows(const Table& table, const Categories& ids, 
                                         counted(unmatched.size(), "ID"), list_some(unmatched)));
   }
 
-  std::vector<RowAddress> partners(ids.levels.size(), {absent, 0});
+  struct Offer {
+    std::uint32_t session = 0;
+    RowAddress address = {absent, 0};
+    std::uint32_t next = absent;  ///< Another offer for the same ID.
+  };
+  std::vector<Offer> offers(ids.levels.size());
+  const auto find = [&](std::uint32_t offer, std::uint32_t session) {
+    while (offers[offer].session != session && offers[offer].next != absent)
+      offer = offers[offer].next;
+    return offer;
+  };
   for (std::size_t row = 0; row < other.row_count(); ++row) {
     if (known.codes[row] == Categories::missing || level_of[known.codes[row]] == absent) continue;
-    RowAddress& partner = partners[level_of[known.codes[row]]];
-    if (partner.part != absent) {
+    const Offer offer = {sessions.other_column ? sessions.theirs[row] : 0,
+                         other.data().layers[0].address(row)};
+    Offer& last = offers[find(level_of[known.codes[row]], offer.session)];
+    if (last.address.part == absent) {
+      last = offer;
+    } else if (last.session != offer.session) {
+      last.next = offers.size();
+      offers.push_back(offer);
+    } else {
       throw other.error(row, other_id,
                         quote(other.text(row, other_id)) + " is on an earlier row too",
-                        "A table for --join needs one row per ID.");
+                        "A table for --join needs one row per ID, or per ID and session.");
     }
-    partner = other.data().layers[0].address(row);
+  }
+  auto partners = std::make_shared<Buffer<RowAddress>>(table.row_count());
+  std::size_t of_other_sessions = 0;
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    const std::uint32_t session = sessions.other_column ? sessions.own[row] : 0;
+    const Offer offer =
+        ids.codes[row] == Categories::missing ? Offer() : offers[find(ids.codes[row], session)];
+    partners->data()[row] = offer.session == session ? offer.address : Offer().address;
+    of_other_sessions += offer.session != session && offer.address.part != absent;
+  }
+  if (of_other_sessions > 0) {
+    table.data().notes->add(fmt::format("{} has no row of the same {} for {}.", table_name(other),
+                                        other.name(*sessions.other_column),
+                                        counted(of_other_sessions, "row")));
   }
   return partners;
 }
@@ -58,13 +116,10 @@ Table join_tables(const Table& table, const Table& other, const std::string& id)
   // Task software seldom uses the name that BIDS prescribes for participants.tsv.
   const bool bids = !other.find(id) && other.find("participant_id");
   const std::size_t other_id = other.column(bids ? "participant_id" : id);
-  const std::vector<RowAddress> partners = partner_rows(table, ids, other, other_id);
+  const SessionCodes sessions(table, other, other_id);
+  auto rows = partner_rows(table, ids, other, other_id, sessions);
 
   auto data = std::make_shared<TableData>(table.data());
-  auto rows = std::make_shared<Buffer<RowAddress>>(table.row_count());
-  std::ranges::transform(ids.codes, rows->data(), [&](std::uint32_t code) {
-    return code == Categories::missing ? RowAddress{absent, 0} : partners[code];
-  });
   data->layers.push_back(other.data().layers[0]);
   data->layers.back().select(std::move(rows));
   data->files.push_back(other.files()[0]);
@@ -73,7 +128,7 @@ Table join_tables(const Table& table, const Table& other, const std::string& id)
   std::set<std::string> own_names;
   for (const std::string& name : table.names()) own_names.insert(lower_case(name));
   for (std::size_t column = 0; column < other.column_count(); ++column) {
-    if (column == other_id) continue;
+    if (column == other_id || column == sessions.other_column) continue;
     std::string name = other.name(column);
     if (own_names.contains(lower_case(name))) {
       name += fmt::format(".{}", source_file(other.files()[0]).stem().string());

@@ -32,6 +32,17 @@ TEST_F(OutputFolderTest, ReplacesAndRemovesOnlyItsOwnFiles) {
   EXPECT_FALSE(fs::exists(out / "old"));
 }
 
+TEST_F(OutputFolderTest, KeepsAResultThatWasEdited) {
+  for (const char* edit : {"mine", "mine again"}) {
+    publish({"a.tsv"}, "first");
+    scratch.write(out / "a.tsv", edit);
+  }
+  publish({"a.tsv"}, "second");
+  EXPECT_EQ(file_text(out / "a.tsv"), "second");
+  EXPECT_EQ(file_text(out / "a.edited-1.tsv"), "mine");
+  EXPECT_EQ(file_text(out / "a.edited-2.tsv"), "mine again");
+}
+
 TEST_F(OutputFolderTest, ChangesNothingWithoutACommit) {
   OutputFolder(out, {.command = "numerus a"}).write("a.tsv", "lost");
   EXPECT_TRUE(fs::is_empty(scratch.path()));

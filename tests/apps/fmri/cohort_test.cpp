@@ -10,6 +10,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "common/file_lock.hpp"
 #include "libimaging/raw_files.hpp"
 #include "numerus/core/random.hpp"
 #include "numerus/imaging/nifti.hpp"
@@ -191,7 +192,7 @@ TEST_F(CohortTest, RedoesOnlyWhatChanged) {
   EXPECT_EQ(column("label", "nodes.tsv").size(), 10U);
 }
 
-TEST_F(CohortTest, AFilterLeavesOtherSessionsAloneButLostScansLoseTheirResults) {
+TEST_F(CohortTest, FiltersAndLostScansLeaveResultsAlone) {
   simulate({"--subjects", "2", "--sessions", "2"});
   ASSERT_EQ(run({"--session", "1"}).status, 0);
   ASSERT_EQ(run({"--session", "2", "--participant_label", "sub-02"}).status, 0);
@@ -204,7 +205,70 @@ TEST_F(CohortTest, AFilterLeavesOtherSessionsAloneButLostScansLoseTheirResults) 
   const Outcome outcome = run();
   EXPECT_THAT(outcome.err, HasSubstr("sub-02_ses-1_task-rest no longer has scans"));
   EXPECT_THAT(outcome.err, HasSubstr("not in the input now: sub-01"));
-  EXPECT_THAT(connectomes(), ElementsAre("sub-01_ses-1_task-rest", "sub-02_ses-2_task-rest"));
+  EXPECT_THAT(connectomes(), ElementsAre("sub-01_ses-1_task-rest", "sub-02_ses-1_task-rest",
+                                         "sub-02_ses-2_task-rest"));
+}
+
+TEST_F(CohortTest, ConnectomesOutliveTheirDroppedScans) {
+  simulate({"--subjects", "3"});
+  ASSERT_EQ(run().status, 0);
+  const auto before = results_in(out);
+  fs::remove(scan("sub-01"));
+  fs::create_symlink("dropped", scan("sub-01"));
+  folder.write(scan("sub-02"), "/annex/objects/MD5E-s1--0.nii.gz\n");
+  EXPECT_THAT(run().out, HasSubstr("0 processed, 3 up to date, 0 failed"));
+  EXPECT_THAT(run({"--smooth", "20"}).err,
+              HasSubstr("other settings, and its scans are not there"));
+  EXPECT_EQ(results_in(out), before);
+}
+
+TEST_F(CohortTest, ColumnsThatAUserAddedStay) {
+  simulate({"--subjects", "2"});
+  folder.write("scans/participants.tsv", "participant_id\tage\told\n01\t30\t1\n02\t40\t2\n");
+  ASSERT_EQ(run().status, 0);
+  const std::string edited =
+      "participant_id\tiq\told\tkept\nsub-02\t120\t2\ttrue\nsub-01\t90\t1\ttrue\n";
+  folder.write("out/participants.tsv", edited);
+  folder.write("scans/participants.tsv", "participant_id\tage\n01\t31\n02\t40\n");
+  ASSERT_EQ(run({"--smooth", "20", "--shard", "1/1"}).status, 0);
+  EXPECT_EQ(test::file_text(out / "participants.edited-1.tsv"), edited);
+  for (const Words& options : {Words{"--smooth", "20"}, Words{}}) {
+    ASSERT_EQ(run(options).status, 0);
+    EXPECT_THAT(test::file_text(out / "participants.tsv"),
+                testing::StartsWith("participant_id\tage\tiq\tmean_fd"));
+    EXPECT_THAT(column("iq"), ElementsAre("90", "120"));
+    EXPECT_THAT(column("age"), ElementsAre("31", "40"));
+  }
+}
+
+TEST_F(CohortTest, RefusesToRunBesideOtherOptions) {
+  simulate({"--subjects", "2"});
+  ASSERT_EQ(run().status, 0);
+  std::optional<FileLock> obstacle(std::in_place, out / ".numerus/stages/sub-01_task-rest/lock");
+  test::Process first(command({"--smooth", "20"}));
+  while (fs::exists(out / "participants.tsv"))
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  EXPECT_THAT(run({"--smooth", "30"}).err, HasSubstr("another run is making sub-01_task-rest"));
+  obstacle.reset();
+  EXPECT_THAT(first.wait().out, HasSubstr("Kept 2 of 2"));
+}
+
+TEST_F(CohortTest, AVisitThatWasASubjectBecomesASession) {
+  simulate({"--subjects", "1"});
+  const std::string atlas = scans / "atlas.nii.gz";
+  const auto run_hcp = [&] {
+    return test::run_numerus({"fmri", "run", folder / "hcp", out, "participant", "--atlas", atlas,
+                              "--strategy", "none"});
+  };
+  folder.write("hcp/HCA1V1MR/MNINonLinear/Results/rfMRI_REST1_AP/rfMRI_REST1_AP.nii.gz",
+               test::file_text(scan("sub-01")));
+  ASSERT_EQ(run_hcp().status, 0);
+  fs::rename(folder / "hcp/HCA1V1MR", folder / "hcp/HCA1_V1_MR");
+  folder.write("hcp/participants.tsv", "participant_id\tage\nHCA1_V1_MR\t50\nHCA1_V2_MR\t52\n");
+  ASSERT_EQ(run_hcp().status, 0);
+  EXPECT_THAT(connectomes(), ElementsAre("sub-HCA1_ses-V1_task-rest"));
+  EXPECT_THAT(column("session_id"), ElementsAre("ses-V1", "ses-V2"));
+  EXPECT_THAT(column("age"), ElementsAre("50", "52"));
 }
 
 TEST_F(CohortTest, BadSubjectsAreReportedAndLoseTheirOldConnectomes) {

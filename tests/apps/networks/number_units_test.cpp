@@ -36,7 +36,7 @@ TEST(NumberUnitsProgram, RunsInStagesOrWholeOnAnyThreadsToOneResult) {
   };
   const std::string whole = run("run", "whole", "2");
   EXPECT_THAT(whole, testing::ContainsRegex("\nselective_conv5\t1.6\t[0-9.]+\tn/a\tn/a\tnot comp"));
-  EXPECT_THAT(whole, testing::ContainsRegex("\nfalls_with_depth[^\n]*reproduced\n"));
+  EXPECT_THAT(whole, testing::ContainsRegex("\nfalls_with_depth[^\n]*not comparable\n"));
   EXPECT_THAT(whole, HasSubstr("selective_he_normal_conv2"));
   for (const char* figure : {"shares", "tuning-log-conv5", "preferred-perimeter-conv2", "widths",
                              "ellipse-conv3", "sample-size", "weights", "congruence"}) {

@@ -100,8 +100,12 @@ nlohmann::json Browser::evaluate(const std::string& expression) {
 }
 
 void Browser::press(const std::string& key) {
+  // As on a Russian keyboard, no key types the letter whose place it has.
+  const std::string code =
+      key == " " ? "Space" : "Key" + std::string(1, static_cast<char>(std::toupper(key[0])));
   for (const char* type : {"keyDown", "keyUp"}) {
-    call("Input.dispatchKeyEvent", {{"type", type}, {"key", key}});
+    call("Input.dispatchKeyEvent",
+         {{"type", type}, {"key", key == " " ? key : "ж"}, {"code", code}});
   }
 }
 

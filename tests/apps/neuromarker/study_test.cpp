@@ -88,8 +88,13 @@ class Study : public testing::Test {
     EXPECT_EQ(verdict("positive_r"), "reproduced: above chance");
     EXPECT_EQ(verdict("validation_weber_r"), "reproduced: above chance");
     EXPECT_EQ(verdict("hcp_math_r"), "reproduced: above chance");
-    EXPECT_EQ(verdict("hcp_story_r"), "reproduced: not above chance");
+    EXPECT_EQ(verdict("hcp_story_r"), "not comparable: not above chance") << "the paper has 120";
     EXPECT_EQ(verdict("hcp_math_against_story_p"), "differs");
+    for (const char* words : {"a higher Weber fraction, which is a worse sense of number",
+                              "a lower Weber fraction, which is a better",
+                              "score in math, which is worse performance"}) {
+      EXPECT_THAT(file_text(folder / "out/report.html"), testing::HasSubstr(words));
+    }
     const std::set<std::string> planted = positive_edges("in/planted_edges.tsv");
     const std::set<std::string> found = positive_edges("out/network.tsv");
     const auto hits =
@@ -131,7 +136,7 @@ TEST_F(Study, FindsThePlantedNetworkInConnectomes) {
 TEST_F(Study, FindsNothingWhereNothingIsPlanted) {
   simulate({"--format", "connectomes", "--effect-scale", "0"});
   run();
-  EXPECT_THAT(verdict("positive_r"), testing::StartsWith("not reproduced"));
+  EXPECT_THAT(verdict("positive_r"), testing::StartsWith("not comparable"));
   for (const char* finding : {"validation_weber_r", "hcp_math_r", "hcp_story_r"}) {
     EXPECT_THAT(verdict(finding), EndsWith("not above chance"));
   }

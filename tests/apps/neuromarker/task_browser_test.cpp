@@ -1,5 +1,6 @@
 // The task's page in Chromium, before an observer who sees only its pixels and presses real keys.
 
+#include <csignal>
 #include <filesystem>
 
 #include <gmock/gmock.h>
@@ -73,7 +74,10 @@ class TaskPage : public testing::Test {
 
   json watch_dots() {
     next("fixation");
-    return next("dots");
+    json dots = next("dots");
+    std::this_thread::sleep_for(
+        std::chrono::milliseconds(160));  // A quicker press would not count.
+    return dots;
   }
 
   arma::vec column(const std::string& name) {
@@ -122,6 +126,31 @@ TEST_F(TaskPage, RecordsWhatAnObserverSawAndPressed) {
   EXPECT_TRUE(arma::approx_equal(column("area_blue"), seen.col(3), "reldiff", 0.02));
   EXPECT_TRUE(arma::approx_equal(column("area_yellow"), seen.col(4), "reldiff", 0.02));
   EXPECT_EQ(arma::accu(seen.col(0).tail(40) > seen.col(1).tail(40)), 20U);
+}
+
+TEST_F(TaskPage, GoesOnInTheSameTabAfterResume) {
+  const std::vector<std::string> options = {"--practice=0", "--trials=2", "--display-ms=100",
+                                            "--fixation-ms=50"};
+  std::optional<RunningTask> task(std::in_place, folder.path(), "sub-01", options);
+  browser.open(task->address);
+  next("instructions");
+  browser.press(" ");
+  watch_dots();
+  next("question");
+  task->process().signal(SIGKILL);
+  task->process().wait();
+  browser.press("f");
+  EXPECT_THAT(text_of("error"), HasSubstr("--resume"));
+
+  std::vector<std::string> resumed = options;
+  resumed.emplace_back("--resume");
+  task.emplace(folder.path(), "sub-01", resumed);
+  browser.press(" ");
+  watch_dots();
+  next("question");
+  browser.press("j");
+  next("done");
+  EXPECT_THAT(column("trial"), testing::ElementsAre(1, 2));
 }
 
 TEST_F(TaskPage, TimesThePapersDisplayAndSurvivesMishaps) {

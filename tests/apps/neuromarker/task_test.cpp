@@ -241,7 +241,7 @@ TEST(Task, ResumesAfterACrashAndNeverReplacesEarlierTrials) {
     EXPECT_THAT(outcome.err, HasSubstr("--participant-label sub-01 --resume"));
   }
   for (const char* option :
-       {"--seed=2", "--trials=30", "--display-ms=200", "--equate=total-area"}) {
+       {"--seed=2", "--trials=30", "--display-ms=200", "--equate=total-area", "--keys=j,f"}) {
     EXPECT_THAT(start_task(folder, "sub-01", {"--resume", option}).err,
                 HasSubstr("other settings"));
   }
@@ -263,6 +263,52 @@ TEST(Task, ResumesAfterACrashAndNeverReplacesEarlierTrials) {
   Page(unbroken).answer(45);
   for (const char* column : {"trial", "n_blue", "hull_yellow", "quest_threshold"}) {
     EXPECT_EQ(cells(file, column), cells(folder / "unbroken/sub-01_dots.tsv", column));
+  }
+}
+
+TEST(Task, ShowsATrialAgainAfterAPressThatCameTooEarly) {
+  ScratchFolder folder;
+  RunningTask task(folder.path(), "a", {"--practice=0"});
+  Page page(task);
+  for (const int rt_ms : {1, 90}) {
+    json early = page.next_answer();
+    early["rt_ms"] = rt_ms;
+    EXPECT_EQ(json::parse(page.post("answer", early).body)["too_early"], true);
+    EXPECT_FALSE(std::filesystem::exists(folder / "a_dots.tsv"));
+  }
+  page.answer(2);
+  EXPECT_THAT(cells(folder / "a_dots.tsv", "early_presses"), testing::ElementsAre("2", "0"));
+  EXPECT_THAT(cells(folder / "a_dots.tsv", "showing"), testing::ElementsAre("3", "1"));
+}
+
+TEST(Task, ResumesAtItsAddressAndNeverRepeatsALayout) {
+  ScratchFolder folder;
+  std::set<json> layouts;
+  std::set<std::string> addresses;
+  json held;
+  for (int start = 0; start < 3; ++start) {
+    RunningTask task(
+        folder.path(), "a",
+        start == 0 ? std::vector<std::string>() : std::vector<std::string>{"--resume"});
+    Page page(task);
+    addresses.insert(task.address);
+    layouts.insert(json::parse(page.post("trial").body)["blue"]);
+    held = page.next_answer();
+    task.process().signal(SIGKILL);
+    task.process().wait();
+  }
+  EXPECT_EQ(layouts.size(), 3U);
+  EXPECT_EQ(addresses.size(), 1U);
+  RunningTask task(folder.path(), "a", {"--resume"});
+  EXPECT_EQ(Page(task).post("answer", held).status, 200) << "the open tab still had this answer";
+}
+
+TEST(Task, SaysAtItsStartIfItIsTooShortForAnEstimate) {
+  ScratchFolder folder;
+  for (const auto& [trials, too_short] : {std::pair("8", true), {"40", false}}) {
+    RunningTask task(folder.path(), trials, {"--trials", trials});
+    task.process().signal(SIGKILL);
+    EXPECT_EQ(task.process().wait().err.find("too short") != std::string::npos, too_short);
   }
 }
 

@@ -1,4 +1,5 @@
 #include "apps/numerus/cpm_lab_support.hpp"
+#include "numerus/stats/correlate.hpp"
 #include "numerus/tables/array.hpp"
 
 namespace numerus::test {
@@ -41,10 +42,19 @@ struct CpmApply : CpmLab {
 };
 
 TEST_F(CpmApply, PredictsWithoutScoresFromTheFittedLine) {
-  train("score", {"--models", "joint"});
+  train("score", {"--models", "joint", "--folds", "3", "--repeats", "10"});
   run_json(apply());
-  const arma::vec positive = strength("positive_mask.txt");
-  const arma::vec negative = strength("negative_mask.txt");
+  // The edges that pass in the whole cohort, which are more than every fold chose.
+  arma::vec positive(size), negative(size);
+  const arma::uvec cells = arma::trimatu_ind(arma::size(nodes, nodes), 1);
+  for (const arma::uword cell : cells) {
+    arma::vec edge(size);
+    for (arma::uword k = 0; k < size; ++k) edge[k] = cohort.connectome(k)[cell];
+    const auto test =
+        stats::correlate(edge, cohort.scores(), {}, {.method = stats::Correlation::spearman});
+    if (std::abs(test.r) * std::sqrt((size - 2) / (1 - test.r * test.r)) > 2.687)
+      (test.r > 0 ? positive : negative) += edge;
+  }
   const std::map<std::string, arma::mat> predictors = {
       {"positive", positive},
       {"negative", negative},
@@ -111,7 +121,7 @@ TEST_F(CpmApply, KnowsItsOwnRowsOfATableWhereverTheModelLies) {
   }
 }
 
-TEST_F(CpmApply, KnowsItsOwnSubjectsInAnotherScanAndAnotherTable) {
+TEST_F(CpmApply, NotesSharedIdsWhereverTheModelLies) {
   for (arma::uword k = 0; k < size; ++k) {
     write_connectome(fmt::format("again/sub-{:02}.tsv", k + 1), cohort.connectome(k) * 1.01,
                      labels());
@@ -120,9 +130,13 @@ TEST_F(CpmApply, KnowsItsOwnSubjectsInAnotherScanAndAnotherTable) {
       quick + Arguments{"--behavior", scratch.write("retest.tsv", file_text(table) + "\n")};
   for (const char* target : {"score", "diagnosis"}) {
     train(target, {"--where", "sex = F", "--threshold", "0.05"});
-    EXPECT_THAT(run_numerus(apply(retest, "again")).out,
-                testing::HasSubstr("subjects of 24 of these 48 connectomes"));
-    EXPECT_GT(run_json(apply(retest + Arguments{"--other-people"}, "again"))["permutations"], 0);
+    const std::string beside = run_numerus(apply(retest, "again")).out;
+    EXPECT_THAT(beside, testing::HasSubstr("24 of these 48 connectomes have the ID"));
+    EXPECT_THAT(beside, testing::HasSubstr("above chance"));
+    model = scratch.write("elsewhere/model.json", file_text(model));
+    EXPECT_EQ(run_numerus(apply(retest, "again")).out, beside);
+    EXPECT_THAT(run_numerus(apply(retest + Arguments{"--other-people"}, "again")).out,
+                testing::Not(testing::HasSubstr("have the ID")));
     EXPECT_EQ(run_json(apply(retest + Arguments{"--other-people"}))["permutations"], 0)
         << "the same scans are the same people";
   }
@@ -277,9 +291,9 @@ TEST_F(CpmApply, RefusesAFileThatIsNoModel) {
   saved["edges"]["positive"][0]["node_1"] = 99;
   model = scratch.write("far.json", saved.dump());
   expect_failure(apply(), "no edge from node 99");
-  saved["format_version"] = 2;
+  saved["format_version"] = 3;
   model = scratch.write("later.json", saved.dump());
-  expect_failure(apply(), "format 2 is newer");
+  expect_failure(apply(), "format 3 is newer");
 }
 
 }  // namespace

@@ -258,6 +258,57 @@ TEST_F(CpmLab, MergedShardsEqualOneRun) {
   expect_failure({"cpm", "merge", out}, "has changed since the shards ran");
 }
 
+TEST_F(CpmLab, NeverMergesOneOfTwoAnalyses) {
+  for (const auto& [target, count] : {std::pair("score", 2), {"other", 3}, {"score", 2}}) {
+    for (int part = 1; part <= count; ++part)
+      run_json(cpm(target, quick + Arguments{"--shard", fmt::format("{}/{}", part, count)}));
+  }
+  expect_failure({"cpm", "merge", out}, "the shards of two analyses");
+  for (int part = 1; part <= 3; ++part)
+    std::filesystem::remove(out / fmt::format("shards/{}-of-3.json", part));
+  EXPECT_EQ(run_json({"cpm", "merge", out})["target"], "score");
+}
+
+TEST_F(CpmLab, ASitesOffsetCannotReverseTheEffect) {
+  for (arma::uword k = 0; k < size; ++k) {
+    const double direction = k % 3 == 0 ? -1 : 0;
+    const arma::mat network = arma::sign(cohort.connectome(cohort.scores().index_max()) -
+                                         cohort.connectome(cohort.scores().index_min()));
+    write_connectome(fmt::format("scans/sub-{:02}.tsv", k + 1),
+                     cohort.connectome(k) + direction * network, labels());
+  }
+  for (const double offset : {-100, 0, 100}) {
+    std::string text = "participant_id,score,site\n";
+    for (arma::uword k = 0; k < size; ++k)
+      text += fmt::format("sub-{:02},{},s{}\n", k + 1,
+                          cohort.scores()[k] + (k % 3 == 0 ? offset : 0), k % 3);
+    table = scratch.write("offset.csv", text);
+    const auto models =
+        run_json(cpm("score", quick + Arguments{"--site", "site", "--models", "joint,ridge",
+                                                "--select", "pearson"}))["models"];
+    for (const char* name : {"combined", "joint", "ridge"})
+      EXPECT_GT(models[name]["partial_r"], 0.4) << name << offset;
+  }
+}
+
+TEST_F(CpmLab, TheHeadlineSaysWhatQualifiesIt) {
+  const auto headline = [&](const Arguments& more) -> std::string {
+    return run_json(cpm("score", quick + more))["headline"];
+  };
+  EXPECT_THAT(headline({}), testing::Not(testing::HasSubstr("but")));
+  EXPECT_THAT(headline({"--motion", "motion"}),
+              testing::HasSubstr("but its predictions follow head motion"));
+  // Scores in another cohort lie far from what the model learned, though in the same order.
+  run_json(cpm("score", {"--where", "sex = F", "--permutations", "0"}));
+  std::string text = "participant_id,score\n";
+  for (arma::uword k = 1; k < size; k += 2)
+    text += fmt::format("sub-{:02},{}\n", k + 1, cohort.scores()[k] + 50);
+  const auto applied = run_json({"cpm", "apply", "--model", out / "model.json", "--connectomes",
+                                 scratch / "scans", "--behavior", scratch.write("new.csv", text)});
+  EXPECT_THAT(applied["headline"].get<std::string>(),
+              testing::ContainsRegex("predicted score better.*but.*q² = -"));
+}
+
 TEST_F(CpmLab, PlansAnArrayAndAMergeForSlurm) {
   const Outcome outcome = run_numerus(cpm("score", {"--slurm", "--dry-run", "--array-size", "8"}));
   EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("48 subjects"), HasSubstr("--array=1-8"),

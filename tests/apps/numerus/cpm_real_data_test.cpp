@@ -67,7 +67,7 @@ TEST_F(CpmOnAbide, StandardizedEdges) {
 
 TEST_F(CpmOnAbide, Confounds) {
   check("nyu", age + Arguments{"--confounds", "func_mean_fd,SEX"},
-        {{0.19117861, 0.27541881, 0.19901298}, {2271, 25}, 17.531682});
+        {{0.19973047, 0.27451919, 0.20658195}, {2271, 25}, 18.374649});
 }
 
 TEST_F(CpmOnAbide, TenFoldsFromAColumn) {

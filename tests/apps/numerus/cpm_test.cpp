@@ -147,7 +147,7 @@ TEST_F(CpmCommand, TheModelFileAloneGivesTheFittedLine) {
     }
   }
   const arma::vec score = column(scores, "score");
-  EXPECT_EQ(model["format_version"], 1);
+  EXPECT_EQ(model["format_version"], 2);
   EXPECT_EQ(model["nodes"][11], "node12");
   EXPECT_NEAR(model["models"]["combined"]["intercept"].get<double>(), arma::mean(score), 1e-9);
   EXPECT_NEAR(model["models"]["combined"]["slope"].get<double>(),

@@ -25,6 +25,17 @@ std::string noisy_bytes(std::size_t size) {
   return bytes;
 }
 
+TEST(ReadWatch, KnowsAFileThatChangedAfterItWasRead) {
+  test::ScratchFolder scratch;
+  const std::filesystem::path file = scratch.write("scores.tsv", "1\n2\n");
+  const ReadWatch watch;
+  (void)read_file(file);
+  ReadWatch::check_unchanged(file);
+  write_file(file, "2\n1\n");
+  (void)hash_file(file);
+  EXPECT_REFUSED(ReadWatch::check_unchanged(file), "changed while the command ran");
+}
+
 TEST(ByteReader, ReadsEveryMemberThatPythonWrote) {
   EXPECT_EQ(read_file(table_fixture("two_members.csv.gz")), file_text(table_fixture("pandas.csv")));
 }

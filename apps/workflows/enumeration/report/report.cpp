@@ -47,13 +47,10 @@ void add_overview(const Results& results, const networks::Claims& claims, app::R
           "A. The last section lists every finding: {}. \"Fig.\" names a figure of the paper.",
           claims.tally()));
   if (const std::vector<std::string> clauses = departures(results.plan); !clauses.empty()) {
-    report.warning(fmt::format(
-        "This run departs from the paper ({}), so a finding that it misses does not speak against "
-        "the paper. --preset paper follows it.",
-        fmt::join(clauses, "; ")));
-  } else {
-    add_misses(claims, report);
+    report.warning(fmt::format("This run departs from the paper ({}). --preset paper follows it.",
+                               fmt::join(clauses, "; ")));
   }
+  add_misses(claims, report);
   if (results.evaluations.size() == 1) return;
   report.paragraph(fmt::format(
       "Findings and accuracies are means of {} seeds, with 95% intervals. Learning curves, units, "

@@ -286,7 +286,9 @@ Claims judge_paper(const Results& results) {
   for (std::size_t k = 0; k < results.plan.sets.size(); ++k) {
     sets.push_back(judge_of(claims, results.evaluations, [&](auto& e) { return &e.sets[k]; }));
   }
+  claims.set_large_enough(results.plan.test_images >= Plan().test_images);
   for (const auto& set : sets) judge_stimuli(set);
+  claims.set_large_enough(has_full_networks(results.plan));
   judge_main_result(sets[0]);
   judge_sizes(results.plan, judge_of(claims, results.evaluations, whole));
   if (!results.analyses.empty()) {

@@ -10,6 +10,7 @@
 #include "numerus/core/error.hpp"
 #include "numerus/core/version.hpp"
 #include "numerus/tables/files.hpp"
+#include "workflows/fmri/cohort/group_output.hpp"
 
 namespace numerus::app {
 
@@ -166,7 +167,7 @@ CohortFolder::CohortFolder(fs::path path) : path_(std::move(path)) {
 
 void CohortFolder::create() const {
   // This refuses the results of another command, and tables of the user's that ours would replace.
-  const OutputFolder check = group_output();
+  const GroupOutput check(path_);
   Stage(path_, "dataset").run({}, [](StageOutput& output) {
     const Json generator = {{"Name", "Numerus"}, {"Version", version()}};
     output.write(description_name, json_text({{"Name", "Connectomes"},
@@ -187,14 +188,6 @@ Stage CohortFolder::anatomy_stage(const std::string& subject) const {
 
 AnatomySummary CohortFolder::read_anatomy(const std::string& subject) const {
   return read_summary<AnatomySummary>(anatomy_stage(subject).status().files);
-}
-
-OutputFolder CohortFolder::group_output() const {
-  return {path_,
-          {.command = "numerus fmri run",
-           .names = {"participants.tsv", "connectomes.tsv", "runs.tsv", "nodes.tsv", "report.html",
-                     "summary.json"},
-           .wait = true}};
 }
 
 std::map<std::string, std::vector<imaging::BidsName>> CohortFolder::sets() const {

@@ -113,8 +113,6 @@ class CohortFolder {
   [[nodiscard]] Stage anatomy_stage(const std::string& subject) const;
   /// Empty unless that stage is done.
   [[nodiscard]] AnatomySummary read_anatomy(const std::string& subject) const;
-  /// Where the group step's files go. Waits for any other process that is writing them.
-  [[nodiscard]] OutputFolder group_output() const;
 
   /// The run sets that were ever started here, by subject.
   [[nodiscard]] std::map<std::string, std::vector<imaging::BidsName>> sets() const;

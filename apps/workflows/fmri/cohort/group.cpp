@@ -24,17 +24,22 @@ using Subjects = std::map<std::string, GroupSubject>;
 void add_table_rows(const tables::Table& table, Subjects& subjects) {
   const std::size_t column = participant_column(table);
   std::vector<std::string> ids;
+  std::vector<std::string> visits;
   for (std::size_t row = 0; row < table.row_count(); ++row) {
     if (table.is_missing(row, column)) throw table.error(row, column, "the ID is missing");
-    const std::string_view id = table.text(row, column);
-    ids.emplace_back(id.substr(tables::lower_case(id).starts_with("sub-") ? 4 : 0));
+    const std::string_view text = table.text(row, column);
+    const std::string id(text.substr(tables::lower_case(text).starts_with("sub-") ? 4 : 0));
+    const tables::VisitId visit =
+        subjects.contains(id) ? tables::VisitId{id} : tables::split_visit(id);
+    ids.push_back(visit.person);
+    visits.push_back(visit.session);
   }
   std::vector<std::string> labels;
   for (const auto& entry : subjects) labels.push_back(entry.first);
   const std::vector<std::optional<std::size_t>> matches = tables::match_ids(ids, labels);
   for (std::size_t row = 0; row < ids.size(); ++row) {
     const std::string& label = matches[row] ? labels[*matches[row]] : ids[row];
-    if (std::exchange(subjects[label].table_row, row)) {
+    if (!subjects[label].table_rows.try_emplace(visits[row], row).second) {
       throw table.error(row, column, fmt::format("sub-{} has a second row", label),
                         "BIDS allows one row a participant. Remove one, and run 'group' again.");
     }
@@ -84,7 +89,7 @@ void add_notes(Group& group, const std::set<std::string>& in_input) {
   for (const GroupSubject& subject : group.subjects) {
     if (!subject.kept()) continue;
     if (!in_input.contains(subject.label)) absent.push_back("sub-" + subject.label);
-    if (group.table && !subject.table_row) unlisted.push_back("sub-" + subject.label);
+    if (group.table && subject.table_rows.empty()) unlisted.push_back("sub-" + subject.label);
   }
   if (!absent.empty()) {
     group.notes.push_back(fmt::format(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,12 +12,14 @@
 #include "numerus/imaging/cohort.hpp"
 #include "numerus/tables/table.hpp"
 #include "workflows/fmri/cohort/folder.hpp"
+#include "workflows/fmri/cohort/group_output.hpp"
 
 namespace numerus::app {
 
 struct GroupSubject {
   std::string label;
-  std::optional<std::size_t> table_row;
+  /// By the visit that each row's ID names, which is usually none.
+  std::map<std::string, std::size_t> table_rows;
   std::vector<SetResult> sets;
   /// Why the subject, or any of its sets, has no connectome; empty if nothing is amiss.
   std::string reason;
@@ -78,8 +81,10 @@ struct Group {
 /// Fills in `nodes` and `tasks`, holding only a few connectomes at a time.
 void measure_edges(Group& group, const CohortFolder& folder, unsigned threads);
 
-/// participants.tsv, connectomes.tsv, runs.tsv and nodes.tsv.
-void write_group_tables(const Group& group, const OutputFolder& out);
+/// participants.tsv, connectomes.tsv, runs.tsv and nodes.tsv. Returns the columns that the first
+/// took from the input.
+[[nodiscard]] std::vector<std::string> write_group_tables(const Group& group,
+                                                          const GroupOutput& out);
 /// summary.json, without its provenance.
 [[nodiscard]] Json group_json(const Group& group);
 [[nodiscard]] Report group_report(const Group& group);

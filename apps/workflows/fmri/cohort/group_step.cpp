@@ -79,7 +79,7 @@ void print_some(const std::vector<std::string>& messages) {
 Json run_group(const CohortOptions& options, const Invocation& invocation,
                const CohortFolder& folder) {
   const imaging::Cohort cohort = imaging::find_subjects(options.bids_dir, options.raw);
-  OutputFolder out = folder.group_output();
+  GroupOutput out(folder.path());
   Group group = read_group(cohort, folder, options.jobs.threads);
   if (options.level == AnalysisLevel::group) check_options_were_used(options, group);
   measure_edges(group, folder, options.jobs.threads);
@@ -92,10 +92,10 @@ Json run_group(const CohortOptions& options, const Invocation& invocation,
   }
   Json summary = group_json(group);
   summary["provenance"] = provenance(invocation, inputs, options.jobs.threads);
-  write_group_tables(group, out);
+  const std::vector<std::string> input_columns = write_group_tables(group, out);
   group_report(group).command(invocation).write(out);
   out.write("summary.json", json_text(summary));
-  out.commit();
+  out.commit_tables(input_columns);
 
   if (group.table) print_some(group.table->notes());
   print_some(group.notes);

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <map>
 
 #include <nlohmann/json.hpp>
 
+#include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
 #include "numerus/tables/tsv.hpp"
 #include "workflows/fmri/cohort/group.hpp"
@@ -23,32 +25,96 @@ std::vector<std::string> with_scores(std::vector<std::string> names,
   return names;
 }
 
-std::string participants_tsv(const Group& group) {
+/// The columns that a user added to the last participants.tsv.
+class AddedColumns {
+ public:
+  /// `taken` names the columns that are not the user's.
+  AddedColumns(std::optional<tables::Table> table, const std::vector<std::string>& taken)
+      : table_(std::move(table)) {
+    if (!table_) return;
+    std::vector<bool> is_taken(table_->column_count());
+    for (const std::string& name : taken) {
+      if (const auto column = table_->find(name)) is_taken[*column] = true;
+    }
+    for (std::size_t column = 0; column < is_taken.size(); ++column) {
+      if (!is_taken[column]) columns_.push_back(column);
+    }
+    const std::size_t id = table_->column("participant_id");
+    const auto session = table_->find("session_id");
+    for (std::size_t row = 0; row < table_->row_count(); ++row) {
+      rows_[tables::loose_id(std::string(table_->text(row, id)))].emplace(
+          session ? tables::session_key(table_->text(row, *session)) : "", row);
+    }
+  }
+
+  void add_names(std::vector<std::string>& names) const {
+    for (const std::size_t column : columns_) names.push_back(table_->name(column));
+  }
+
+  void add_cells(const std::string& label, const std::string& visit, tables::TsvWriter& tsv) const {
+    std::optional<std::size_t> row;
+    if (const auto own = rows_.find(tables::loose_id(label)); own != rows_.end()) {
+      for (const auto& [session, each] : own->second) {
+        if (visit.empty() ? own->second.size() == 1
+                          : session.empty() || session == tables::session_key(visit))
+          row = each;
+      }
+    }
+    for (const std::size_t column : columns_) tsv.add(row ? table_->text(*row, column) : "");
+  }
+
+ private:
+  std::optional<tables::Table> table_;
+  std::vector<std::size_t> columns_;
+  std::map<std::string, std::multimap<std::string, std::size_t>> rows_;  ///< By ID and session.
+};
+
+/// Returns the names of the columns that came from the input.
+std::vector<std::string> write_participants(const Group& group, const GroupOutput& out) {
   const std::span<const FitScoreColumn> scores = group.scores();
-  const auto ours = with_scores({"mean_fd", "mean_relative_rms", "kept", "reason"}, scores);
+  const std::vector<std::string> measures = {"mean_fd", "mean_relative_rms", "kept", "reason"};
+  const auto ours = with_scores(measures, scores);
+  const bool by_visit = std::ranges::any_of(group.subjects, [](const GroupSubject& subject) {
+    return subject.table_rows.size() > subject.table_rows.count("");
+  });
   std::vector<std::string> names{"participant_id"};
+  if (by_visit) names.emplace_back("session_id");
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; group.table && column < group.table->column_count(); ++column) {
     if (column == participant_column(*group.table)) continue;
     const std::string& name = group.table->name(column);
-    names.push_back(std::ranges::count(ours, tables::lower_case(name)) > 0 ? "input_" + name
-                                                                           : name);
+    const bool clashes = std::ranges::count(ours, tables::lower_case(name)) > 0 ||
+                         (by_visit && name == "session_id");
+    names.push_back(clashes ? "input_" + name : name);
     columns.push_back(column);
   }
+  std::vector<std::string> input_columns = names;
+  std::vector<std::string> taken = with_scores(measures, fit_columns);
+  std::ranges::copy(names, std::back_inserter(taken));
+  // Without the input's table, this is the last copy of its columns.
+  if (group.table) std::ranges::copy(out.earlier_input_columns(), std::back_inserter(taken));
+  const AddedColumns added(out.earlier_table(), taken);
+  added.add_names(names);
   names.insert(names.end(), ours.begin(), ours.end());
 
   tables::TsvWriter tsv(names);
   for (const GroupSubject& subject : group.subjects) {
-    tsv.add("sub-" + subject.label);
-    for (const std::size_t column : columns) {
-      tsv.add(subject.table_row ? group.table->text(*subject.table_row, column) : "");
+    auto rows = subject.table_rows;
+    if (rows.empty()) rows[""] = SIZE_MAX;
+    for (const auto& [visit, row] : rows) {
+      tsv.add("sub-" + subject.label);
+      if (by_visit) tsv.add(visit.empty() ? "" : "ses-" + visit);
+      for (const std::size_t column : columns)
+        tsv.add(row != SIZE_MAX ? group.table->text(row, column) : "");
+      added.add_cells(subject.label, visit, tsv);
+      tsv.row(mean_over_runs(subject.runs(), &RunSummary::mean_fd),
+              mean_over_runs(subject.runs(), &RunSummary::mean_relative_rms), truth(subject.kept()),
+              subject.reason);
+      for (const FitScoreColumn& score : scores) tsv.add(least_score(subject.runs(), score.name));
     }
-    tsv.row(mean_over_runs(subject.runs(), &RunSummary::mean_fd),
-            mean_over_runs(subject.runs(), &RunSummary::mean_relative_rms), truth(subject.kept()),
-            subject.reason);
-    for (const FitScoreColumn& score : scores) tsv.add(least_score(subject.runs(), score.name));
   }
-  return tsv.text();
+  out.write("participants.tsv", tsv.text());
+  return input_columns;
 }
 
 std::string connectomes_tsv(const Group& group) {
@@ -101,11 +167,11 @@ std::string group_nodes_tsv(const GroupNodes& nodes) {
 
 }  // namespace
 
-void write_group_tables(const Group& group, const OutputFolder& out) {
-  out.write("participants.tsv", participants_tsv(group));
+std::vector<std::string> write_group_tables(const Group& group, const GroupOutput& out) {
   out.write("connectomes.tsv", connectomes_tsv(group));
   out.write("runs.tsv", runs_tsv(group));
   if (!group.nodes.labels.empty()) out.write("nodes.tsv", group_nodes_tsv(group.nodes));
+  return write_participants(group, out);
 }
 
 Json group_json(const Group& group) {

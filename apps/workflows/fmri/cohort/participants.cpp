@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cctype>
 #include <deque>
 
 #include <fmt/format.h>
@@ -9,6 +10,7 @@
 #include "common/progress.hpp"
 #include "numerus/core/error.hpp"
 #include "numerus/tables/text.hpp"
+#include "workflows/fmri/cohort/group_output.hpp"
 #include "workflows/fmri/cohort/subject_page.hpp"
 
 namespace numerus::app {
@@ -21,8 +23,9 @@ using imaging::RunSet;
 struct SubjectPlan {
   const imaging::CohortSubject* subject = nullptr;
   std::vector<const RunSet*> due;
-  std::vector<BidsName> gone;   ///< Sets in the folder whose scans the input no longer has.
-  std::vector<BidsName> shown;  ///< All the sets that the subject's page shows.
+  std::vector<BidsName> gone;           ///< Sets in the folder that no longer belong there.
+  std::vector<BidsName> without_scans;  ///< Finished sets that stay, though their scans have left.
+  std::vector<BidsName> shown;          ///< All the sets that the subject's page shows.
   bool anatomy_due = false;
   std::atomic<std::size_t> jobs_left = 0;
 
@@ -39,17 +42,30 @@ class ParticipantLevel {
     plan.subject = &subject;
     for (const RunSet& set : subject.run_sets) {
       plan.shown.push_back(set.name);
-      const bool needs_anatomy =
-          is_raw(set) && !folder_.anatomy_stage(subject.label).is_current(anatomy_recipe(set));
+      const bool has_result = maker_.is_up_to_date(set, folder_);
+      const bool needs_anatomy = is_raw(set) && !has_anatomy(set);
+      if (has_result && (!needs_anatomy || std::ranges::any_of(set.runs, has_dropped_files)))
+        continue;
       plan.anatomy_due = plan.anatomy_due || needs_anatomy;
-      if (needs_anatomy || !folder_.set_stage(set.name).is_current(maker_.recipe(set))) {
-        plan.due.push_back(&set);
-      }
+      plan.due.push_back(&set);
     }
     for (const BidsName& name : stored_[subject.label]) {
-      if (std::ranges::count(plan.shown, name.entities, &BidsName::entities) > 0) continue;
-      (filter.covers(name) ? plan.gone : plan.shown).push_back(name);
+      const auto is_in = [&](const auto& names) {
+        return std::ranges::count(names, name.entities, &BidsName::entities) > 0;
+      };
+      if (is_in(plan.shown)) continue;
+      if (filter.covers(name)) {
+        const SetResult result = folder_.read(name);
+        if (result.status.state != StageState::done || is_in(subject.filtered_out)) {
+          plan.gone.push_back(name);
+          continue;
+        }
+        maker_.check_settings(result, folder_);
+        plan.without_scans.push_back(name);
+      }
+      plan.shown.push_back(name);
     }
+    add_former_visits(plan, filter);
     std::ranges::sort(plan.shown, tables::natural_less, &BidsName::stem);
   }
 
@@ -57,13 +73,19 @@ class ParticipantLevel {
     if (std::ranges::none_of(plans_, &SubjectPlan::changes_results)) return;
     // The group's results go first, so that they never stand beside part of what they sum up.
     try {
-      folder_.group_output().commit();
+      GroupOutput(folder_.path()).commit();
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch)
       // That needs room on the disk, and the moves below do not.
     }
     for (const SubjectPlan& plan : plans_) {
-      for (const RunSet* set : plan.due) folder_.set_stage(set->name).set_aside();
-      for (const BidsName& name : plan.gone) folder_.set_stage(name).retire();
+      for (const RunSet* set : plan.due) {
+        const Stage stage = folder_.set_stage(set->name);
+        plan.anatomy_due ? stage.set_aside() : stage.set_aside_unless(maker_.recipe(*set));
+      }
+      for (const BidsName& name : plan.gone) {
+        folder_.set_stage(name).retire();
+        folder_.page_stage(name.value("sub")).set_aside();
+      }
       if (!plan.changes_results()) continue;
       for (const RunSet* set : plan.due) forget_failure(set->name);
       for (const BidsName& name : plan.gone) forget_failure(name);
@@ -73,7 +95,7 @@ class ParticipantLevel {
       if (is_stale && anatomy.status().state != StageState::unfinished) anatomy.set_aside();
     }
     // Again, in case that failed or another run has summed up meanwhile.
-    folder_.group_output().commit();
+    GroupOutput(folder_.path()).commit();
   }
 
   ParticipantsResult run(const JobLimits& limits, const Progress& progress) {
@@ -99,6 +121,43 @@ class ParticipantLevel {
     return {.inputs = {set.runs[0].t1}, .options = maker_.raw()->anatomy_settings()};
   }
 
+  static bool has_dropped_files(const imaging::CohortRun& run) {
+    return std::ranges::any_of(run.files(), is_dropped);
+  }
+
+  /// The fit of a dropped T1 still serves, if a finished set shows that its settings are these.
+  [[nodiscard]] bool has_anatomy(const RunSet& set) const {
+    const std::string subject = set.name.value("sub");
+    const Stage stage = folder_.anatomy_stage(subject);
+    if (!is_dropped(set.runs[0].t1)) return stage.is_current(anatomy_recipe(set));
+    const auto sets = stored_.find(subject);
+    return sets != stored_.end() && stage.status().state == StageState::done &&
+           std::ranges::any_of(sets->second, [&](const BidsName& name) {
+             return maker_.has_settings(folder_.read(name));
+           });
+  }
+
+  /// Folders of format 1 can hold each of a person's visits as a subject, named after its folder.
+  void add_former_visits(SubjectPlan& plan, const imaging::CohortFilter& filter) {
+    for (const std::filesystem::path& visit : plan.subject->folders) {
+      std::string label = visit.filename();
+      std::erase_if(label, [](unsigned char c) { return std::isalnum(c) == 0; });
+      if (!stored_.contains(label) || label == plan.subject->label) continue;
+      for (const RunSet* set : plan.due) {
+        if (std::ranges::none_of(set->runs, has_dropped_files)) continue;
+        throw InputError({.file = folder_.path(),
+                          .cause = fmt::format("it holds a visit as the subject sub-{}, whose "
+                                               "scans are not there to make it again",
+                                               label),
+                          .remedy = "Get the scans back, or choose another output folder."});
+      }
+      std::ranges::copy_if(stored_[label], std::back_inserter(plan.gone),
+                           [&](const BidsName& name) {
+                             return imaging::CohortFilter{.tasks = filter.tasks}.covers(name);
+                           });
+    }
+  }
+
   /// The first of a subject's sets to come here fits the T1, and any others wait for it.
   void make_anatomy(const RunSet& set, unsigned threads) const {
     try {
@@ -121,7 +180,7 @@ class ParticipantLevel {
 
   void make_connectome(const RunSet& set, unsigned threads) {
     try {
-      if (is_raw(set)) make_anatomy(set, threads);
+      if (is_raw(set) && !has_anatomy(set)) make_anatomy(set, threads);
       const auto work = [&](StageOutput& output) { maker_.make(set, threads, output); };
       if (folder_.set_stage(set.name).run(maker_.recipe(set), work)) ++processed_;
     } catch (const FailedFit& failure) {
@@ -178,9 +237,15 @@ class ParticipantLevel {
     if (!plan.subject->problem.empty()) return;
     for (const BidsName& name : plan.gone) {
       notes.push_back(
-          fmt::format("{} no longer has scans, so its results were set aside.", name.stem()));
+          fmt::format("{} has no scans that match, so its results were set aside.", name.stem()));
     }
-    if (plan.subject->run_sets.empty()) {
+    for (const BidsName& name : plan.without_scans) {
+      notes.push_back(
+          fmt::format("{} no longer has scans, and keeps its results. To drop them, remove them "
+                      "from the output.",
+                      name.stem()));
+    }
+    if (plan.shown.empty()) {
       notes.push_back(fmt::format("sub-{} has no scans that match.", plan.subject->label));
     }
     for (const RunSet& set : plan.subject->run_sets) {
@@ -207,7 +272,6 @@ ParticipantsResult run_participants(const imaging::Cohort& cohort,
                                     const imaging::CohortFilter& filter,
                                     const ConnectomeMaker& maker, const CohortFolder& folder,
                                     const JobLimits& limits, const Progress& progress) {
-  folder.create();
   ParticipantLevel level(maker, folder);
   for (const imaging::CohortSubject& subject : cohort.subjects) level.plan(subject, filter);
   level.set_aside_stale_results();

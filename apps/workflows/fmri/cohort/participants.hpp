@@ -26,7 +26,8 @@ struct ParticipantsResult {
 /// The participant level: brings the connectomes and pages of the cohort's subjects up to date.
 /// Other subjects, and sessions and tasks that `filter` does not cover, are left alone.
 ///
-/// Before any slow work, everything that is out of date leaves the folder, the group's tables too.
+/// The folder must have been created. Before any slow work, everything that is out of date leaves
+/// the folder, the group's tables too.
 [[nodiscard]] ParticipantsResult run_participants(const imaging::Cohort& cohort,
                                                   const imaging::CohortFilter& filter,
                                                   const ConnectomeMaker& maker,

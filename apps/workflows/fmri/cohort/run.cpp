@@ -11,6 +11,7 @@
 #include "numerus/core/error.hpp"
 #include "numerus/tables/files.hpp"
 #include "numerus/tables/text.hpp"
+#include "workflows/fmri/cohort/claim.hpp"
 #include "workflows/fmri/cohort/cluster.hpp"
 #include "workflows/fmri/cohort/group_step.hpp"
 #include "workflows/fmri/cohort/participants.hpp"
@@ -67,7 +68,7 @@ TextTable cohort_table(const imaging::Cohort& cohort, const ConnectomeMaker& mak
       const auto count = [&](const auto& test) {
         return std::to_string(std::ranges::count_if(set.runs, test));
       };
-      const bool current = folder.set_stage(set.name).is_current(maker.recipe(set));
+      const bool current = maker.is_up_to_date(set, folder);
       table.rows.push_back(
           {set.name.stem(), std::to_string(set.runs.size()),
            count([&](const auto& run) { return raw || !run.mask.empty(); }),
@@ -95,6 +96,8 @@ void print_outcome(const ParticipantsResult& result, bool json) {
 void process(const CohortOptions& options, const Invocation& invocation,
              const imaging::Cohort& cohort, const ConnectomeMaker& maker,
              const CohortFolder& folder) {
+  folder.create();
+  const CohortClaim claim(folder.path(), cohort, maker);
   ProgressLine progress("Connectomes");
   const ParticipantsResult result = run_participants(cohort, cohort_filter(options), maker, folder,
                                                      options.jobs.limits(), progress.callback());
@@ -173,6 +176,7 @@ void participant_level(const CohortOptions& options, const Invocation& invocatio
                        const CohortFolder& folder) {
   with_cohort(options, folder, [&](const imaging::Cohort& cohort, const ConnectomeMaker& maker) {
     if (!options.json) fmt::print("{}", cohort_line(cohort));
+    print_some(cohort.notes);
     if (options.jobs.dry_run) {
       fmt::print("\n{}", cohort_table(cohort, maker, folder).text());
       if (!options.jobs.slurm) return;
@@ -208,15 +212,18 @@ imaging::CohortFilter cohort_filter(const CohortOptions& options) {
 }
 
 void check_cohort(const CohortOptions& options) {
-  const auto check = [](const imaging::Cohort& cohort, const ConnectomeMaker& maker) {
+  const CohortFolder folder(options.out_dir);
+  const auto check = [&](const imaging::Cohort& cohort, const ConnectomeMaker& maker) {
     for (const imaging::CohortSubject& subject : cohort.subjects) {
       if (!subject.problem.empty()) {
         throw InputError({.file = cohort.root, .place = subject.label, .cause = subject.problem});
       }
-      for (const imaging::RunSet& set : subject.run_sets) maker.check(set);
+      for (const imaging::RunSet& set : subject.run_sets) {
+        if (!maker.is_up_to_date(set, folder)) maker.check(set);
+      }
     }
   };
-  with_cohort(options, CohortFolder(options.out_dir), check);
+  with_cohort(options, folder, check);
 }
 
 void run_cohort(const CohortOptions& options, const Invocation& invocation) {

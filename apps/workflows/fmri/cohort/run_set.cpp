@@ -1,6 +1,7 @@
 #include "workflows/fmri/cohort/run_set.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -53,11 +54,15 @@ class NamedOutput {
   std::string stem_;
 };
 
+std::string run_name(const imaging::CohortRun& run) {
+  return run.name.without({"space", "cohort", "res", "den", "reg", "desc"}).stem();
+}
+
 RunSummary summarize(const imaging::CohortRun& run, const imaging::RunResult& result) {
   const imaging::RunQuality& quality = result.quality;
   const arma::vec fd = quality.power_fd(arma::find_finite(quality.power_fd));
   return {
-      .name = run.name.without({"space", "cohort", "res", "den", "reg", "desc"}).stem(),
+      .name = run_name(run),
       .exclusion = result.exclusion,
       .tr_seconds = result.settings.tr_seconds,
       .volumes = result.settings.volumes,
@@ -84,7 +89,28 @@ RunSummary summarize(const imaging::CohortRun& run, const imaging::RunResult& re
   throw InputError(problem);
 }
 
+[[noreturn]] void refuse_to_lose(const SetResult& finished, const CohortFolder& folder,
+                                 const char* change) {
+  throw InputError(
+      {.file = folder.path(),
+       .cause = fmt::format("{} was made {}, and its scans are not there to make it again",
+                            finished.name.stem(), change),
+       .remedy = fmt::format("Get the scans back, or choose another output folder. To give up that "
+                             "result, remove sub-{} from this one.",
+                             finished.name.value("sub"))});
+}
+
 }  // namespace
+
+bool is_dropped(const fs::path& file) {
+  std::error_code absent;
+  const std::uintmax_t bytes = fs::file_size(file, absent);
+  if (absent) return fs::is_symlink(file, absent);
+  // git-annex leaves a link to nothing, or in an unlocked file a pointer, as Git LFS does.
+  std::string start;
+  if (bytes < 1024) std::getline(std::ifstream(file), start);
+  return start.starts_with("/annex/objects/") || start.starts_with("version https://git-lfs");
+}
 
 ConnectomeMaker::ConnectomeMaker(const imaging::Cohort& cohort, const imaging::Atlas& atlas,
                                  std::string atlas_label, const std::string& atlas_hash,
@@ -115,6 +141,27 @@ Recipe ConnectomeMaker::recipe(const imaging::RunSet& set) const {
     recipe.options += error.what();  // Matches no result, so make() runs and reports it.
   }
   return recipe;
+}
+
+bool ConnectomeMaker::has_settings(const SetResult& finished) const {
+  return finished.summary.settings_hash == settings_hash_;
+}
+
+void ConnectomeMaker::check_settings(const SetResult& finished, const CohortFolder& folder) const {
+  if (!has_settings(finished)) refuse_to_lose(finished, folder, "with other settings");
+}
+
+bool ConnectomeMaker::is_up_to_date(const imaging::RunSet& set, const CohortFolder& folder) const {
+  const Recipe wanted = recipe(set);
+  if (folder.set_stage(set.name).is_current(wanted)) return true;
+  if (std::ranges::none_of(wanted.inputs, is_dropped)) return false;
+  const SetResult finished = folder.read(set.name);
+  if (finished.status.state != StageState::done) return false;
+  check_settings(finished, folder);
+  if (!std::ranges::equal(finished.summary.runs, set.runs, {}, &RunSummary::name, run_name)) {
+    refuse_to_lose(finished, folder, "from other runs");
+  }
+  return true;
 }
 
 std::size_t ConnectomeMaker::memory(const imaging::RunSet& set) const {

@@ -10,6 +10,9 @@
 
 namespace numerus::app {
 
+/// Whether only a placeholder is left of a file, as after `datalad drop`.
+[[nodiscard]] bool is_dropped(const std::filesystem::path& file);
+
 /// Makes the connectome of any run set of a cohort. Threads may share one.
 class ConnectomeMaker {
  public:
@@ -22,6 +25,13 @@ class ConnectomeMaker {
   [[nodiscard]] const RawScans* raw() const { return raw_; }
 
   [[nodiscard]] Recipe recipe(const imaging::RunSet& set) const;
+  /// Whether the folder has what make() would give. A result outlives the dropping of its inputs.
+  ///
+  /// Throws InputError if it would have to be made again, and they are not there to make it from.
+  [[nodiscard]] bool is_up_to_date(const imaging::RunSet& set, const CohortFolder& folder) const;
+  [[nodiscard]] bool has_settings(const SetResult& finished) const;
+  /// Throws the same unless a finished set, whose scans are gone, has these settings.
+  void check_settings(const SetResult& finished, const CohortFolder& folder) const;
   [[nodiscard]] std::size_t memory(const imaging::RunSet& set) const;
   /// Throws what make() would for a missing file or column, without reading a volume.
   void check(const imaging::RunSet& set) const;

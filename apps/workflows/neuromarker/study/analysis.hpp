@@ -23,17 +23,12 @@ namespace numerus::neuromarker::study {
 void add_permutations(const Plan& plan, const std::filesystem::path& store,
                       std::vector<workflows::CpmAnalysis>& analyses);
 
-/// The network's edges in each validation cohort.
-struct ValidationEdges {
-  workflows::SavedModel model;
-  std::vector<workflows::CpmInputs> inputs;  ///< None if the network has no edges.
-};
+/// The network's edges in each validation cohort; none if it has no edges.
+using ValidationEdges = std::vector<workflows::CpmInputs>;
 
-/// Needs no permutations, so that bad connectomes show before them. `model_file` is the
-/// discovery's model.json.
+/// Needs no permutations, so that bad connectomes show before them.
 [[nodiscard]] ValidationEdges read_validation(const Plan& plan, std::vector<Cohort>& cohorts,
-                                              const workflows::CpmAnalysis& cpm,
-                                              const std::filesystem::path& model_file);
+                                              const workflows::CpmAnalysis& cpm);
 
 /// The network's strength against one score.
 struct StrengthTest {
@@ -60,6 +55,8 @@ struct Validation {
   arma::vec strengths;  ///< In the order of Cohort::analyzed.
   std::vector<StrengthTest> tests;
   std::vector<ScoreContrast> contrasts;
+  /// The strength against the motion figure that it follows most, by rank.
+  std::optional<stats::CorrelationTest> motion;
 };
 
 struct MotionTest {
@@ -85,7 +82,7 @@ struct Results {
   [[nodiscard]] bool discovered() const { return cpm.verdict(plan.tail) == "above chance"; }
 };
 
-/// Everything that follows the discovery. The model's file must lie with its predictions.tsv.
+/// Everything that follows the discovery.
 [[nodiscard]] Results test_network(const Plan& plan, const std::vector<Cohort>& cohorts,
                                    const workflows::CpmAnalysis& cpm, const ValidationEdges& edges);
 

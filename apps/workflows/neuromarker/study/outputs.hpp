@@ -23,6 +23,12 @@ void write_study_tables(const Results& results, const app::OutputFolder& out);
 [[nodiscard]] app::Report study_report(const Results& results);
 
 // What the terminal and the report both say.
+/// Known of the paper's two kinds of score alone.
+[[nodiscard]] bool higher_is_worse(const Cohort& cohort, const std::string& score);
+/// A score's label, with its direction where that is known.
+[[nodiscard]] std::string score_axis(const Cohort& cohort, const std::string& score,
+                                     const std::string& label);
+
 [[nodiscard]] app::TextTable flow_table(const Results& results);
 [[nodiscard]] app::TextTable discovery_table(const Results& results);
 [[nodiscard]] app::TextTable validation_table(const Results& results);

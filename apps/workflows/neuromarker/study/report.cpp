@@ -92,7 +92,9 @@ void add_discovery(const Results& results, Report& report) {
                "Leave-one-out prediction. Edges are those that every fold chose.");
   for (std::size_t tail = 0; tail < 2; ++tail) {
     const stats::CpmModelResult& model = cpm.result.models[tail];
-    Plot plot({"Observed: " + results.cohorts[0].scores[0].label}, {"Predicted"});
+    Plot plot({"Observed: " +
+               score_axis(results.cohorts[0], cpm.target.name, results.cohorts[0].scores[0].label)},
+              {"Predicted"});
     plot.title(workflows::model_title(model.name))
         .note(fmt::format("r = {}, {}", fixed(model.r, 3), app::p_clause(model.p)));
     add_scatter(plot, cpm.target.scores, model.predicted.col(0), workflows::tail_colors[tail]);
@@ -143,8 +145,8 @@ void add_validations(const Results& results, Report& report) {
     const std::string& cohort = validation.cohort.plan.name;
     for (std::size_t k = 0; k < validation.tests.size(); ++k) {
       const StrengthTest& test = validation.tests[k];
-      Plot plot({test.label}, {results.plan.tail == 0 ? "Network strength" : "Minus the strength"},
-                {310, 300});
+      Plot plot({score_axis(validation.cohort, test.score, test.label)},
+                {results.plan.tail == 0 ? "Network strength" : "Minus the strength"}, {310, 300});
       plot.title(fmt::format("{}: {}", cohort, test.score))
           .note("r = " + fixed(test.correlation.r, 3));
       add_scatter(plot, test.scores, test.strengths, workflows::tail_colors[results.plan.tail]);
@@ -203,7 +205,8 @@ Report study_report(const Results& results) {
   report.section("Beside the paper");
   report.table(findings_table(study_findings(results)),
                "The rows of results.tsv. A test is reproduced if it comes out as it did in the "
-               "paper, above chance or not.");
+               "paper, above chance or not. One that finds nothing in fewer people than the paper "
+               "had is not comparable.");
   add_stage_links(results, report);
   report.methods(study_methods(results));
   return report;

@@ -70,7 +70,7 @@ class StudyRun {
         in_cohort(plan_.cohorts[0], [&] { return read_discovery(cohorts_[0], plan_); });
     std::vector<workflows::CpmAnalysis> analyses =
         workflows::analyze_cpm(inputs, {.model = plan_.model, .observed_only = true});
-    const ValidationEdges edges = read_other_cohorts(analyses[0], cpm);
+    const ValidationEdges edges = read_other_cohorts(analyses[0]);
     add_permutations(plan_, options_.out / ".numerus-permutations", analyses);
     const Json origin = write_discovery(analyses, cpm);
     if (options_.stage == StudyStage::cpm) {
@@ -103,17 +103,13 @@ class StudyRun {
     return !cohort.plan.has_scans() && !plan_.cohorts[0].has_scans();
   }
 
-  ValidationEdges read_other_cohorts(const workflows::CpmAnalysis& observed,
-                                     const OutputFolder& cpm) {
+  ValidationEdges read_other_cohorts(const workflows::CpmAnalysis& observed) {
     if (options_.stage == StudyStage::cpm) return {};
     for (std::size_t k = 1; k < cohorts_.size(); ++k) {
       if (is_ready(cohorts_[k])) continue;
       in_cohort(cohorts_[k].plan, [&] { refuse_shared_people(cohorts_[0], cohorts_[k]); });
     }
-    cpm.write("model.json", workflows::model_file_text(observed));
-    ValidationEdges edges = read_validation(plan_, cohorts_, observed, cpm.file("model.json"));
-    edges.model.file = cpm.path() / "model.json";
-    return edges;
+    return read_validation(plan_, cohorts_, observed);
   }
 
   [[nodiscard]] std::vector<fs::path> score_files() const {

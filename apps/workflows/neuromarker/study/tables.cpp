@@ -50,10 +50,13 @@ class FindingList {
     add(name, paper, measured, interval, "descriptive");
   }
 
-  /// Says whether a test came out as it did in the paper, where the paper has it.
-  [[nodiscard]] std::string verdict(double paper_p, bool significant,
+  /// Says whether a test came out as it did in the paper, where the paper has it. To find nothing
+  /// in fewer people shows nothing.
+  [[nodiscard]] std::string verdict(double paper_p, bool significant, bool large_enough,
                                     std::string_view words) const {
     if (!as_in_paper_ || std::isnan(paper_p)) return std::string(words);
+    if (!significant && !large_enough)
+      return fmt::format("{}: {}", app::verdict::not_comparable, words);
     return fmt::format("{}: {}", (paper_p < level) == significant ? "reproduced" : "not reproduced",
                        words);
   }
@@ -96,7 +99,9 @@ void list_discovery(const Results& results, FindingList& list) {
   for (std::size_t tail = 0; tail < 2; ++tail) {
     const stats::CpmModelResult& model = results.cpm.result.models[tail];
     const std::string_view words = results.cpm.verdict(tail);
-    const std::string verdict = list.verdict(paper_p[tail], words == "above chance", words);
+    const std::string verdict =
+        list.verdict(paper_p[tail], words == "above chance",
+                     results.cpm.target.scores.n_elem >= list.sample(true, "").n, words);
     list.add(model.name + "_r", paper_r[tail], model.r, {}, verdict);
     list.add(model.name + "_p", undefined, model.p, {}, verdict);
     list.add(model.name + "_p_shuffle", paper_p[tail], results.shuffle.models[tail].p, {},
@@ -114,7 +119,7 @@ void list_validations(const Results& results, FindingList& list) {
     for (const StrengthTest& test : validation.tests) {
       const PaperSample paper = list.sample(false, test.score);
       const std::string verdict =
-          list.verdict(paper.p_shuffle, test.above_chance(),
+          list.verdict(paper.p_shuffle, test.above_chance(), test.scores.n_elem >= paper.n,
                        test.above_chance() ? "above chance" : "not above chance");
       const std::string stem = fmt::format("{}_{}_", cohort, test.score);
       list.add(stem + "r", paper.r, test.correlation.r, test.correlation.interval, verdict);

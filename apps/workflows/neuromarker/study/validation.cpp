@@ -14,18 +14,16 @@ namespace {
 
 using workflows::CpmAnalysis;
 
-/// The saved model, which can tell another atlas from its own, cut down to one network's edges.
-workflows::SavedModel network_model(const Plan& plan, const CpmAnalysis& cpm,
-                                    const std::filesystem::path& file) {
-  workflows::SavedModel model = workflows::read_model_file(file);
+/// The saved model, which can tell another atlas from its own, with the consensus edges of one
+/// network in place of its own.
+workflows::SavedModel network_model(const Plan& plan, const CpmAnalysis& cpm) {
+  workflows::SavedModel model = workflows::saved_model(cpm);
   const arma::uvec& network = cpm.result.models[plan.tail].consensus_edges;
   model.edge_nodes = cpm.inputs.edge_nodes.rows(network);
-  const arma::mat edges = cpm.inputs.edges.cols(network);
-  model.training_hashes.clear();
-  for (arma::uword k = 0; k < edges.n_rows; ++k) {
-    model.training_hashes.push_back(workflows::subject_hash(edges.row(k)));
+  model.training_hashes = workflows::subject_hashes(cpm.inputs.edges.cols(network));
+  for (std::size_t k = 0; k < cpm.inputs.subjects.size(); ++k) {
+    model.training_scores[cpm.inputs.subjects[k]].insert(cpm.target.scores[k]);
   }
-  std::ranges::sort(model.training_hashes);
   // The first nodes of an atlas look like the whole of a smaller one.
   if (!plan.nodes.empty() && tables::is_numbered(model.node_labels)) {
     model.lists_every_node = false;
@@ -73,14 +71,11 @@ void contrast_scores(Validation& validation) {
 }
 
 workflows::CpmInputs read_network(const workflows::SavedModel& model, Cohort& cohort) {
-  // The model is not yet in its place, so no error should name its file.
-  workflows::SavedModel unnamed = model;
-  unnamed.file.clear();
   workflows::CpmInputs inputs = read_chosen(cohort, [&](workflows::CpmInputOptions options) {
     options.missing = workflows::MissingEdges::drop_subjects;
     options.node_table.clear();
     options.network_column.clear();
-    return workflows::read_for_model(unnamed, options, cohort.plan.same_atlas);
+    return workflows::read_for_model(model, options, cohort.plan.same_atlas);
   });
   cohort.files.insert(cohort.files.end(), inputs.files.begin(), inputs.files.end());
   refuse_overlap(model, inputs, cohort);
@@ -96,6 +91,14 @@ Validation validate(const Results& results, const workflows::CpmInputs& inputs,
     validation.tests.push_back(test_strength(validation, score, results.plan));
   }
   contrast_scores(validation);
+  for (const Measure& measure : cohort.motion) {
+    const arma::vec motion = cohort.analyzed_values(measure);
+    const arma::vec known = motion(arma::find_finite(motion));
+    if (known.n_elem < 5 || arma::range(known) == 0) continue;
+    const stats::CorrelationTest test = stats::correlate(motion, validation.strengths, {},
+                                                         {.method = stats::Correlation::spearman});
+    if (!validation.motion || test.p < validation.motion->p) validation.motion = test;
+  }
   return validation;
 }
 
@@ -131,12 +134,12 @@ void describe_cohort(const Cohort& cohort, Results& results) {
 }  // namespace
 
 ValidationEdges read_validation(const Plan& plan, std::vector<Cohort>& cohorts,
-                                const CpmAnalysis& cpm, const std::filesystem::path& model_file) {
+                                const CpmAnalysis& cpm) {
   if (cpm.result.models[plan.tail].consensus_edges.is_empty()) return {};
-  ValidationEdges edges = {network_model(plan, cpm, model_file)};
+  const workflows::SavedModel model = network_model(plan, cpm);
+  ValidationEdges edges;
   for (std::size_t k = 1; k < cohorts.size(); ++k) {
-    edges.inputs.push_back(
-        in_cohort(cohorts[k].plan, [&] { return read_network(edges.model, cohorts[k]); }));
+    edges.push_back(in_cohort(cohorts[k].plan, [&] { return read_network(model, cohorts[k]); }));
   }
   return edges;
 }
@@ -157,13 +160,10 @@ Results test_network(const Plan& plan, const std::vector<Cohort>& cohorts, const
   }
   results.network.brodmann_areas =
       read_brodmann_areas(plan.cohorts[0].inputs.node_table, cpm.inputs.node_labels);
-  for (std::size_t k = 0; k < edges.inputs.size(); ++k) {
+  for (std::size_t k = 0; k < edges.size(); ++k) {
     const Cohort& cohort = cohorts[k + 1];
-    in_cohort(cohort.plan, [&] {
-      // Only now are the discovery's scores on disk, which show a renamed copy of its table.
-      refuse_overlap(edges.model, edges.inputs[k], cohort);
-      results.validations.push_back(validate(results, edges.inputs[k], cohort));
-    });
+    results.validations.push_back(
+        in_cohort(cohort.plan, [&] { return validate(results, edges[k], cohort); }));
   }
   if (!results.validations.empty()) correct_for_tests(results.validations);
   for (const Cohort& cohort : cohorts) describe_cohort(cohort, results);

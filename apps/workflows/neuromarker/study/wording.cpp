@@ -20,6 +20,51 @@ std::string score_words(const std::string& name) {
   return name == weber_name ? "the Weber fraction" : name;
 }
 
+/// What goes with a stronger network of this tail.
+std::string direction_words(const Cohort& cohort, const std::string& score, std::size_t tail) {
+  const char* side = tail == 0 ? "higher" : "lower";
+  const char* meaning = tail == 0 ? "worse" : "better";
+  if (score == weber_name)
+    return fmt::format("a {} Weber fraction, which is a {} sense of number", side, meaning);
+  if (!higher_is_worse(cohort, score)) return fmt::format("{} {}", side, score);
+  return fmt::format("a {} inverse efficiency score in {}, which is {} performance", side, score,
+                     meaning);
+}
+
+std::string discovery_sentence(const Results& results, std::size_t tail) {
+  const stats::CpmModelResult& model = results.cpm.result.models[tail];
+  const std::string& score = results.cpm.target.name;
+  const bool found = results.cpm.verdict(tail) == "above chance";
+  return fmt::format(
+      "In {}, the {} network {} {} (r = {}, {}){}. {} {}.", results.cohorts[0].plan.name,
+      model.name, found ? "predicts" : "was not found to predict", score_words(score),
+      fixed(model.r, 3), p_clause(model.p), workflows::reservations(results.cpm, tail),
+      found ? "A stronger network goes with" : "Its edges were chosen for being stronger with",
+      direction_words(results.cohorts[0], score, tail));
+}
+
+std::string validation_sentence(const Validation& validation, const StrengthTest& test,
+                                std::size_t tail) {
+  const char* sign = tail == 0 ? "" : " for minus its strength";
+  if (test.correlation.r < 0 && test.correlation.p < 0.05) {
+    return fmt::format(
+        "In {}, a stronger {} network goes the other way, with {} (r = {}{}, two-sided {}). That "
+        "confirms the discovery only if higher means the opposite in this score.",
+        validation.cohort.plan.name, stats::cpm_model_names[tail],
+        direction_words(validation.cohort, test.score, 1 - tail), fixed(test.correlation.r, 3),
+        sign, p_clause(test.correlation.p));
+  }
+  const bool moves = test.above_chance() && validation.motion && validation.motion->p < 0.05;
+  return fmt::format(
+      "In {}, a stronger {} network {} {} (r = {}{}, {}){}.", validation.cohort.plan.name,
+      stats::cpm_model_names[tail], test.above_chance() ? "predicts" : "was not found to predict",
+      direction_words(validation.cohort, test.score, tail), fixed(test.correlation.r, 3), sign,
+      p_clause(test.p_shuffle),
+      moves ? fmt::format(", but the strength follows head motion (Spearman r = {}, {})",
+                          fixed(validation.motion->r, 2), p_clause(validation.motion->p))
+            : "");
+}
+
 std::string step_title(Fate fate, const Plan& plan) {
   switch (fate) {
     case Fate::named:
@@ -88,6 +133,15 @@ std::string outlier_methods(const Plan& plan) {
 
 }  // namespace
 
+bool higher_is_worse(const Cohort& cohort, const std::string& score) {
+  return score == weber_name ||
+         std::ranges::count(cohort.plan.efficiency, score, &EfficiencyColumns::name) > 0;
+}
+
+std::string score_axis(const Cohort& cohort, const std::string& score, const std::string& label) {
+  return label + (higher_is_worse(cohort, score) ? " (higher is worse)" : "");
+}
+
 app::TextTable flow_table(const Results& results) {
   app::TextTable table = {{"Participants"}, {{"Listed"}}};
   for (const Cohort& cohort : results.cohorts) {
@@ -138,26 +192,21 @@ app::TextTable validation_table(const Results& results) {
 }
 
 std::vector<std::string> conclusions(const Results& results) {
-  const stats::CpmModelResult& model = results.cpm.result.models[results.plan.tail];
-  std::vector<std::string> sentences = {fmt::format(
-      "In {}, the {} network {} {} (r = {}, {}). Every fold chose {} of its edges.",
-      results.cohorts[0].plan.name, model.name,
-      results.discovered() ? "predicts" : "was not found to predict",
-      score_words(results.cpm.target.name), fixed(model.r, 3), p_clause(model.p),
-      results.network.nodes == 0 ? "none" : app::grouped(results.network.edges.n_rows))};
+  const std::size_t chosen = results.plan.tail;
+  std::vector<std::string> sentences = {
+      fmt::format("{} Every fold chose {} of its edges.", discovery_sentence(results, chosen),
+                  results.network.nodes == 0 ? "none" : app::grouped(results.network.edges.n_rows)),
+      discovery_sentence(results, 1 - chosen)};
   for (const Validation& validation : results.validations) {
-    const std::string& cohort = validation.cohort.plan.name;
     for (const StrengthTest& test : validation.tests) {
-      sentences.push_back(fmt::format("In {}, its strength {} {} (r = {}, {}).", cohort,
-                                      test.above_chance() ? "predicts" : "was not found to predict",
-                                      score_words(test.score), fixed(test.correlation.r, 3),
-                                      p_clause(test.p_shuffle)));
+      sentences.push_back(validation_sentence(validation, test, chosen));
     }
     for (const auto& [first, second, steiger] : validation.contrasts) {
-      sentences.push_back(fmt::format(
-          "Its correlations with {} and with {} {} (Steiger's z = {}, {}).", score_words(first),
-          score_words(second), steiger.p < 0.05 ? "differ" : "were not found to differ",
-          fixed(steiger.z, 2), p_clause(steiger.p)));
+      sentences.push_back(
+          fmt::format("The strength's correlations with {} and with {} {} (Steiger's z = {}, {}).",
+                      score_words(first), score_words(second),
+                      steiger.p < 0.05 ? "differ" : "were not found to differ", fixed(steiger.z, 2),
+                      p_clause(steiger.p)));
     }
   }
   return sentences;

@@ -1,6 +1,7 @@
 #include "workflows/neuromarker/task/design.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include <fmt/format.h>
@@ -15,6 +16,14 @@ stats::QuestOptions quest_on_paper_ratios() {
                       .scale = stats::IntensityScale::ratio,
                       .levels = {"neuromarker"}})
       .options();
+}
+
+double share_without_estimate(std::size_t test_trials) {
+  constexpr double papers_mean_weber = 0.25;
+  const stats::QuestSimulation observers = {.threshold = std::log10(papers_mean_weber),
+                                            .trials = std::min<std::size_t>(test_trials, 100),
+                                            .runs = 200};
+  return 1.0 * stats::simulate_quest(observers, quest_on_paper_ratios()).flagged / observers.runs;
 }
 
 TaskDesign::TaskDesign(TaskSettings settings)

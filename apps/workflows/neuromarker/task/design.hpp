@@ -22,12 +22,17 @@ struct TaskSettings {
   /// Unset gives each kind to half of the trials.
   std::optional<stimuli::Equated> equated = stimuli::Equated::dot_size;
   std::uint64_t seed = default_seed;
+  /// For blue and for yellow, in lower case: the keys that lie where a US keyboard has these.
+  std::array<std::string, 2> keys = {"f", "j"};
 
   [[nodiscard]] std::size_t all_trials() const { return practice_trials + test_trials; }
 };
 
 /// Those of `numerus weber fit --method quest`, with a level for each of the paper's ratios.
 [[nodiscard]] stats::QuestOptions quest_on_paper_ratios();
+
+/// The share of typical participants whose answers to so many trials would give no estimate.
+[[nodiscard]] double share_without_estimate(std::size_t test_trials);
 
 struct DotTrial {
   std::size_t number = 0;   ///< From 1, over practice and test.

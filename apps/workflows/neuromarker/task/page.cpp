@@ -54,11 +54,14 @@ const element = (id) => document.getElementById(id);
 const nextFrame = () => new Promise(requestAnimationFrame);
 let session;
 
+// Keys go by where they lie, and not by what they type, which depends on the keyboard's layout.
+const codeOf = (key) => (/\d/.test(key) ? "Digit" : "Key") + key.toUpperCase();
+
 // Resolves with the first press of one of the keys, and its time, unless canceled first.
 function keyPress(keys, signal) {
   return new Promise((resolve) => {
     addEventListener("keydown", function listen(event) {
-      const key = event.key.toLowerCase();
+      const key = event.code.replace("Numpad", "Digit");
       if (!keys.includes(key) || event.ctrlKey || event.metaKey || event.altKey) return;
       event.preventDefault();
       if (event.repeat) return;
@@ -74,9 +77,11 @@ async function call(name, body = {}) {
     reply = await fetch(name, {method: "POST", body: JSON.stringify(body),
                                headers: {"Content-Type": "application/json"}});
   } catch {
-    throw new Error("Numerus has stopped. The earlier answers are saved, and --resume continues.");
+    throw new Error("Numerus has stopped. The earlier answers are saved.\n" +
+                    "Run it again with --resume, and go on here.");
   }
-  const content = await reply.json().catch(() => ({error: "This address is an earlier session's."}));
+  const content = await reply.json().catch(
+      () => ({error: "This address is an earlier session's. Open the one that Numerus printed."}));
   if (reply.ok) return content;
   throw Object.assign(new Error(content.error), {outOfTurn: reply.status === 409});
 }
@@ -93,7 +98,7 @@ function showScreen(name, {title = "", text = "", keys = false, prompt = ""} = {
 
 async function waitForSpace(name, content) {
   showScreen(name, {...content, prompt: "Press the space bar to go on."});
-  await keyPress([" "]);
+  await keyPress(["Space"]);
 }
 
 // A unit of the field is a CSS pixel, or less in a window that would cut dots off.
@@ -138,13 +143,13 @@ async function present(trial) {
   showScreen("fixation", {title: "+"});
   const onset = await frameNearest(performance.now() + session.fixation_ms);
   drawDots(trial);
-  const pressed = keyPress(Object.values(session.keys), signal);
+  const pressed = keyPress(Object.values(session.keys).map(codeOf), signal);
   const offset = await frameNearest(onset + session.display_ms);
   showScreen("question");
   const press = hidden ? null : await withReminder(pressed);
   trialOver.abort();
   return press && {trial: trial.trial, showing: trial.showing,
-                   response: press.key === session.keys.blue ? "blue" : "yellow",
+                   response: press.key === codeOf(session.keys.blue) ? "blue" : "yellow",
                    rt_ms: Math.max(0, press.time - onset), display_ms: offset - onset};
 }
 
@@ -193,7 +198,12 @@ async function runTrials() {
       await waitForSpace("paused", {title: "Paused", text: "The page was hidden.", keys: true});
       continue;
     }
-    const {correct} = await save(answer);
+    const {correct, too_early} = await save(answer);
+    if (too_early) {
+      showScreen("feedback", {title: "Too early", text: "Wait until you see the dots."});
+      await new Promise((resolve) => setTimeout(resolve, 2 * feedbackMs));
+      continue;
+    }
     session.answered = answer.trial;
     if (session.answered > session.practice_trials) continue;
     showScreen("feedback", {title: correct ? "Right" : "Wrong"});
@@ -205,9 +215,13 @@ async function runTrials() {
 async function loadSession() {
   session = await call("session");
   element("participant").textContent = `Participant ${session.participant}`;
+  // Only some browsers tell what is printed on a key.
+  const printed = await navigator.keyboard?.getLayoutMap().catch(() => null);
   for (const [name, color] of Object.entries(colors)) {
+    const key = session.keys[name];
+    const label = /\d/.test(key) ? key : printed?.get(codeOf(key)) ?? key;
     element(name).querySelector("i").style.background = color;
-    element(name).querySelector("kbd").textContent = session.keys[name].toUpperCase();
+    element(name).querySelector("kbd").textContent = label.toUpperCase();
   }
 }
 
@@ -218,7 +232,8 @@ async function main() {
       await runTrials();
       return showScreen("done", {title: "Thank you", text: "All of your answers are saved."});
     } catch (error) {
-      await showError(error);
+      // After --resume or in a second tab, the instructions lead back to the right trial.
+      if (!error.outOfTurn) await showError(error);
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <mutex>
 #include <random>
+#include <regex>
 #include <thread>
 
 #include <fmt/format.h>
@@ -92,8 +93,16 @@ class TaskServer {
       const int yes = 1;
       setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
     });
-    port_ = options_.port == 0 ? server_.bind_to_any_port(loopback) : options_.port;
-    if (port_ > 0 && (options_.port == 0 || server_.bind_to_port(loopback, port_))) return;
+    port_ = options_.port;
+    // The earlier address brings a tab that is still open back to life.
+    if (std::smatch earlier; std::regex_search(session_.address(), earlier,
+                                               std::regex(R"(:(\d{4,5})(/[0-9a-f]{16}/)$)"))) {
+      path_ = earlier[2];
+      if (port_ == 0) port_ = std::stoi(earlier[1]);
+    }
+    if (port_ > 0 && server_.bind_to_port(loopback, port_)) return;
+    if (options_.port == 0) port_ = server_.bind_to_any_port(loopback);
+    if (options_.port == 0 && port_ > 0) return;
     throw InputError({.cause = fmt::format("cannot listen on {}:{}", loopback, options_.port),
                       .remedy = "If another program has that port, leave out --port."});
   }
@@ -145,7 +154,7 @@ class TaskServer {
              {"fixation_ms", settings.fixation_ms},
              {"width", field.width},
              {"height", field.height},
-             {"keys", {{"blue", options_.keys[0]}, {"yellow", options_.keys[1]}}}}};
+             {"keys", {{"blue", settings.keys[0]}, {"yellow", settings.keys[1]}}}}};
   }
 
   Reply begin_trial() {
@@ -173,11 +182,12 @@ class TaskServer {
       return refusal(out_of_turn, "That display awaits no answer.");
     }
     try {
-      const bool correct = session_.record(
+      const std::optional<bool> correct = session_.record(
           {response == "blue", field("rt_ms").get<double>(), field("display_ms").get<double>()});
+      if (!correct) return {ok, {{"too_early", true}}};
       finished_ = session_.design().finished();
       options_.on_answer();
-      return {ok, {{"correct", correct}}};
+      return {ok, {{"correct", *correct}}};
     } catch (const std::runtime_error& error) {
       return refusal(not_saved, error.what());
     }
@@ -197,6 +207,7 @@ class TaskServer {
 void serve_task(TaskSession& session, const TaskServerOptions& options) {
   app::catch_interrupts();
   TaskServer server(session, options);
+  session.set_address(server.address());
   options.on_ready(server.address());
   server.run();
 }

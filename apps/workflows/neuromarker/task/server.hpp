@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <string>
 
@@ -9,8 +8,7 @@
 namespace numerus::neuromarker {
 
 struct TaskServerOptions {
-  int port = 0;                     ///< Zero takes a free one.
-  std::array<std::string, 2> keys;  ///< In lower case, for blue and for yellow.
+  int port = 0;  ///< Zero takes that of the interrupted session, or else a free one.
   /// Gets the page's address once it can be opened.
   std::function<void(const std::string&)> on_ready;
   /// Called after each saved answer, one call at a time.

@@ -17,6 +17,9 @@ struct DotAnswer {
   double display_ms = 0;
 };
 
+/// Nobody compares dots this fast. Such a press was under way before they appeared.
+inline constexpr double fastest_answer_ms = 150;
+
 /// One participant's trials and their file, FOLDER/ID_dots.tsv, which exists from the first answer.
 class TaskSession {
  public:
@@ -30,22 +33,37 @@ class TaskSession {
   /// The trial that awaits an answer, if any.
   [[nodiscard]] const std::optional<DotTrial>& shown() const { return shown_; }
 
+  /// The address at which the page was last served; empty for a new session.
+  [[nodiscard]] const std::string& address() const { return address_; }
+  void set_address(std::string address);
+
   /// Begins the next trial, or begins the unanswered one again.
   const DotTrial& show();
   /// Puts the answer to shown() on disk, and returns whether it was right. If that throws
   /// InputError, nothing has changed and it can be tried again.
-  bool record(const DotAnswer& answer);
+  ///
+  /// A press that came too early is only counted, and returns nothing: the trial is to be shown
+  /// again.
+  std::optional<bool> record(const DotAnswer& answer);
 
  private:
+  void save_state() const;
+  void load_state();
   void refuse_earlier_file() const;
   void replay();
 
   TaskDesign design_;
   std::filesystem::path file_;
   std::filesystem::path lock_file_;
+  std::filesystem::path state_file_;  ///< What a new process needs beyond the answers.
   std::optional<app::FileLock> lock_;
   std::string saved_;  ///< What the file holds.
+  int version_;
+  std::string address_;
   std::optional<DotTrial> shown_;
+  // Of the next trial, so far.
+  std::size_t showings_ = 0;
+  std::size_t early_presses_ = 0;
 };
 
 }  // namespace numerus::neuromarker

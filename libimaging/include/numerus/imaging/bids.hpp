@@ -18,6 +18,9 @@ struct BidsName {
 
   /// The value of an entity; empty if the name lacks it.
   [[nodiscard]] std::string value(std::string_view key) const;
+  /// The template that `key` names, with its cohort, as in MNIInfant+1: each is a template of its
+  /// own.
+  [[nodiscard]] std::string space(std::string_view key = "space") const;
   /// Replaces the value, or adds the entity at the end.
   BidsName& set(const std::string& key, const std::string& value);
   [[nodiscard]] BidsName without(const std::vector<std::string_view>& keys) const;

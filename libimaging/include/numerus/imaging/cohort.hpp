@@ -13,7 +13,8 @@ enum class CohortLayout { fmriprep, hcp, raw };
 
 /// A scan and the files that its pipeline left beside it. A file that is not there is empty.
 struct CohortRun {
-  /// Entities as fMRIPrep would give them. HCP's rfMRI_REST1_LR is ses-REST1_task-rest_dir-LR.
+  /// Entities as fMRIPrep would give them. HCP's rfMRI_REST1_LR is ses-REST1_task-rest_dir-LR,
+  /// or in the folder of a visit, such as HCA6000001_V1_MR, ses-V1_task-rest_dir-LR_run-1.
   BidsName name;
   std::filesystem::path bold;
   std::filesystem::path mask;
@@ -36,15 +37,18 @@ struct RunSet {
 };
 
 struct CohortSubject {
-  std::string label;  ///< Without "sub-".
+  std::string label;                           ///< Without "sub-".
+  std::vector<std::filesystem::path> folders;  ///< Several where each visit has its own.
   std::vector<RunSet> run_sets;
+  std::vector<BidsName> filtered_out;  ///< Sets that have scans, none of which passed the filter.
   std::string problem;  ///< Why the subject's folder could not be listed; usually empty.
 };
 
 /// An empty list lets everything through. Labels may carry their prefix, as in sub-01.
 struct CohortFilter {
   std::vector<std::string> participants, sessions, tasks;
-  /// Any other entity, such as space, res, acq or run, with the values to let through.
+  /// Any other entity, such as space, res, acq or run, with the values to let through. "none"
+  /// stands for a name without it.
   std::map<std::string, std::vector<std::string>> entities;
   bool cifti = false;           ///< Take dtseries files in place of volumes.
   bool raw = false;             ///< Take raw scans even if there are preprocessed ones.
@@ -58,9 +62,11 @@ struct Cohort {
   CohortLayout layout = CohortLayout::fmriprep;
   std::filesystem::path root;                ///< The folder that holds the subjects' folders.
   std::filesystem::path participants_table;  ///< Empty if the dataset has none.
-  /// The version of the scans that was chosen for all: space and desc, and reg for HCP surfaces.
+  /// The version of the scans that was chosen for all: space and desc, reg for HCP surfaces,
+  /// and any entity of a pipeline's own, such as hash.
   BidsName variant;
   std::vector<CohortSubject> subjects;  ///< In natural order; some may have no runs.
+  std::vector<std::string> notes;
 };
 
 /// Lists the preprocessed scans in fMRIPrep's output, of any version, or in the HCP layout, or

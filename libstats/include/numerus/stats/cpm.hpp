@@ -42,17 +42,17 @@ struct CpmOptions {
   std::vector<double> ridge_penalties = {1};
 
   /// Subjects x confounds, with a 0/1 column for each level of a category. Edges are then chosen by
-  /// partial correlation, and the partial r is tested.
+  /// partial correlation, each model is fitted beside the confounds, and the partial r is tested. A
+  /// prediction still needs only edges.
   arma::mat confounds;
   /// A label for each subject; those who share one, such as relatives, are never split by a fold.
-  /// With groups or confounds, null scores come from random signs in place of permutation.
   arma::uvec groups;
 
   /// Subjects x repeats: the fold that holds each subject out, under any labels. See
   /// random_folds(). Empty leaves out one subject, or one group. Folds stay fixed in the test.
   arma::umat folds;
-  /// Set this if the folds were stratified by the score. Null scores are not, so their training
-  /// means vary more, and the test must take that mean off each prediction.
+  /// Set this if the folds may have been chosen with the scores in view. Null scores then keep the
+  /// balance of the folds, as they always do for two classes.
   bool folds_balance_scores = false;
 
   /// Each one repeats selection and fitting in every fold. Zero skips the test.
@@ -71,14 +71,24 @@ struct CpmOptions {
   /// Zero uses every core. The result is the same for any count.
   unsigned threads = 0;
   Progress progress;
-
-  /// Whether null scores come from random signs, in place of permutation.
-  [[nodiscard]] bool flips_signs() const { return !confounds.is_empty() || !groups.is_empty(); }
 };
 
-/// What the permutations test: the partial r where there are confounds, and the area under the ROC
-/// curve for a score of two values among unrelated subjects.
+/// What the permutations test: the partial r where there are confounds, and otherwise the area
+/// under the ROC curve for a score of two values.
 enum class CpmStatistic { r, partial_r, auc };
+
+/// How the scores that a test compares with were made.
+struct CpmNull {
+  /// The confounds' fit plus the residuals under random signs, where there are confounds or groups
+  /// and the score has over two values. Otherwise the scores change places among the subjects.
+  bool flips_signs = false;
+  /// Whether each fold keeps its share of the classes, or its mean score. No null scores can suit
+  /// the folds of every repeat, so they are run in the first alone, and p errs a little high.
+  bool keeps_folds = false;
+  /// Groups can rule that out. The training means of null scores then vary more than the observed
+  /// ones, so each is taken off its predictions before they are tested.
+  bool centers_folds = false;
+};
 
 /// Predictions against scores. With repeats, each figure is a mean over the repeats.
 struct CpmFit {
@@ -115,16 +125,27 @@ struct CpmModelResult : CpmFit {
   arma::uvec consensus_edges;
   /// Folds that chose no edge, and so predicted their training mean.
   arma::uword empty_folds = 0;
-  /// Fitted to all subjects on the consensus edges, for use on a new cohort. Ridge has no slopes,
-  /// but a weight for the raw value of each consensus edge.
+  /// Fitted to all subjects on the consensus edges. Ridge has no slopes, but a weight for the raw
+  /// value of each consensus edge. For a new cohort, prefer CpmResult::final_fit.
   Line line;
   arma::vec ridge_weights;
+};
+
+/// The procedure that the folds validated, selection and tuning included, run once on all subjects.
+struct CpmFinalFit {
+  double threshold = undefined;
+  double ridge_penalty = undefined;
+  std::array<arma::uvec, 2> edges;  ///< Positive and negative, counted from 0 and ascending.
+  std::vector<Line> lines;          ///< One for each model. That of ridge has only an intercept.
+  arma::vec ridge_weights;          ///< For the raw value of each edge, the positive ones first.
 };
 
 struct CpmResult {
   /// Those of cpm_model_names, then joint and ridge if they were asked for.
   std::vector<CpmModelResult> models;
   CpmStatistic tested = CpmStatistic::r;
+  CpmNull null;
+  CpmFinalFit final_fit;
   /// Subjects x repeats: the mean score of each one's training set, which parts two classes.
   arma::mat baselines;
   /// A line on the confounds alone, in the same folds; empty without confounds.

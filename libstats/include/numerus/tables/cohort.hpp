@@ -23,12 +23,15 @@ struct CohortFiles {
   std::string participants_table;
   std::string nodes_table;
   std::vector<LeftOut> excluded;
+  std::vector<std::string> notes;
 };
 
 /// Lists files and folders. Where names follow BIDS, as those of `numerus fmri run` and XCP-D do,
-/// only connectomes (or time series) count, and only those that meet every KEY=VALUE of `filters`.
+/// only connectomes (or time series) count, and only those that have one of the values that
+/// `filters` lists for each KEY=VALUE.
 ///
-/// Throws InputError if none is found, or they mix tasks, atlases, measures or settings.
+/// Throws InputError if none is found, or they mix tasks, settings or any kind of processing that
+/// `filters` does not list.
 [[nodiscard]] CohortFiles find_cohort_files(const std::vector<std::string>& paths, bool timeseries,
                                             const std::vector<std::string>& filters = {});
 
@@ -45,14 +48,15 @@ struct Roster {
   std::vector<Member> members;  ///< By ID, or as in the stack.
   std::vector<LeftOut> left_out;
   std::size_t unmatched_rows = 0;
+  bool has_ids = true;  ///< False where the members are only counted from 1.
   std::vector<std::string> notes;
 };
 
 struct MatchOptions {
   std::string id = "participant_id";  ///< The table's column of IDs.
   std::string id_pattern;             ///< See match_files().
-  /// A label, "average" or "each"; needed if anyone has several. A table's column session_id then
-  /// picks the row.
+  /// A label, "average" or "each"; needed if anyone has several. Where the table says which session
+  /// a row is of, a scan only takes the row of its own.
   std::string session;
 };
 

@@ -65,6 +65,9 @@ struct Connectomes {
 /// The files of one subject: sessions, each of one or more runs.
 using SubjectFiles = std::vector<std::vector<std::string>>;
 
+/// XCP-D's list of censored frames beside a time series; empty if there is none.
+[[nodiscard]] std::string outliers_file(const std::string& series_file);
+
 /// Reads a matrix or time series from each file. Runs are averaged as z, and then sessions.
 ///
 /// Throws InputError if the files differ in their nodes, or a matrix is not symmetric.

@@ -40,6 +40,19 @@ class ByteReader {
   std::unique_ptr<State> state_;
 };
 
+/// While one exists, each ByteReader of the process notes the state in which it first met its file.
+class ReadWatch {
+ public:
+  ReadWatch();
+  ReadWatch(const ReadWatch&) = delete;
+  ReadWatch& operator=(const ReadWatch&) = delete;
+  ~ReadWatch();
+
+  /// Throws InputError if the file was read under the watch, and has been written or replaced
+  /// since.
+  static void check_unchanged(const std::filesystem::path& file);
+};
+
 /// All of a file, inflated if it is gzipped.
 [[nodiscard]] std::string read_file(const std::filesystem::path& file);
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace numerus::tables {
@@ -13,6 +15,32 @@ namespace numerus::tables {
 /// where that stays one to one.
 [[nodiscard]] std::vector<std::optional<std::size_t>> match_ids(
     const std::vector<std::string>& ids, const std::vector<std::string>& known);
+
+/// An ID as match_ids() compares it at its loosest.
+[[nodiscard]] std::string loose_id(const std::string& id);
+
+/// An ID that may name one visit of a person, as HCA6000001_V1_MR and sub-01_ses-2 do.
+struct VisitId {
+  std::string person;
+  std::string session;  ///< Empty if it names none.
+};
+[[nodiscard]] VisitId split_visit(const std::string& id);
+
+/// Equal for the spellings of one session, such as ses-01 and 1, or year_2 and ses-Year2.
+[[nodiscard]] std::string session_key(std::string_view label);
+
+/// What the KEY of a part KEY-VALUE says of a scan. Only repeats may be averaged unasked.
+enum class EntityRole {
+  identity,        ///< Whose scan it is, and when and of what: sub, ses, task.
+  repeat,          ///< run, dir.
+  protocol,        ///< Another acquisition: acq, ce.
+  reconstruction,  ///< One acquisition, as it was saved or sampled: rec, echo, part, res, den.
+  processing,      ///< One acquisition, as some program made it: every other key.
+};
+[[nodiscard]] EntityRole role_of(std::string_view key);
+
+/// Every part KEY-VALUE of a name whose key is a word in lower case.
+[[nodiscard]] std::map<std::string, std::string> bids_entities(const std::string& name);
 
 /// The value of an entity in a BIDS name: "01" for "sub" in sub-01_task-rest_bold.nii.
 [[nodiscard]] std::optional<std::string> bids_entity(const std::string& name,

@@ -5,33 +5,10 @@
 #include "numerus/stats/cpm.hpp"
 #include "numerus/stats/ranks.hpp"
 #include "stats/checks.hpp"
+#include "stats/cpm/scatter.hpp"
 #include "stats/cpm/screen.hpp"
 
 namespace numerus::stats {
-namespace {
-
-struct LeastSquares {
-  arma::vec residuals;
-  double squares;
-  double freedom;
-};
-
-LeastSquares fit_scores(const arma::vec& scores, const arma::mat& predictors) {
-  const TrainingSet everyone(scores.n_elem);
-  const ConfoundBasis basis(Columns(predictors, Correlation::pearson, 1), everyone);
-  Aligned<double> left;
-  basis.residuals(Columns(scores, Correlation::pearson, 1), 0, everyone, left);
-  return {{left.data(), scores.n_elem}, dot(left, left), scores.n_elem - 1.0 - basis.rank()};
-}
-
-arma::mat bend_terms(const arma::vec& confound) {
-  arma::vec normal = mid_ranks(confound) / (confound.n_elem + 1.0);
-  normal.transform([](double share) { return -critical_z(share); });
-  const arma::vec z = (confound - arma::mean(confound)) / arma::stddev(confound);
-  return arma::join_rows(normal, arma::square(normal), arma::abs(normal), arma::square(z));
-}
-
-}  // namespace
 
 ConfoundBasis::ConfoundBasis(const Columns& confounds, const TrainingSet& training)
     : subjects_(training.size()) {
@@ -99,23 +76,44 @@ arma::mat widened(const arma::mat& confounds) {
   return wide;
 }
 
-arma::vec null_residuals(const arma::vec& scores, const arma::mat& confounds) {
-  // Lenient, since terms that are not needed cost only a little power.
-  constexpr double needed_below = 0.2;
-  arma::mat predictors = widened(confounds);
-  LeastSquares fit = fit_scores(scores, predictors);
-  for (arma::uword k = 0; k < confounds.n_cols; ++k) {
-    if (arma::range(confounds.col(k)) == 0 || is_two_class(confounds.col(k))) continue;
-    arma::mat more = arma::join_rows(predictors, bend_terms(confounds.col(k)));
-    LeastSquares better = fit_scores(scores, more);
-    const double terms = fit.freedom - better.freedom;
-    if (terms < 1 || 2 * better.freedom < scores.n_elem) continue;
-    const double f = (fit.squares - better.squares) / terms / (better.squares / better.freedom);
-    if (!(f_tail(f, terms, better.freedom) < needed_below)) continue;
-    predictors = std::move(more);
-    fit = std::move(better);
-  }
-  return fit.residuals;
+arma::mat ConfoundBasis::directions() const {
+  arma::mat columns(subjects_, rank());
+  for (std::size_t k = 0; k < rank(); ++k)
+    columns.col(k) = arma::vec(directions_[k].data(), subjects_);
+  return columns;
+}
+
+arma::mat directions_of(const arma::mat& confounds, arma::uword subjects) {
+  return ConfoundBasis(Columns(confounds, Correlation::pearson, 1), TrainingSet(subjects))
+      .directions();
+}
+
+FoldConfounds::FoldConfounds(const arma::mat& confounds, const Folds& folds, unsigned threads) {
+  if (confounds.is_empty()) return;
+  const arma::mat centered = confounds.each_row() - arma::median(confounds);
+  values = centered.t();
+  means.set_size(count(), folds.count());
+  whitening.set_size(count(), count(), folds.count());
+  const Columns columns(centered, Correlation::pearson, 1);
+  const Scatter whole = Scatter::of(centered);
+  const std::size_t rank = ConfoundBasis(columns, TrainingSet(centered.n_rows)).rank();
+  parallel_for(folds.count(), threads, [&](std::size_t fold, unsigned) {
+    Scatter own = whole.without(centered, folds.members[fold]);
+    std::optional<arma::mat> found = whitening_of(own.products, whole.products, rank);
+    if (!found) {
+      const TrainingSet training(folds, fold);
+      own.means = arma::mean(centered.rows(training.rows()), 0);
+      found = ConfoundBasis(columns, training).whitening();
+    }
+    means.col(fold) = own.means.t();
+    std::ranges::copy(*found, whitening.slice_memptr(fold));
+  });
+}
+
+arma::mat FoldConfounds::directions(std::size_t fold, const TrainingSet& training) const {
+  if (count() == 0) return arma::zeros(training.size(), 0);
+  const arma::mat centered = values.cols(training.rows()).eval().each_col() - means.col(fold);
+  return (arma::mat(whitening.slice_memptr(fold), count(), count()) * centered).t();
 }
 
 }  // namespace numerus::stats

@@ -27,6 +27,9 @@ class ConfoundBasis {
   void residuals(const Columns& columns, std::size_t column, const TrainingSet& training,
                  Aligned<double>& out) const;
 
+  /// Training subjects x rank.
+  [[nodiscard]] arma::mat directions() const;
+
   /// Confounds x confounds: takes a column's cross-products with the confounds' deviations to its
   /// coordinates. Of all orthonormal axes these lie nearest the confounds, so they turn little
   /// from one training set to the next.
@@ -47,10 +50,21 @@ class ConfoundBasis {
 /// Each confound with its centered rank, squared and cubed too, so that a curved effect is removed.
 arma::mat widened(const arma::mat& confounds);
 
-/// What the confounds leave of the scores. They are widened, and any whose effect on the score is
-/// more sharply bent than powers of rank can follow also enters by its square and its normal
-/// score. Such an effect would otherwise be flipped away from the null scores and pass as a
-/// finding.
-arma::vec null_residuals(const arma::vec& scores, const arma::mat& confounds);
+/// ConfoundBasis::directions() of all subjects' raw values.
+arma::mat directions_of(const arma::mat& confounds, arma::uword subjects);
+
+/// The confounds of each fold's training set, for fitting a model beside them.
+class FoldConfounds {
+ public:
+  FoldConfounds(const arma::mat& confounds, const Folds& folds, unsigned threads);
+
+  [[nodiscard]] arma::uword count() const { return values.n_rows; }
+  /// Training subjects x confounds. Times its transpose, it projects on the centered confounds.
+  [[nodiscard]] arma::mat directions(std::size_t fold, const TrainingSet& training) const;
+
+  arma::mat values;      ///< Confounds x subjects, less each one's median.
+  arma::mat means;       ///< Confounds x folds.
+  arma::cube whitening;  ///< A ConfoundBasis::whitening() for each fold.
+};
 
 }  // namespace numerus::stats

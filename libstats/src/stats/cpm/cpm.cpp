@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "stats/checks.hpp"
-#include "stats/cpm/confound_models.hpp"
 #include "stats/cpm/input_checks.hpp"
 #include "stats/cpm/network.hpp"
 #include "stats/cpm/scores.hpp"
@@ -32,9 +31,9 @@ class Analysis {
   Analysis(const arma::mat& edges, const arma::vec& scores, const CpmOptions& options)
       : scores_(scores),
         options_(options),
-        scorer_(scores.n_elem, options.confounds, statistic_for(scores, options),
-                options.folds_balance_scores),
         source_(scores, options),
+        scorer_(scores.n_elem, options.confounds, statistic_for(scores, options),
+                source_.kind().centers_folds),
         sample_{{edges, options.select, options.threads},
                 {options.confounds, options.select, 1},
                 options.groups},
@@ -57,8 +56,10 @@ class Analysis {
   CpmResult run() && {
     for (std::size_t repeat = 0; repeat < repeats_.size(); ++repeat) {
       CrossValidation validation(sample_, repeats_[repeat], options_);
-      const Progress progress = part_of(options_.progress, repeat, 1, repeats_.size());
-      const arma::uword total = source_.count();
+      const Progress progress = repeat < null_repeats()
+                                    ? part_of(options_.progress, repeat, 1, null_repeats())
+                                    : part_of(options_.progress, 1, 0, 1);
+      const arma::uword total = repeat < null_repeats() ? source_.count() : 1;
       const arma::uword batch = groups_of(groups_of(validation.batch_size(), total), total);
       for (arma::uword first = 0; first < total; first += batch) {
         const arma::mat scores = source_.batch(first, std::min(batch, total - first));
@@ -71,6 +72,10 @@ class Analysis {
   }
 
  private:
+  [[nodiscard]] std::size_t null_repeats() const {
+    return source_.kind().keeps_folds ? 1 : repeats_.size();
+  }
+
   void run_batch(CrossValidation& validation, std::size_t repeat, arma::uword first,
                  const arma::mat& scores, const Progress& progress) {
     const Columns columns(scores, options_.select, options_.threads);
@@ -123,16 +128,14 @@ class Analysis {
       lesioned_.row(k) += scorer_.test(validation.predict(scores_, 0, rest, worker), scores_);
     });
     if (options_.confounds.is_empty()) return;
-    const arma::mat predicted =
-        predict_with_confounds(options_.confounds, scores_, folds, selection,
-                               validation.strength_models(), options_.threads);
+    const arma::mat predicted = validation.predict_with_confounds(scores_, selection);
     with_confounds_.resize(scores_.n_elem, repeats_.size(), predicted.n_cols);
     for (arma::uword k = 0; k < predicted.n_cols; ++k)
       with_confounds_.slice(k).col(repeat) = predicted.col(k);
   }
 
   void summarize() {
-    statistics_ /= repeats_.size();
+    result_.null = source_.kind();
     result_.tested = statistic_for(scores_, options_);
     result_.confound_terms = scorer_.confound_terms();
     const auto fit_of = [&](const arma::mat& predicted) {
@@ -141,7 +144,7 @@ class Analysis {
     for (std::size_t k = 0; k < result_.models.size(); ++k) {
       CpmModelResult& model = result_.models[k];
       static_cast<CpmFit&>(model) = fit_of(predicted_.slice(k));
-      model.statistic = statistics_(0, k);
+      model.statistic = statistics_(0, k) / repeats_.size();
       model.lesioned = lesioned_.col(k) / repeats_.size();
       if (k + 1 < with_confounds_.n_slices) {
         model.q2_with_confounds = fit_of(with_confounds_.slice(k + 1)).q2;
@@ -149,16 +152,17 @@ class Analysis {
     }
     if (!with_confounds_.is_empty()) result_.confounds_only = fit_of(with_confounds_.slice(0));
     describe_edges(sample_, scores_, options_, result_);
-    fit_consensus(sample_.edges.values(), scores_, options_, result_);
+    fit_consensus(sample_, scores_, options_, result_);
+    result_.final_fit = fit_everyone(sample_, scores_, options_, result_);
     const arma::uword permutations = statistics_.n_rows - 1;
-    add_permutations(result_, statistics_.tail_rows(permutations),
+    add_permutations(result_, statistics_.tail_rows(permutations) / null_repeats(),
                      edge_maxima_.tail(options_.test_edges ? permutations : 0));
   }
 
   const arma::vec& scores_;
   const CpmOptions& options_;
-  Scorer scorer_;
   ScoreSource source_;
+  Scorer scorer_;
   Sample sample_;
   std::vector<Folds> repeats_;
   TrainingSet everyone_;

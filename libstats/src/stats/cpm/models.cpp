@@ -84,6 +84,16 @@ TailSpread::TailSpread(const StrengthMoments& sums, double subjects, double mean
                  sums.with_score[1] - sums.sum[1] * mean_score},
       noise{1e-14 * sums.squares[0], 1e-14 * sums.squares[1]} {}
 
+void TailSpread::allow_for(const arma::mat& coordinates) {
+  for (arma::uword k = 0; k < coordinates.n_rows; ++k) {
+    between -= coordinates.at(k, 0) * coordinates.at(k, 1);
+    for (arma::uword tail = 0; tail < 2; ++tail) {
+      squares[tail] -= coordinates.at(k, tail) * coordinates.at(k, tail);
+      with_score[tail] -= coordinates.at(k, tail) * coordinates.at(k, 2);
+    }
+  }
+}
+
 std::array<double, 2> TailSpread::slopes(std::size_t model) const {
   if (model == joint_model) {
     if (squares[0] <= noise[0]) return slopes(1);
@@ -100,9 +110,10 @@ std::array<double, 2> TailSpread::slopes(std::size_t model) const {
   return {a * slope, b * slope};
 }
 
-StrengthModels::StrengthModels(const arma::mat& edges, const Folds& folds,
-                               const CpmOptions& options)
-    : folds_(folds),
+StrengthModels::StrengthModels(const arma::mat& edges, const FoldConfounds& confounds,
+                               const Folds& folds, const CpmOptions& options)
+    : confounds_(confounds),
+      folds_(folds),
       count_(options.joint ? joint_model + 1 : joint_model),
       edges_{.values = edges.memptr(), .subjects = edges.n_rows, .folds = folds.count()},
       workers_(thread_count(options.threads)) {
@@ -114,17 +125,23 @@ StrengthModels::StrengthModels(const arma::mat& edges, const Folds& folds,
   }
   edges_.fold_of.assign(folds.fold_of.begin(), folds.fold_of.end());
   edges_.fold_of.resize(padded(edges.n_rows));
+  if (confounds.count() == 0) return;
+  edge_products_.set_size(confounds.count(), edges.n_cols);
+  parallel_for(
+      groups_of(word_bits, edges.n_cols), options.threads, [&](std::size_t panel, unsigned) {
+        const std::size_t first = panel * word_bits;
+        const std::size_t last = std::min<std::size_t>(first + word_bits, edges.n_cols) - 1;
+        const arma::rowvec centers(&edges_.centers[first], last + 1 - first);
+        edge_products_.cols(first, last) =
+            confounds.values * (edges.cols(first, last).eval().each_row() - centers);
+      });
 }
 
-const StrengthSums& StrengthModels::sum(const double* values, double center,
-                                        const Selection& selection, unsigned worker_index) {
-  Worker& worker = workers_[worker_index];
-  worker.values.resize(padded(folds_.subjects()));
-  for (std::size_t i = 0; i < folds_.subjects(); ++i) worker.values[i] = values[i] - center;
+void StrengthModels::sum(const Selection& selection, Worker& worker) const {
   for (std::size_t tail = 0; tail < 2; ++tail) {
     write_terms(selection[tail], folds_.count(), worker.terms[tail], worker.edge_counts[tail]);
   }
-  sum_strengths(edges_, worker.values, worker.terms, worker.sums);
+  sum_strengths(edges_, worker.scores, worker.terms, worker.sums);
   // Edges that were shared and taken off again leave rounding noise where there should be nothing.
   for (std::size_t tail = 0; tail < 2; ++tail) {
     for (std::size_t fold = 0; fold < folds_.count(); ++fold) {
@@ -134,23 +151,104 @@ const StrengthSums& StrengthModels::sum(const double* values, double center,
       for (const std::uint32_t i : folds_.members[fold]) worker.sums.held_out[tail][i] = 0;
     }
   }
-  return worker.sums;
+}
+
+void StrengthModels::add_products(std::uint32_t edge, double weight, double* products) const {
+  const double* own = edge_products_.colptr(edge);
+  for (arma::uword k = 0; k < edge_products_.n_rows; ++k) products[k] += weight * own[k];
+}
+
+void StrengthModels::set_shared_products(Worker& worker) const {
+  worker.shared.zeros(confounds_.count(), 3);
+  worker.shared.col(2) =
+      confounds_.values * arma::vec(worker.scores.data(), folds_.subjects(), false);
+  // With a weight for each fold, the folds have no sum in common.
+  for (std::size_t tail = 0; tail < 2 && edges_.weights.empty(); ++tail) {
+    const StrengthTerms& terms = worker.terms[tail];
+    for (std::size_t row = 0; row < terms.shared; ++row) {
+      add_products(terms.edges[row], 1, worker.shared.colptr(tail));
+    }
+  }
+}
+
+void StrengthModels::set_coordinates(std::size_t fold, double score_sum, Worker& worker) const {
+  const bool weighted = !edges_.weights.empty();
+  const auto weight_of = [&](std::uint32_t edge) {
+    return weighted ? edges_.weights[edge * folds_.count() + fold] : 1;
+  };
+  const arma::uword count = confounds_.count();
+  worker.products = worker.shared;
+  worker.coordinates.zeros(count, 3);
+  for (std::size_t column = 0; column < 3; ++column) {
+    const bool is_strength = column < 2;
+    if (is_strength && worker.edge_counts[column][fold] == 0) continue;
+    double* products = worker.products.colptr(column);
+    if (is_strength) {
+      const StrengthTerms& terms = worker.terms[column];
+      for (std::size_t row = 0; weighted && row < terms.shared; ++row) {
+        add_products(terms.edges[row], weight_of(terms.edges[row]), products);
+      }
+      for (const auto [row, sign] : terms.corrections[fold]) {
+        add_products(terms.edges[row], sign * weight_of(terms.edges[row]), products);
+      }
+    }
+    const Aligned<double>& values = is_strength ? worker.sums.held_out[column] : worker.scores;
+    for (const std::uint32_t subject : folds_.members[fold]) {
+      const double* own = confounds_.values.colptr(subject);
+      for (arma::uword k = 0; k < count; ++k) products[k] -= values[subject] * own[k];
+    }
+    const double sum = is_strength ? worker.sums.training[fold].sum[column] : score_sum;
+    double* coordinates = worker.coordinates.colptr(column);
+    for (arma::uword k = 0; k < count; ++k) {
+      const double centered = products[k] - sum * confounds_.means.at(k, fold);
+      const double* axis = confounds_.whitening.slice_colptr(fold, k);
+      for (arma::uword j = 0; j < count; ++j) coordinates[j] += centered * axis[j];
+    }
+  }
+}
+
+void StrengthModels::predict_with_confounds(std::size_t fold, const TailSpread& spread,
+                                            const Worker& worker, const Predictions& predictions,
+                                            arma::mat& predicted) const {
+  const arma::mat whitening(confounds_.whitening.slice_memptr(fold), confounds_.count(),
+                            confounds_.count());
+  for (arma::uword column = 0; column < predicted.n_cols; ++column) {
+    const auto slopes = column == 0 ? std::array<double, 2>() : spread.slopes(column - 1);
+    const arma::vec weights =
+        whitening.t() * worker.coordinates * arma::vec{-slopes[0], -slopes[1], 1};
+    for (const std::uint32_t subject : folds_.members[fold]) {
+      predicted(subject, column) =
+          predictions.baseline[subject] + spread.rise(slopes, worker.sums, subject) +
+          arma::dot(confounds_.values.col(subject) - confounds_.means.col(fold), weights);
+    }
+  }
 }
 
 void StrengthModels::predict(const double* scores, const Selection& selection,
-                             unsigned worker_index, Predictions& predictions) {
+                             unsigned worker_index, Predictions& predictions,
+                             arma::mat* with_confounds) {
+  Worker& worker = workers_[worker_index];
   const double center = typical_value(scores, folds_.subjects());
-  const StrengthSums& sums = sum(scores, center, selection, worker_index);
-  const Worker& worker = workers_[worker_index];
-  const double total = std::reduce(worker.values.begin(), worker.values.end());
+  worker.scores.resize(padded(folds_.subjects()));
+  for (std::size_t i = 0; i < folds_.subjects(); ++i) worker.scores[i] = scores[i] - center;
+  sum(selection, worker);
+  if (confounds_.count() > 0) set_shared_products(worker);
+  const StrengthSums& sums = worker.sums;
+  const double total = std::reduce(worker.scores.begin(), worker.scores.end());
   predictions.empty_folds.zeros();
   for (std::size_t fold = 0; fold < folds_.count(); ++fold) {
     const std::vector<std::uint32_t>& members = folds_.members[fold];
-    double mean = total;
-    for (const std::uint32_t subject : members) mean -= worker.values[subject];
-    mean /= folds_.training_size(fold);
-    const TailSpread spread(sums.training[fold], folds_.training_size(fold), mean);
+    double score_sum = total;
+    for (const std::uint32_t subject : members) score_sum -= worker.scores[subject];
+    const double mean = score_sum / folds_.training_size(fold);
+    TailSpread spread(sums.training[fold], folds_.training_size(fold), mean);
+    if (confounds_.count() > 0) {
+      set_coordinates(fold, score_sum, worker);
+      spread.allow_for(worker.coordinates);
+    }
     for (const std::uint32_t subject : members) predictions.baseline[subject] = center + mean;
+    if (with_confounds != nullptr)
+      predict_with_confounds(fold, spread, worker, predictions, *with_confounds);
     for (std::size_t model = 0; model < count_; ++model) {
       const std::array<double, 2> slopes = spread.slopes(model);
       for (const std::uint32_t subject : members) {

@@ -18,6 +18,11 @@ inline constexpr std::size_t joint_model = 3;
 struct TailSpread {
   TailSpread(const StrengthMoments& sums, double subjects, double mean_score);
 
+  /// Leaves what the confounds do not explain, given the coordinates on them of the two strengths
+  /// and the score (confounds x 3). By Frisch, Waugh and Lovell, the slopes are then those of a fit
+  /// beside the confounds.
+  void allow_for(const arma::mat& coordinates);
+
   /// By least squares; zero for a strength that is constant.
   [[nodiscard]] std::array<double, 2> slopes(std::size_t model) const;
   /// How far a held-out subject's prediction lies above the mean score.
@@ -35,31 +40,44 @@ struct TailSpread {
 };
 
 /// Fits a line to network strength in each fold: the positive, negative, combined and joint models.
-/// It keeps references to its edges and folds.
+/// It keeps references to its edges, confounds and folds.
 class StrengthModels {
  public:
-  StrengthModels(const arma::mat& edges, const Folds& folds, const CpmOptions& options);
+  StrengthModels(const arma::mat& edges, const FoldConfounds& confounds, const Folds& folds,
+                 const CpmOptions& options);
 
   [[nodiscard]] std::size_t count() const { return count_; }
 
   /// Fills the first count() models of `predictions`, and the baseline and empty folds of all.
+  /// `with_confounds` (subjects x (1 + count())) gets predictions that use the held-out confounds
+  /// too: from them alone, and then with each model.
   void predict(const double* scores, const Selection& selection, unsigned worker,
-               Predictions& predictions);
-  /// Each fold's strengths against `values` - `center`. Valid until the same worker calls again.
-  const StrengthSums& sum(const double* values, double center, const Selection& selection,
-                          unsigned worker);
+               Predictions& predictions, arma::mat* with_confounds = nullptr);
 
  private:
   struct Worker {
-    Aligned<double> values;
+    Aligned<double> scores;
     std::array<std::vector<std::uint32_t>, 2> edge_counts;
     std::array<StrengthTerms, 2> terms;
     StrengthSums sums;
+    // Confounds x 3, of the two strengths and the score.
+    arma::mat shared;       ///< Products over all subjects, of what all folds have in common.
+    arma::mat products;     ///< Centered, over one training set.
+    arma::mat coordinates;  ///< The same, whitened.
   };
 
+  void sum(const Selection& selection, Worker& worker) const;
+  void add_products(std::uint32_t edge, double weight, double* products) const;
+  void set_shared_products(Worker& worker) const;
+  void set_coordinates(std::size_t fold, double score_sum, Worker& worker) const;
+  void predict_with_confounds(std::size_t fold, const TailSpread& spread, const Worker& worker,
+                              const Predictions& predictions, arma::mat& predicted) const;
+
+  const FoldConfounds& confounds_;
   const Folds& folds_;
   std::size_t count_;
   WeightedEdges edges_;
+  arma::mat edge_products_;  ///< Confounds x edges, over all subjects.
   std::vector<Worker> workers_;
 };
 

@@ -8,34 +8,38 @@
 namespace numerus::stats {
 namespace {
 
-void fit_lines(const arma::mat& strengths, const arma::vec& scores, std::size_t count,
-               CpmResult& result) {
-  const arma::rowvec means = arma::mean(strengths);
-  const arma::mat centered = strengths.each_row() - means;
-  StrengthMoments sums = {.with_other_tail = arma::accu(centered.col(0) % centered.col(1))};
+/// Every model on the given edges, beside the confounds. `fit` has its edges and penalty.
+void fit_models(const Sample& sample, const arma::vec& scores, const CpmOptions& options,
+                const CpmResult& result, CpmFinalFit& fit) {
+  const arma::mat& edges = sample.edges.values();
+  const bool standardize = options.standardize_edges;
+  arma::mat values = arma::join_rows(arma::mat(edges.n_rows, 2), scores);
   for (arma::uword tail = 0; tail < 2; ++tail) {
-    sums.squares[tail] = arma::accu(arma::square(centered.col(tail)));
-    sums.with_score[tail] = arma::accu(centered.col(tail) % (scores - arma::mean(scores)));
+    for (const arma::uword edge : fit.edges[tail]) {
+      values.col(tail) += (edges.col(edge) - (standardize ? result.edge_mean[edge] : 0)) /
+                          (standardize ? result.edge_sd[edge] : 1);
+    }
   }
-  for (std::size_t model = 0; model < count; ++model) {
-    const std::array<double, 2> slopes = TailSpread(sums, scores.n_elem, 0).slopes(model);
-    result.models[model].line = {arma::mean(scores) - slopes[0] * means[0] - slopes[1] * means[1],
-                                 slopes};
-  }
-}
-
-/// With the middle one of the folds' penalties.
-void fit_ridge(const arma::mat& edges, const arma::vec& scores, CpmResult& result) {
-  CpmModelResult& model = result.models.back();
-  const std::vector<std::uint32_t> chosen(model.consensus_edges.begin(),
-                                          model.consensus_edges.end());
-  const arma::vec penalties = arma::sort(result.fold_penalties);
+  const arma::rowvec means = arma::mean(values);
+  values.each_row() -= means;
+  const arma::mat confounds = directions_of(sample.confounds.values(), edges.n_rows);
   // On one thread, so that BLAS sums in one order.
   parallel_for(1, 1, [&](std::size_t, unsigned) {
-    const RidgeFit fit(edges, chosen, scores.memptr(), TrainingSet(scores.n_elem),
-                       {penalties[penalties.n_elem / 2]});
-    model.ridge_weights = fit.weights;
-    model.line.intercept = fit.mean_score - arma::dot(fit.means, fit.weights);
+    const arma::mat sums = values.t() * values;
+    TailSpread spread({{}, {sums(0, 0), sums(1, 1)}, {sums(0, 2), sums(1, 2)}, sums(0, 1)},
+                      scores.n_elem, 0);
+    spread.allow_for(confounds.t() * values);
+    for (std::size_t model = 0; model < joint_model + (options.joint ? 1 : 0); ++model) {
+      const std::array<double, 2> slopes = spread.slopes(model);
+      fit.lines.push_back({means[2] - slopes[0] * means[0] - slopes[1] * means[1], slopes});
+    }
+    if (!options.ridge) return;
+    const auto chosen = arma::conv_to<std::vector<std::uint32_t>>::from(
+        arma::join_cols(fit.edges[0], fit.edges[1]));
+    const RidgeFit ridge(edges, chosen, scores.memptr(), TrainingSet(scores.n_elem), confounds,
+                         {fit.ridge_penalty});
+    fit.ridge_weights = ridge.weights;
+    fit.lines.push_back({ridge.mean_score - arma::dot(ridge.means, ridge.weights)});
   });
 }
 
@@ -61,23 +65,34 @@ void describe_edges(const Sample& sample, const arma::vec& scores, const CpmOpti
   });
 }
 
-void fit_consensus(const arma::mat& edges, const arma::vec& scores, const CpmOptions& options,
+void fit_consensus(const Sample& sample, const arma::vec& scores, const CpmOptions& options,
                    CpmResult& result) {
-  const bool standardize = options.standardize_edges;
   const arma::umat everywhere = result.times_chosen == result.fold_count;
-  for (CpmModelResult& model : result.models) {
-    model.consensus_edges = arma::find(arma::any(everywhere, 1));
+  const arma::vec penalties = arma::sort(result.fold_penalties);
+  CpmFinalFit fit = {.ridge_penalty = penalties[penalties.n_elem / 2],
+                     .edges = {arma::find(everywhere.col(0)), arma::find(everywhere.col(1))}};
+  fit_models(sample, scores, options, result, fit);
+  const arma::uvec both = arma::join_cols(fit.edges[0], fit.edges[1]);
+  for (std::size_t k = 0; k < result.models.size(); ++k) {
+    result.models[k].consensus_edges = k < 2 ? fit.edges[k] : arma::uvec(arma::sort(both));
+    result.models[k].line = fit.lines[k];
   }
-  arma::mat strengths(edges.n_rows, 2);
-  for (arma::uword tail = 0; tail < 2; ++tail) {
-    result.models[tail].consensus_edges = arma::find(everywhere.col(tail));
-    for (const arma::uword edge : result.models[tail].consensus_edges) {
-      strengths.col(tail) += (edges.col(edge) - (standardize ? result.edge_mean[edge] : 0)) /
-                             (standardize ? result.edge_sd[edge] : 1);
-    }
-  }
-  fit_lines(strengths, scores, result.models.size() - (options.ridge ? 1 : 0), result);
-  if (options.ridge) fit_ridge(edges, scores, result);
+  if (options.ridge) result.models.back().ridge_weights = fit.ridge_weights(arma::sort_index(both));
+}
+
+CpmFinalFit fit_everyone(const Sample& sample, const arma::vec& scores, const CpmOptions& options,
+                         const CpmResult& result) {
+  const Tuning best = needs_tuning(options)
+                          ? tune_by_folds(sample, scores, options)
+                          : Tuning{{options.thresholds[0]}, {options.ridge_penalties[0]}};
+  const double critical =
+      ConfoundBasis(sample.confounds, TrainingSet(scores.n_elem)).critical(best.thresholds[0]);
+  const arma::vec r = arma::vec(result.edge_r).replace(arma::datum::nan, 0);
+  CpmFinalFit fit = {best.thresholds[0],
+                     options.ridge ? best.penalties[0] : undefined,
+                     {arma::find(r > critical), arma::find(r < -critical)}};
+  fit_models(sample, scores, options, result, fit);
+  return fit;
 }
 
 double largest_edge_statistic(const Selection& selection, std::size_t folds, const Columns& edges,

@@ -13,9 +13,14 @@ namespace numerus::stats {
 void describe_edges(const Sample& sample, const arma::vec& scores, const CpmOptions& options,
                     CpmResult& result);
 
-/// Sets each model's consensus edges, and fits it to them on all subjects.
-void fit_consensus(const arma::mat& edges, const arma::vec& scores, const CpmOptions& options,
+/// Sets each model's consensus edges, and fits it to them on all subjects. Ridge takes the middle
+/// one of the folds' penalties.
+void fit_consensus(const Sample& sample, const arma::vec& scores, const CpmOptions& options,
                    CpmResult& result);
+
+/// Tunes, selects and fits on all subjects, whose edges `result` describes.
+[[nodiscard]] CpmFinalFit fit_everyone(const Sample& sample, const arma::vec& scores,
+                                       const CpmOptions& options, const CpmResult& result);
 
 /// What the test of edges ranks them by: the share of folds that chose one, and where that is 1,
 /// its |r| too. Shares alone cannot do, since even in noise some edge is chosen by every fold.

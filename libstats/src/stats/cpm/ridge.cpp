@@ -14,7 +14,8 @@ arma::vec solve_penalized(arma::mat gram, double penalty, const arma::vec& right
 }  // namespace
 
 RidgeFit::RidgeFit(const arma::mat& edges, std::span<const std::uint32_t> chosen,
-                   const double* scores, const TrainingSet& training, const arma::vec& penalties)
+                   const double* scores, const TrainingSet& training, const arma::mat& confounds,
+                   const arma::vec& penalties)
     : means(chosen.size()), weights(chosen.size(), penalties.n_elem) {
   arma::vec y(training.size());
   for (std::size_t i = 0; i < y.n_elem; ++i) y[i] = scores[training.members[i]];
@@ -34,6 +35,10 @@ RidgeFit::RidgeFit(const arma::mat& edges, std::span<const std::uint32_t> chosen
     std::transform(deviations.data(), &deviations[y.n_elem], z.colptr(k),
                    [scale](double value) { return value * scale; });
   }
+  if (!confounds.is_empty()) {
+    z -= confounds * (confounds.t() * z);
+    y -= confounds * (confounds.t() * y);
+  }
   // The smaller of the two Gram matrices gives the same weights.
   const bool by_subject = z.n_rows < z.n_cols;
   const arma::mat gram = by_subject ? arma::mat(z * z.t()) : arma::mat(z.t() * z);
@@ -44,8 +49,8 @@ RidgeFit::RidgeFit(const arma::mat& edges, std::span<const std::uint32_t> chosen
   }
 }
 
-arma::mat ridge_rises(const arma::mat& edges, const double* scores, const Folds& folds,
-                      const Selection& selection, const arma::mat& penalties) {
+arma::mat ridge_rises(const arma::mat& edges, const double* scores, const FoldConfounds& confounds,
+                      const Folds& folds, const Selection& selection, const arma::mat& penalties) {
   std::vector<std::vector<std::uint32_t>> disputed(folds.count());
   std::vector<std::uint32_t> chosen;
   for (const TailChoice& tail : selection) {
@@ -61,7 +66,9 @@ arma::mat ridge_rises(const arma::mat& edges, const double* scores, const Folds&
   for (std::size_t fold = 0; fold < folds.count(); ++fold) {
     chosen.resize(unanimous);
     chosen.insert(chosen.end(), disputed[fold].begin(), disputed[fold].end());
-    const RidgeFit fit(edges, chosen, scores, TrainingSet(folds, fold), penalties.col(fold));
+    const TrainingSet training(folds, fold);
+    const RidgeFit fit(edges, chosen, scores, training, confounds.directions(fold, training),
+                       penalties.col(fold));
     for (arma::uword column = 0; column < rises.n_cols; ++column) {
       for (std::size_t k = 0; k < chosen.size(); ++k) {
         for (const std::uint32_t subject : folds.members[fold]) {

@@ -1,6 +1,5 @@
 #include "stats/cpm/scores.hpp"
 
-#include <cmath>
 #include <string>
 #include <utility>
 
@@ -29,23 +28,33 @@ void check_permutations(const arma::umat& given, arma::uword subjects) {
 }  // namespace
 
 ScoreSource::ScoreSource(const arma::vec& observed, const CpmOptions& options)
-    : observed_(observed),
-      options_(options),
-      groups_(groups_or_singles(options.groups, observed.n_elem)) {
+    : observed_(observed), options_(options) {
   check_permutations(options.given_permutations, observed.n_elem);
-  if (!options.flips_signs()) return;
+  const bool exchangeable = options.confounds.is_empty() && options.groups.is_empty();
   if (!options.given_permutations.is_empty()) {
+    if (exchangeable) return;
     refuse("scores cannot be permuted among subjects who differ in confounds or share groups",
-           "Leave out the list of permutations. The test then gives the residuals random signs.");
+           "Leave out the list of permutations. The test then makes null scores that suit them.");
   }
-  const arma::vec left = null_residuals(observed, options.confounds);
-  if (arma::norm(left) <= 1e-9 * arma::norm(observed - arma::mean(observed))) {
-    refuse("the confounds account for all of the score, so nothing is left to predict",
-           "Leave out any confound that is the score in another form.");
+  const bool classes = is_two_class(observed);
+  NullDesign design = {options.confounds, groups_or_singles(options.groups, observed.n_elem)};
+  kind_.flips_signs = !exchangeable && !classes;
+  if (!options.folds.is_empty() && (classes || options.folds_balance_scores)) {
+    check_covers(options.folds.n_rows, observed.n_elem, "folds");
+    const std::size_t folds = Folds(options.folds.col(0)).count();
+    const std::size_t groups = design.groups.count();
+    // The means of very small folds would leave little to flip.
+    const bool can_keep =
+        kind_.flips_signs ? 4 * folds <= groups : is_uniform_within(design.groups, observed);
+    if (folds < groups) (can_keep ? kind_.keeps_folds : kind_.centers_folds) = true;
+    if (kind_.keeps_folds) design.folds = options.folds.col(0);
   }
-  // Subjects who share a score and confounds must still tie, whatever the rounding.
-  const double step = std::ldexp(1.0, std::ilogb(arma::stddev(left)) - 36);
-  flipped_ = observed - 2 * step * arma::round(left / step);
+  draw_ = [](RandomStream& random, std::span<double> values) { random.shuffle(values); };
+  if (exchangeable && !kind_.keeps_folds) return;
+  // On one thread, so that BLAS sums in one order.
+  parallel_for(1, 1, [&](std::size_t, unsigned) {
+    draw_ = (kind_.flips_signs ? flipped_residuals : dealt_scores)(observed, design);
+  });
 }
 
 arma::uword ScoreSource::count() const {
@@ -61,11 +70,7 @@ void ScoreSource::rearrange(arma::uword permutation, std::span<double> values) c
     return;
   }
   RandomStream random(options_.seed, "cpm permutation", options_.first_permutation + permutation);
-  if (flipped_.is_empty()) return random.shuffle(values);
-  for (const std::vector<std::uint32_t>& group : groups_.members) {
-    const arma::vec& source = random.below(2) == 0 ? observed_ : flipped_;
-    for (const std::uint32_t subject : group) values[subject] = source[subject];
-  }
+  draw_(random, values);
 }
 
 arma::mat ScoreSource::batch(arma::uword first, arma::uword count) const {

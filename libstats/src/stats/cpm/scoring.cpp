@@ -80,8 +80,7 @@ arma::mat roc_curve(const arma::vec& evidence, const arma::vec& scores) {
 
 CpmStatistic statistic_for(const arma::vec& scores, const CpmOptions& options) {
   if (!options.confounds.is_empty()) return CpmStatistic::partial_r;
-  // Under random signs a score no longer has two values.
-  return is_two_class(scores) && !options.flips_signs() ? CpmStatistic::auc : CpmStatistic::r;
+  return is_two_class(scores) ? CpmStatistic::auc : CpmStatistic::r;
 }
 
 double permutation_p(double observed, const arma::vec& null) {

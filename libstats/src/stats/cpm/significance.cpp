@@ -61,6 +61,7 @@ CpmResult test_predictions(const arma::mat& predicted, const arma::vec& scores,
   CpmResult result = {.tested = statistic_for(scores, options)};
   const Scorer scorer(scores.n_elem, options.confounds, result.tested);
   const ScoreSource source(scores, options);
+  result.null = source.kind();
   const Predictions predictions = {predicted, arma::vec(scores.n_elem, arma::fill::value(cutoff))};
   result.baselines = predictions.baseline;
   result.confound_terms = scorer.confound_terms();

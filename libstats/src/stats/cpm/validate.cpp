@@ -34,9 +34,9 @@ CrossValidation::CrossValidation(const Sample& sample, const Folds& folds,
       folds_(folds),
       options_(options),
       each_penalty_(each_penalty),
-      tunes_(options.thresholds.size() > 1 ||
-             (options.ridge && options.ridge_penalties.size() > 1 && !each_penalty)),
-      models_(sample.edges.values(), folds, options),
+      tunes_(!each_penalty && needs_tuning(options)),
+      confounds_(sample.confounds.values(), folds, options.threads),
+      models_(sample.edges.values(), confounds_, folds, options),
       thresholds_(folds.count(), 1, arma::fill::value(options.thresholds[0])),
       penalties_(folds.count(), 1, arma::fill::value(options.ridge_penalties[0])) {
   const SelectionSetup setup = {sample.edges, sample.confounds, folds,
@@ -82,58 +82,80 @@ const Predictions& CrossValidation::predict(const arma::mat& scores, std::size_t
       each_penalty_ ? arma::repmat(arma::vec(options_.ridge_penalties), 1, folds_.count()).eval()
                     : penalties_.col(tunes_ ? score : 0).t().eval();
   predictions.held_out.tail_cols(penalties.n_rows) =
-      ridge_rises(sample_.edges.values(), scores.colptr(score), folds_, selection, penalties)
+      ridge_rises(sample_.edges.values(), scores.colptr(score), confounds_, folds_, selection,
+                  penalties)
           .each_col() +
       predictions.baseline;
   return predictions;
 }
 
-/// The last model of ridge, joint and combined decides, by its r or partial r over the inner folds.
-/// The first of equals in each list wins.
+arma::mat CrossValidation::predict_with_confounds(const arma::vec& scores,
+                                                  const Selection& selection) {
+  arma::mat predicted(scores.n_elem, 1 + models_.count());
+  // On one thread, so that BLAS sums in one order.
+  parallel_for(1, 1, [&](std::size_t, unsigned) {
+    models_.predict(scores.memptr(), selection, 0, predictions_[0], &predicted);
+  });
+  return predicted;
+}
+
 arma::vec CrossValidation::tune(const Columns& scores, std::size_t fold, const Progress& progress) {
   const arma::uvec rows = TrainingSet(folds_, fold).rows();
   const arma::mat edges = sample_.edges.values().rows(rows);
   const arma::mat confounds =
       sample_.confounds.count() == 0 ? arma::mat() : sample_.confounds.values().rows(rows).eval();
   const arma::uvec groups = sample_.groups.is_empty() ? arma::uvec() : sample_.groups(rows).eval();
-  const arma::mat training_scores = scores.values().rows(rows);
   const Sample sample = {
       {edges, options_.select, options_.threads}, {confounds, options_.select, 1}, groups};
-  const Columns columns(training_scores, options_.select, options_.threads);
-  const arma::uword units = groups_or_singles(groups, rows.n_elem).count();
+  const Tuning best = tune_by_folds(sample, scores.values().rows(rows), options_, progress);
+  thresholds_.row(fold) = best.thresholds;
+  penalties_.row(fold) = best.penalties;
+  return best.thresholds.t();
+}
+
+bool needs_tuning(const CpmOptions& options) {
+  return options.thresholds.size() > 1 || (options.ridge && options.ridge_penalties.size() > 1);
+}
+
+Tuning tune_by_folds(const Sample& sample, const arma::mat& scores, const CpmOptions& options,
+                     const Progress& progress) {
+  const Columns columns(scores, options.select, options.threads);
+  const arma::uword units = groups_or_singles(sample.groups, scores.n_rows).count();
   if (units < 2)
     refuse("a training set has only one group, so it cannot choose among settings",
            "Give one threshold and one penalty.");
-  const Folds folds(
-      random_folds(rows.n_elem, std::min(cpm_inner_folds, units), 1, options_.seed, {groups}));
+  const Folds folds(random_folds(scores.n_rows, std::min(cpm_inner_folds, units), 1, options.seed,
+                                 {sample.groups}));
   check_folds(folds, sample);
-  const Scorer scorer(rows.n_elem, confounds,
+  const arma::mat& confounds = sample.confounds.values();
+  const Scorer scorer(scores.n_rows, confounds,
                       confounds.is_empty() ? CpmStatistic::r : CpmStatistic::partial_r);
 
-  arma::vec best(scores.count(), arma::fill::value(-2));
-  const arma::uword candidates = options_.ridge ? options_.ridge_penalties.size() : 1;
-  for (std::size_t k = 0; k < options_.thresholds.size(); ++k) {
-    CpmOptions options = {.select = options_.select,
-                          .thresholds = {options_.thresholds[k]},
-                          .standardize_edges = options_.standardize_edges,
-                          .joint = options_.joint,
-                          .ridge = options_.ridge,
-                          .ridge_penalties = options_.ridge_penalties,
-                          .threads = options_.threads};
+  Tuning tuning = {arma::rowvec(scores.n_cols), arma::rowvec(scores.n_cols)};
+  arma::vec best(scores.n_cols, arma::fill::value(-2));
+  const arma::uword candidates = options.ridge ? options.ridge_penalties.size() : 1;
+  for (std::size_t k = 0; k < options.thresholds.size(); ++k) {
+    const CpmOptions tried = {.select = options.select,
+                              .thresholds = {options.thresholds[k]},
+                              .standardize_edges = options.standardize_edges,
+                              .joint = options.joint,
+                              .ridge = options.ridge,
+                              .ridge_penalties = options.ridge_penalties,
+                              .threads = options.threads};
     const auto keep_best = [&](std::size_t score, const Selection&, const Predictions& predictions,
                                unsigned) {
-      const arma::rowvec r = scorer.test(predictions, training_scores.col(score)).tail(candidates);
+      const arma::rowvec r = scorer.test(predictions, scores.col(score)).tail(candidates);
       for (arma::uword candidate = 0; candidate < candidates; ++candidate) {
         if (r[candidate] <= best[score] + 1e-9) continue;
         best[score] = r[candidate];
-        thresholds_(fold, score) = options.thresholds[0];
-        penalties_(fold, score) = options.ridge_penalties[candidate];
+        tuning.thresholds[score] = tried.thresholds[0];
+        tuning.penalties[score] = tried.ridge_penalties[candidate];
       }
     };
-    CrossValidation(sample, folds, options, true)
-        .run(columns, keep_best, part_of(progress, k, 1, options_.thresholds.size()));
+    CrossValidation(sample, folds, tried, true)
+        .run(columns, keep_best, part_of(progress, k, 1, options.thresholds.size()));
   }
-  return thresholds_.row(fold).t();
+  return tuning;
 }
 
 }  // namespace numerus::stats

@@ -45,7 +45,9 @@ class CrossValidation {
   }
   [[nodiscard]] arma::vec fold_penalties(std::size_t score) const { return penalties_.col(score); }
 
-  StrengthModels& strength_models() { return models_; }
+  /// Held-out predictions that use the confounds too; see StrengthModels::predict().
+  [[nodiscard]] arma::mat predict_with_confounds(const arma::vec& scores,
+                                                 const Selection& selection);
 
  private:
   arma::vec tune(const Columns& scores, std::size_t fold, const Progress& progress);
@@ -56,11 +58,26 @@ class CrossValidation {
   bool each_penalty_;
   bool tunes_;
   std::unique_ptr<Selector> selector_;
+  FoldConfounds confounds_;
   StrengthModels models_;
   std::vector<Predictions> predictions_;  ///< Per worker.
   arma::mat thresholds_;                  ///< Folds x score vectors, or one column for all.
   arma::mat penalties_;
 };
+
+/// A threshold and a ridge penalty for each score vector.
+struct Tuning {
+  arma::rowvec thresholds;
+  arma::rowvec penalties;
+};
+
+/// Whether the options leave a choice of either.
+[[nodiscard]] bool needs_tuning(const CpmOptions& options);
+
+/// Picks by a cross-validation of `sample`: the last model of ridge, joint and combined decides, by
+/// its r or partial r. The first of equals in each list wins.
+[[nodiscard]] Tuning tune_by_folds(const Sample& sample, const arma::mat& scores,
+                                   const CpmOptions& options, const Progress& progress = {});
 
 /// Throws InputError if a fold splits a group, or leaves too few to train on.
 void check_folds(const Folds& folds, const Sample& sample);

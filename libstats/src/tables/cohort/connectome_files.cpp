@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <filesystem>
 #include <set>
 
 #include <fmt/format.h>
@@ -9,6 +10,8 @@
 #include "numerus/stats/correlation.hpp"
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/connectomes.hpp"
+#include "numerus/tables/ids.hpp"
+#include "numerus/tables/table.hpp"
 #include "numerus/tables/text.hpp"
 #include "numerus/tables/tsv.hpp"
 #include "tables/cells.hpp"
@@ -58,6 +61,24 @@ struct Scan {
   bool skipped_frames = false;
 };
 
+/// XCP-D can fill in the frames that it censors. They are no data, so they are marked as missing.
+void blank_interpolated_frames(const std::string& file, arma::mat& series) {
+  const std::string outliers = outliers_file(file);
+  if (outliers.empty()) return;
+  const Table table = read_table(outliers, {.threads = 1});
+  const arma::uvec censored = arma::find(
+      table.numbers(table.column(table.column_count() > 1 ? "framewise_displacement" : "")));
+  if (series.n_rows + censored.n_elem == table.row_count()) return;
+  if (series.n_rows != table.row_count()) {
+    throw InputError({.file = file,
+                      .cause = fmt::format("it has {}, but {} lists {}, of which {} are outliers",
+                                           counted(series.n_rows, "frame"), outliers,
+                                           table.row_count(), censored.n_elem),
+                      .remedy = "Use the files of one XCP-D run, or its matrices."});
+  }
+  series.rows(censored).fill(arma::datum::nan);
+}
+
 Scan correlate(const std::string& file, Array array, Layout layout) {
   Scan scan = {.labels = std::move(array.column_names), .rows = array.values.n_rows};
   arma::mat& series = array.values;
@@ -66,6 +87,7 @@ Scan correlate(const std::string& file, Array array, Layout layout) {
     scan.labels = std::move(array.row_names);
   }
   check_cohort_size(file, 1, series.n_cols);
+  blank_interpolated_frames(file, series);
   // A censored frame is missing in every node.
   std::vector<arma::uword> censored;
   for (arma::uword frame = 0; frame < series.n_rows; ++frame) {
@@ -152,7 +174,9 @@ class CohortReader {
                                           [&](std::size_t i) { return files_[i]; }, result.notes);
     if (result.fisher_transformed != guess) fill(result.edges, result.fisher_transformed);
     if (skipped_frames_)
-      result.notes.emplace_back("Frames that are missing in every node were skipped.");
+      result.notes.emplace_back(
+          "Frames that are missing in every node, or that XCP-D lists as outliers and "
+          "interpolated, were skipped.");
     return result;
   }
 
@@ -248,6 +272,23 @@ class CohortReader {
 };
 
 }  // namespace
+
+std::string outliers_file(const std::string& series_file) {
+  const std::filesystem::path path = series_file;
+  const std::string name = path.filename();
+  if (!bids_entity(name, "sub")) return "";
+  // Its name has the series' first entities, which end before or amid those of processing.
+  for (std::size_t end = name.rfind('_'); end != std::string::npos && end > 0;
+       end = name.rfind('_', end - 1)) {
+    const std::filesystem::path file = path.parent_path() / (name.substr(0, end) + "_outliers.tsv");
+    std::error_code absent;
+    if (std::filesystem::exists(std::filesystem::symlink_status(file, absent))) return file;
+    const std::size_t start = name.rfind('_', end - 1) + 1;
+    const EntityRole role = role_of(name.substr(start, name.find('-', start) - start));
+    if (role != EntityRole::processing && role != EntityRole::reconstruction) break;
+  }
+  return "";
+}
 
 Connectomes read_connectomes(const std::vector<SubjectFiles>& subjects,
                              const ConnectomeOptions& options) {

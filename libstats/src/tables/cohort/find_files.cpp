@@ -72,52 +72,77 @@ std::vector<std::string> list_folder(const fs::path& folder, bool timeseries) {
 }
 
 /// XCP-D has called its atlas both atlas and seg, and its statistic both measure and stat.
-std::optional<std::string> entity(const std::string& file, const std::string& key) {
-  static const std::map<std::string, std::string> other_names = {{"atlas", "seg"},
-                                                                 {"seg", "atlas"},
-                                                                 {"stat", "measure"},
-                                                                 {"measure", "stat"},
-                                                                 {"session", "ses"}};
-  const std::optional<std::string> value = bids_entity(name_of(file), key);
-  const auto other = other_names.find(key);
-  return value || other == other_names.end() ? value : bids_entity(name_of(file), other->second);
+std::string usual_key(const std::string& key) {
+  static const std::map<std::string, std::string> usual = {
+      {"seg", "atlas"}, {"measure", "stat"}, {"session", "ses"}};
+  return usual.contains(key) ? usual.at(key) : key;
 }
 
-/// "none" stands for files without the entity.
+/// "none" stands for a file without the entity.
+std::string value_in(const std::string& file, const std::string& key) {
+  for (const auto& [own, value] : bids_entities(name_of(file))) {
+    if (usual_key(own) == key) return value;
+  }
+  return "none";
+}
+
 std::vector<std::string> values_of(const std::vector<std::string>& files, const std::string& key) {
   std::set<std::string> values;
-  for (const std::string& file : files) values.insert(entity(file, key).value_or("none"));
+  for (const std::string& file : files) values.insert(value_in(file, key));
   return {values.begin(), values.end()};
 }
 
-void apply_filter(std::vector<std::string>& files, const std::string& filter) {
-  const std::size_t equals = filter.find('=');
-  if (equals == std::string::npos) {
-    throw InputError({.cause = fmt::format("--filter {} is not KEY=VALUE", quote(filter)),
-                      .remedy = "Write it as in --filter task=rest."});
+using Filters = std::map<std::string, std::set<std::string>>;
+
+Filters apply_filters(std::vector<std::string>& files, const std::vector<std::string>& texts) {
+  Filters filters;
+  for (const std::string& text : texts) {
+    const std::size_t equals = text.find('=');
+    if (equals == std::string::npos) {
+      throw InputError({.cause = fmt::format("--filter {} is not KEY=VALUE", quote(text)),
+                        .remedy = "Write it as in --filter task=rest."});
+    }
+    filters[usual_key(text.substr(0, equals))].insert(text.substr(equals + 1));
   }
-  const std::string key = filter.substr(0, equals);
-  const std::string value = filter.substr(equals + 1);
-  const std::vector<std::string> values = values_of(files, key);
-  std::erase_if(files, [&](auto& file) { return entity(file, key).value_or("none") != value; });
-  if (!files.empty()) return;
-  throw InputError(
-      {.cause = fmt::format("no file meets --filter {}", filter),
-       .remedy = values == std::vector<std::string>{"none"}
-                     ? fmt::format("No name has a part {}-VALUE.", key)
-                     : fmt::format("For {} the files have {}.", key, list_some(values, 20))});
+  for (const auto& filter : filters) {
+    const std::string& key = filter.first;
+    const std::vector<std::string> values = values_of(files, key);
+    for (const std::string& value : filter.second) {
+      if (std::ranges::binary_search(values, value)) continue;
+      throw InputError(
+          {.cause = fmt::format("no file meets --filter {}={}", key, value),
+           .remedy = values == std::vector<std::string>{"none"}
+                         ? fmt::format("No name has a part {}-VALUE.", key)
+                         : fmt::format("For {} the files have {}.", key, list_some(values, 20))});
+    }
+    std::erase_if(files, [&](auto& file) { return !filter.second.contains(value_in(file, key)); });
+  }
+  return filters;
 }
 
-void refuse_mixtures(const std::vector<std::string>& files) {
+/// Subjects may have been scanned differently, but must have been processed alike.
+void check_mixtures(CohortFiles& cohort, const Filters& filters) {
   std::vector<std::string> named;
-  std::ranges::copy_if(files, std::back_inserter(named),
-                       [](auto& file) { return entity(file, "sub").has_value(); });
-  for (const char* const key : {"task", "atlas", "stat", "space", "desc"}) {
+  std::set<std::string> keys;
+  for (const std::string& file : cohort.files) {
+    const auto entities = bids_entities(name_of(file));
+    if (!entities.contains("sub")) continue;
+    named.push_back(file);
+    for (const auto& entity : entities) keys.insert(usual_key(entity.first));
+  }
+  for (const std::string& key : keys) {
+    const EntityRole role = key == "task" ? EntityRole::processing : role_of(key);
+    if (role == EntityRole::identity || role == EntityRole::repeat) continue;
     const std::vector<std::string> values = values_of(named, key);
     if (values.size() <= 1) continue;
-    throw InputError(
-        {.cause = fmt::format("the files differ in {}: {}", key, list_some(values, 20)),
-         .remedy = fmt::format("Pick one, as in --filter {}={}.", key, values[0])});
+    const std::string difference =
+        fmt::format("files differ in {}: {}", key, list_some(values, 20));
+    if (role == EntityRole::processing && !filters.contains(key)) {
+      throw InputError({.cause = "the " + difference,
+                        .remedy = fmt::format("Pick one, as in --filter {}={}.", key, values[0])});
+    }
+    cohort.notes.push_back(
+        fmt::format("The {}. If that sets subjects apart, it is a confound.", difference));
   }
 }
 
@@ -191,8 +216,7 @@ CohortFiles find_cohort_files(const std::vector<std::string>& paths, bool timese
     cohort.is_stack = paths.size() == 1 && !timeseries;
   }
   std::ranges::sort(cohort.files, natural_less);
-  for (const std::string& filter : filters) apply_filter(cohort.files, filter);
-  refuse_mixtures(cohort.files);
+  check_mixtures(cohort, apply_filters(cohort.files, filters));
   refuse_mixed_settings(cohort.files);
   return cohort;
 }

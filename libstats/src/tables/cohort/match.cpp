@@ -21,7 +21,9 @@ namespace fs = std::filesystem;
 /// From the file's name, or else from a folder on its path.
 std::string session_of(const std::string& file) {
   std::string session;
-  for (const fs::path& name : fs::path(file)) session = bids_entity(name, "ses").value_or(session);
+  for (const fs::path& name : fs::path(file)) {
+    session = bids_entity(name, "ses").value_or(session);
+  }
   return session;
 }
 
@@ -29,31 +31,73 @@ std::string without_session_prefix(std::string_view label) {
   return std::string(label.substr(label.starts_with("ses-") ? 4 : 0));
 }
 
-/// The rows of each ID.
+/// The rows of each ID, and the session that each row is of.
 class IdIndex {
  public:
   IdIndex(const Table& table, const MatchOptions& options)
-      : table_(table), column_(table.column(options.id)), ids_(table.categories(column_)) {
-    rows_.resize(ids_.levels.size());
+      : table_(table), column_(table.column(options.id)), sessions_(table.row_count()) {
+    Categories ids = table.categories(column_);
+    ids_ = std::move(ids.levels);
+    rows_.resize(ids_.size());
     for (std::size_t row = 0; row < table.row_count(); ++row) {
-      if (ids_.codes[row] != Categories::missing) rows_[ids_.codes[row]].push_back(row);
+      if (ids.codes[row] != Categories::missing) rows_[ids.codes[row]].push_back(row);
     }
   }
 
-  [[nodiscard]] const std::vector<std::string>& ids() const { return ids_.levels; }
-  [[nodiscard]] const std::vector<std::size_t>& rows_of(std::size_t id) const { return rows_[id]; }
-
-  /// Only an ID that is used may not repeat: tables fill the ID of absent scans with one word.
-  /// Given a session, a table with a row per session offers only the rows of that one.
-  [[nodiscard]] std::optional<std::size_t> row_of(std::size_t id,
-                                                  const std::string& session = {}) const {
-    std::vector<std::size_t> rows = rows_[id];
-    if (const auto sessions = session.empty() ? std::nullopt : table_.find("session_id")) {
-      std::erase_if(rows, [&](std::size_t row) {
-        return !match_ids({without_session_prefix(session)},
-                          {without_session_prefix(table_.text(row, *sessions))})[0];
-      });
+  /// Makes one ID of a person's visits, where the IDs name visits and the files name sessions. Or
+  /// else takes the table's column of sessions: session_id, or one of another usual name that has
+  /// some of the files' labels.
+  void read_sessions(const std::vector<std::string>& files) {
+    std::set<std::string> labels;
+    for (const std::string& file : files) labels.insert(session_key(session_of(file)));
+    labels.erase("");
+    if (labels.empty()) return;
+    const auto names_a_session = [&](const std::string& label) {
+      return labels.contains(session_key(label));
+    };
+    if (std::ranges::any_of(ids_,
+                            [&](auto& id) { return names_a_session(split_visit(id).session); })) {
+      return merge_visits();
     }
+    for (const char* name : session_column_names) {
+      const std::optional<std::size_t> column = table_.find(name);
+      if (!column || column == column_) continue;
+      const Categories sessions = table_.categories(*column);
+      if (name != session_column_names[0] && std::ranges::none_of(sessions.levels, names_a_session))
+        continue;
+      for (std::size_t row = 0; row < sessions_.size(); ++row) {
+        if (sessions.codes[row] != Categories::missing)
+          sessions_[row] = session_key(sessions.levels[sessions.codes[row]]);
+      }
+      return;
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::string>& ids() const { return ids_; }
+
+  /// Given a session, only the rows of that one, or else those that name none.
+  [[nodiscard]] std::vector<std::size_t> rows_of(std::size_t id,
+                                                 const std::string& session = {}) const {
+    if (session.empty()) return rows_[id];
+    std::vector<std::size_t> rows;
+    for (const std::string& key : {session_key(session), std::string()}) {
+      if (!rows.empty()) break;
+      std::ranges::copy_if(rows_[id], std::back_inserter(rows),
+                           [&](std::size_t row) { return sessions_[row] == key; });
+    }
+    return rows;
+  }
+
+  /// The one row of an ID that serves all of some sessions. Only an ID that is used may not repeat:
+  /// tables fill the ID of absent scans with one word.
+  [[nodiscard]] std::optional<std::size_t> row_of(std::size_t id,
+                                                  const std::vector<std::string>& sessions = {
+                                                      ""}) const {
+    std::set<std::size_t> found;
+    for (const std::string& session : sessions) {
+      for (const std::size_t row : rows_of(id, session)) found.insert(row);
+    }
+    const std::vector<std::size_t> rows(found.begin(), found.end());
     if (rows.size() <= 1) return rows.empty() ? std::nullopt : std::optional(rows[0]);
     const bool same_file = table_.file(rows[0]) == table_.file(rows[1]);
     throw table_.error(
@@ -73,10 +117,28 @@ class IdIndex {
   }
 
  private:
+  void merge_visits() {
+    std::map<std::string, std::vector<std::size_t>, decltype(&natural_less)> people(natural_less);
+    for (std::size_t id = 0; id < ids_.size(); ++id) {
+      const auto [person, session] = split_visit(ids_[id]);
+      for (const std::size_t row : rows_[id]) {
+        people[person].push_back(row);
+        sessions_[row] = session_key(session);
+      }
+    }
+    ids_.clear();
+    rows_.clear();
+    for (auto& [person, rows] : people) {
+      ids_.push_back(person);
+      rows_.push_back(std::move(rows));
+    }
+  }
+
   const Table& table_;
   std::size_t column_;
-  Categories ids_;
+  std::vector<std::string> ids_;
   std::vector<std::vector<std::size_t>> rows_;
+  std::vector<std::string> sessions_;  ///< A session_key() for each row; empty where it names none.
 };
 
 std::string no_row(const Table& table) {
@@ -96,28 +158,52 @@ std::string without_run(const std::string& file) {
   return name;
 }
 
+/// Whether a file holds another's run among others, as XCP-D's file of joined runs does.
+bool is_joined_from(const std::string& file, const std::string& part) {
+  const auto own = bids_entities(name_of(file));
+  const auto theirs = bids_entities(name_of(part));
+  return without_run(file) == without_run(part) && own.size() < theirs.size() &&
+         std::ranges::includes(theirs, own);
+}
+
+/// Refuses two files of one session that are versions of each other, or of other protocols.
+void check_variants(const std::string& id, const std::string& file, const std::string& first,
+                    bool average) {
+  auto own = bids_entities(name_of(file));
+  auto theirs = bids_entities(name_of(first));
+  for (const auto& entity : theirs) own.try_emplace(entity.first, "none");
+  for (const auto& [key, value] : own) {
+    const EntityRole role = role_of(key);
+    const std::string& other = theirs.try_emplace(key, "none").first->second;
+    if (other == value || role == EntityRole::repeat || (average && role == EntityRole::protocol))
+      continue;
+    throw InputError(
+        {.file = file,
+         .cause = fmt::format("the ID {} is on two files that differ in {}: this one and {}",
+                              quote(id), key, first),
+         .remedy = fmt::format("Pick one, as in --filter {}={}.", key, other)});
+  }
+}
+
 /// The files to average for one session.
 std::vector<std::string> runs_of(const std::string& id, const std::vector<std::string>& files,
                                  bool average) {
   std::set<std::string> names;
+  std::vector<std::string> runs;
   for (const std::string& file : files) {
+    if (files.size() > 1) check_variants(id, file, files[0], average);
     const bool another_run =
         names.insert(name_of(file)).second && without_run(file) == without_run(files[0]);
-    if (another_run || average) continue;
-    throw InputError(
-        {.file = file,
-         .cause = fmt::format("the ID {} is on two files: this one and {}", quote(id), files[0]),
-         .remedy = "Remove one, pick one with --filter KEY=VALUE, or pass --session average."});
+    if (!another_run && !average) {
+      throw InputError(
+          {.file = file,
+           .cause = fmt::format("the ID {} is on two files: this one and {}", quote(id), files[0]),
+           .remedy = "Remove one, or pass --session average if they are separate scans."});
+    }
+    if (std::ranges::none_of(files, [&](auto& other) { return is_joined_from(other, file); }))
+      runs.push_back(file);
   }
-  // XCP-D can also write a file of all runs joined, which must not count beside its parts.
-  const auto joined =
-      std::ranges::find_if(files, [](auto& file) { return without_run(file) == name_of(file); });
-  const auto part_of_it = [&](auto& file) {
-    return file == *joined ||
-           (without_run(file) == name_of(*joined) && name_of(file) != name_of(*joined));
-  };
-  if (joined != files.end() && std::ranges::all_of(files, part_of_it)) return {*joined};
-  return files;
+  return runs;
 }
 
 bool names_one_session(const std::string& wanted) {
@@ -257,7 +343,7 @@ Roster match_in_order(const ConnectomeStack& stack, const Table& table,
                          stack.source(), counted(stack.subjects(), "subject")),
          .remedy = "List the IDs of the stack, in its order, in a file for --subjects."});
   }
-  Roster roster;
+  Roster roster = {.has_ids = table.find(options.id).has_value()};
   for (std::size_t row = 0; row < table.row_count(); ++row) {
     const std::size_t position = before_filter ? table.original_row(row) : row;
     roster.members.push_back(
@@ -280,10 +366,11 @@ Roster match_in_order(const ConnectomeStack& stack, const Table& table,
 Roster match_cohort(const CohortFiles& cohort, const Table& table, const MatchOptions& options) {
   const std::vector<std::string> files = candidate_files(cohort, table.files());
   check_session(files, options.session);
-  const IdIndex index(table, options);
+  IdIndex index(table, options);
+  index.read_sessions(files);
   const auto matches = match_files(files, index.ids(), options.id_pattern);
 
-  Roster roster = {.left_out = cohort.excluded};
+  Roster roster = {.left_out = cohort.excluded, .notes = cohort.notes};
   std::map<std::size_t, std::vector<std::string>> files_of;
   std::set<std::string> reported;
   for (std::size_t i = 0; i < files.size(); ++i) {
@@ -309,21 +396,24 @@ Roster match_cohort(const CohortFiles& cohort, const Table& table, const MatchOp
     if (members.empty())
       roster.left_out.push_back({id, "no connectome of session " + options.session});
     for (Member& member : members) {
-      const std::string session =
-          names_one_session(options.session) ? options.session : member.session;
-      if (const std::optional<std::size_t> row = index.row_of(level, session)) {
-        used.insert(member.row = *row);
-        roster.members.push_back(std::move(member));
-      } else {
-        roster.left_out.push_back({id, "no row of session " + session});
-      }
+      std::vector<std::string> sessions;
+      std::erase_if(member.files, [&, level = level](const std::vector<std::string>& runs) {
+        const std::string session = session_of(runs[0]);
+        const bool has_row = !index.rows_of(level, session).empty();
+        has_row ? sessions.push_back(session)
+                : roster.left_out.push_back({id, "no row of session " + session});
+        return !has_row;
+      });
+      if (sessions.empty()) continue;
+      used.insert(member.row = *index.row_of(level, sessions));
+      roster.members.push_back(std::move(member));
     }
   }
   // Those who were excluded are reported as such, and not again as rows with no connectome.
   std::vector<std::string> excluded(cohort.excluded.size());
   std::ranges::transform(cohort.excluded, excluded.begin(), &LeftOut::subject);
   for (const std::optional<std::size_t> id : match_ids(excluded, index.ids())) {
-    if (id) used.insert(index.rows_of(*id).begin(), index.rows_of(*id).end());
+    if (id) std::ranges::copy(index.rows_of(*id), std::inserter(used, used.end()));
   }
   roster.unmatched_rows = table.row_count() - used.size();
   note_averages(roster);
@@ -334,7 +424,7 @@ Roster list_cohort(const CohortFiles& cohort, const MatchOptions& options) {
   const std::vector<std::string> files = candidate_files(cohort, {});
   check_session(files, options.session);
   const std::vector<std::string> ids = ids_in_paths(files, options.id_pattern);
-  Roster roster = {.left_out = cohort.excluded};
+  Roster roster = {.left_out = cohort.excluded, .notes = cohort.notes};
   std::map<std::string, std::vector<std::string>, decltype(&natural_less)> files_of(natural_less);
   for (std::size_t i = 0; i < files.size(); ++i) {
     if (ids[i].empty()) {
@@ -358,7 +448,7 @@ Roster list_stack(const ConnectomeStack& stack, const std::string& subjects,
   std::vector<std::string> ids =
       stack.ids().empty() ? numbered_labels(stack.subjects()) : stack.ids();
   if (!subjects.empty()) ids = read_subject_list(subjects, options.id, stack, {});
-  Roster roster;
+  Roster roster = {.has_ids = !stack.ids().empty() || !subjects.empty()};
   for (std::size_t k = 0; k < ids.size(); ++k)
     roster.members.push_back({.id = ids[k], .position = k});
   return roster;

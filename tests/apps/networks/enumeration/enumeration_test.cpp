@@ -39,6 +39,16 @@ double accuracy_in(const fs::path& out, const char* observer, const Words& where
          numbers.n_elem;
 }
 
+TEST(Enumeration, JudgesOnlyWhatItIsLargeEnoughToTest) {
+  const ScratchFolder out;
+  const Outcome run = run_numerus(
+      small_study("run", out.path(), {"--hcnn-epochs", "1", "--dbn-epochs", "1,1", "--json"}));
+  const auto findings = nlohmann::json::parse(run.out).at("findings");
+  EXPECT_EQ(findings.at("area_r_a").at("verdict"), "reproduced")
+      << "it has the paper's test images";
+  EXPECT_EQ(findings.at("hcnn_accuracy_a").at("verdict"), "not comparable");
+}
+
 TEST(Enumeration, ReportsEveryPartOfThePaper) {
   const ScratchFolder out;
   const Outcome run = run_numerus(small_study(
@@ -57,8 +67,11 @@ TEST(Enumeration, ReportsEveryPartOfThePaper) {
   EXPECT_EQ(measured("hcnn_accuracy_c"), accuracy_in(out.path(), "hcnn", {"set = C"}));
   EXPECT_EQ(measured("pixels_accuracy_a"), accuracy_in(out.path(), "pixels", {"set = A"}));
   EXPECT_EQ(accuracy_in(out.path(), "area_alone", {"set = B"}), 1);
-  EXPECT_EQ(findings.at("area_r_a").at("verdict"), "reproduced");
-  EXPECT_EQ(findings.at("hcnn_accuracy_a").at("verdict"), "not reproduced");
+  EXPECT_NEAR(findings.at("area_r_a").at("measured").get<double>(), 0.89, 0.02);
+  for (const auto& finding : findings) {
+    EXPECT_THAT(finding.at("verdict"), testing::AnyOf("not comparable", "not in the paper"))
+        << "the run is tiny";
+  }
   EXPECT_EQ(findings.at("sweep_best_first").at("verdict"), "not comparable");
   // It never gave the answers that the lesions are to remove.
   EXPECT_EQ(findings.at("lesion_rising_10_accuracy").at("verdict"), "not comparable");

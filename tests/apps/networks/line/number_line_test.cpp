@@ -35,10 +35,9 @@ TEST(NumberLineCommand, CoversEveryFigureWhateverTheThreadsAndTheOrderOfWork) {
     EXPECT_THAT(results, HasSubstr("\nfig" + std::to_string(figure)));
   }
   EXPECT_THAT(results, ContainsRegex("fig25a_pc1[^\n]*\tnot comparable\n"));
-  // Four steps teach nothing, and the verdict must say so.
-  EXPECT_THAT(results, ContainsRegex("line_r[^\n]*\tnot reproduced\n"));
-  // Only figure 25 is about networks that never learned.
-  EXPECT_THAT(results, Not(ContainsRegex("\n(line|fig(1|3|2[0-49]))[^\n]*\treproduced\n")));
+  // Four steps can show nothing, either way.
+  EXPECT_THAT(results, Not(HasSubstr("reproduced")));
+  EXPECT_THAT(whole.out, HasSubstr("too small to test"));
   EXPECT_THAT(report, HasSubstr("clearly better than guessing"));
   EXPECT_THAT(report, HasSubstr("The encoder starts at random"));
 
@@ -56,13 +55,12 @@ TEST(NumberLineCommand, CoversEveryFigureWhateverTheThreadsAndTheOrderOfWork) {
   EXPECT_EQ(file_text(folder / "pieces/lines.tsv"), file_text(folder / "whole/lines.tsv"));
 }
 
-TEST(NumberLineCommand, JudgesAModelThatHasLearned) {
+TEST(NumberLineCommand, KnowsAModelThatHasLearned) {
   const ScratchFolder folder;
   const Outcome outcome = run_numerus({"number-line", "run", "--out", folder / "out", "--parts",
                                        "ascent", "--side", "48", "--width", "0.25", "--epochs", "3",
                                        "--steps", "100", "--rate", "0.001", "--images", "10"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.out, Not(HasSubstr("not comparable")));
   EXPECT_THAT(file_text(folder / "out/report.html"), Not(HasSubstr("better than guessing")));
 }
 
@@ -83,7 +81,7 @@ TEST(NumberLineCommand, TrainsAgainWithWeightsAndRefusesWrongOnes) {
       folder / "out", {"--parts", "untrained", "--weights", line_weights("front.pt")});
   ASSERT_EQ(loaded.status, 0) << loaded.err;
   EXPECT_NE(file_text(folder / "out/models.tsv"), random);
-  EXPECT_THAT(file_text(folder / "out/results.tsv"), ContainsRegex("fig25a_pc1[^\n]*reproduced\n"));
+  EXPECT_THAT(file_text(folder / "out/summary.json"), HasSubstr("pretrained"));
   EXPECT_THAT(file_text(folder / "out/report.html"), Not(HasSubstr("starts at random")));
   EXPECT_FALSE(first_weights.empty());
   EXPECT_TRUE(file_text(first_model) == first_weights);

@@ -268,6 +268,101 @@ TEST_F(CpmCohort, PicksOrAveragesSessionsAfterTheirRuns) {
   expect_matched(read(), 4.5);
 }
 
+TEST_F(CpmCohort, AScanTakesOnlyTheRowOfItsOwnSession) {
+  const auto write_scan = [&](int i, const char* session, double value) {
+    folder.write(fmt::format("out/sub-{:02}_ses-{}_relmat.tsv", i, session),
+                 labeled(matrix_of(value)));
+  };
+  for (int i = 1; i <= cohort_size; ++i) write_scan(i, i <= 6 ? "year0" : "year2", i / 16.0);
+  options.connectomes = {folder / "out"};
+  for (const auto& [column, label] :
+       {std::pair("session_id", "ses-year0"), {"eventname", "Year_0"}}) {
+    std::string text = fmt::format("participant_id,{},score\n", column);
+    for (int i = 1; i <= cohort_size; ++i) text += fmt::format("{0},{1},{0}0\n", i, label);
+    folder.write("scores.csv", text);
+    EXPECT_EQ(read().subjects.size(), 6U);
+    EXPECT_THAT(read().dropped_subjects, Contains(FieldsAre("7", "no row of session year2")));
+  }
+  write_scan(1, "year2", 9);
+  options.session = "average";
+  EXPECT_EQ(read().edges(0, 0), 1 / 16.0);
+}
+
+TEST_F(CpmCohort, AJoinedTableGivesEachSessionItsOwnRow) {
+  write_all("ses-2_relmat.tsv", 0);
+  std::string visits = "participant_id,session_id\n";
+  std::string scores = "participant_id,session_id,score\n";
+  for (int i = 1; i <= cohort_size; ++i) {
+    visits += fmt::format("sub-{0:02},ses-1\nsub-{0:02},ses-2\n", i);
+    scores += fmt::format("sub-{0:02},1,0\nsub-{0:02},2,{0}0\n", i);
+  }
+  folder.write("scores.csv", visits);
+  options.table.join = {folder.write("joined.csv", scores)};
+  expect_matched(read(), 0);
+}
+
+TEST_F(CpmCohort, VisitsInIdsAreOnePerson) {
+  std::string text = "participant_id,score\n";
+  for (int i = 1; i <= cohort_size; ++i) {
+    const std::string id = fmt::format("HCA{}_V{}_MR", (i + 1) / 2, 2 - i % 2);
+    folder.write("plain/" + id + ".tsv", labeled(matrix_of(i / 16.0)));
+    folder.write(fmt::format("bids/sub-HCA{}_ses-V{}_relmat.tsv", (i + 1) / 2, 2 - i % 2),
+                 labeled(matrix_of(i / 16.0)));
+    text += fmt::format("{},{}0\n", id, i);
+  }
+  folder.write("scores.csv", text);
+  for (const auto& [files, session] : {std::pair("plain", ""), {"bids", "each"}}) {
+    options.connectomes = {folder / files};
+    options.session = session;
+    const CpmInputs inputs = read();
+    EXPECT_THAT(inputs.groups.codes, ElementsAre(0, 0, 1, 1, 2, 2, 3, 3, 4, 4));
+    EXPECT_TRUE(arma::all(inputs.edges.col(0) * 160 == inputs.targets[0].scores));
+  }
+}
+
+TEST_F(CpmCohort, NeverAveragesOrMixesVariants) {
+  write_all("pipe-a_relmat.tsv", 0);
+  write_all("pipe-b_relmat.tsv", 1);
+  options.session = "average";
+  EXPECT_REFUSED(read(), "differ in pipe: a and b");
+  options.filters = {"pipe=a", "pipe=b"};
+  EXPECT_REFUSED(read(), "two files that differ in pipe");
+  options.filters = {"pipe=b"};
+  expect_matched(read(), 1);
+
+  // Each joined file stands for its own runs.
+  std::filesystem::remove_all(folder / "out");
+  options.filters = {};
+  for (const char* part : {"acq-mb_run-1", "acq-mb_run-2"})
+    write_all(fmt::format("{}_relmat.tsv", part), 9);
+  write_all("acq-mb_relmat.tsv", 1);
+  write_all("acq-sb_relmat.tsv", 2);
+  expect_matched(read(), 1.5);
+}
+
+TEST_F(CpmCohort, SkipsTheFramesThatXcpDFilledIn) {
+  arma::arma_rng::set_seed(1);
+  const arma::cube series = arma::randn<arma::cube>(40, 4, cohort_size);
+  std::string outliers = "framewise_displacement\n";
+  for (int frame = 0; frame < 40; ++frame) outliers += frame < 30 ? "0\n" : "1\n";
+  for (int i = 0; i < cohort_size; ++i) {
+    // Odd subjects are as the linc mode leaves them, with those frames gone already.
+    folder.write(
+        fmt::format("xcp/sub-{:02}_task-rest_space-fsLR_seg-A_stat-mean_timeseries.tsv", i + 1),
+        labeled(series.slice(i).head_rows(i % 2 == 0 ? 40 : 30)));
+    folder.write(fmt::format("xcp/sub-{:02}_task-rest_outliers.tsv", i + 1), outliers);
+  }
+  options.timeseries = {folder / "xcp"};
+  options.connectomes.clear();
+  const CpmInputs inputs = read();
+  for (int i = 0; i < cohort_size; ++i) {
+    EXPECT_NEAR(inputs.edges(i, 0),
+                std::atanh(arma::cor(series.slice(i).head_rows(30)).eval()(0, 1)), 1e-12);
+  }
+  folder.write("xcp/sub-01_task-rest_outliers.tsv", outliers + "0\n");
+  EXPECT_REFUSED(read(), "lists 41, of which 10 are outliers");
+}
+
 TEST_F(CpmCohort, ReadsEachGenerationOfXcpD) {
   options.filters = {"atlas=A"};
   for (const char* name :

@@ -25,15 +25,15 @@ double plain_auc(const arma::vec& evidence, const arma::vec& scores) {
 }
 
 arma::rowvec plain_statistics(const test::PlainCpm& plain, const arma::vec& scores,
-                              const CpmOptions& options) {
+                              const CpmOptions& options, bool centered) {
   arma::rowvec statistics(plain.predicted.n_cols);
-  const bool classes = arma::unique(scores).eval().n_elem == 2 && !options.flips_signs();
+  const bool classes = arma::unique(scores).eval().n_elem == 2 && options.confounds.is_empty();
   for (arma::uword model = 0; model < statistics.n_elem; ++model) {
     const arma::vec predicted = plain.predicted.col(model);
     const arma::vec rise = predicted - plain.baseline;
-    statistics[model] = classes ? plain_auc(rise, scores)
-                                : test::plain_r(options.folds_balance_scores ? rise : predicted,
-                                                scores, options.confounds);
+    statistics[model] = classes
+                            ? plain_auc(rise, scores)
+                            : test::plain_r(centered ? rise : predicted, scores, options.confounds);
   }
   return statistics;
 }
@@ -45,15 +45,19 @@ void expect_plain_result(const test::Cohort& cohort, CpmOptions options) {
   const arma::umat folds = !options.folds.is_empty()   ? options.folds
                            : options.groups.is_empty() ? singles
                                                        : options.groups;
+  const CpmNull null = ScoreSource(cohort.scores, options).kind();
   std::vector<test::PlainCpm> repeats;
   arma::mat statistics(scores.n_cols, 3 + (options.joint ? 1 : 0) + (options.ridge ? 1 : 0));
   arma::umat times_chosen(cohort.edges.n_cols, 2);
   std::vector<double> thresholds;
   for (arma::uword repeat = 0; repeat < folds.n_cols; ++repeat) {
     for (arma::uword k = 0; k < scores.n_cols; ++k) {
+      const arma::uword counted = k > 0 && null.keeps_folds ? 1 : folds.n_cols;
+      if (repeat >= counted) break;
       const test::PlainCpm plain =
           test::plain_cpm(cohort.edges, scores.col(k), folds.col(repeat), options);
-      statistics.row(k) += plain_statistics(plain, scores.col(k), options) / folds.n_cols;
+      statistics.row(k) +=
+          plain_statistics(plain, scores.col(k), options, null.centers_folds) / counted;
       if (k == 0) repeats.push_back(plain);
     }
     times_chosen += repeats.back().times_chosen;
@@ -185,20 +189,78 @@ TEST(Cpm, FitsTheConfoundsAloneAndWithEachModel) {
 
 TEST(Cpm, GivesTheResidualsOneRandomSignForEachGroup) {
   const test::Cohort cohort = ordinary_cohort({60, 10, 0.3}, 1);
-  CpmOptions options = variant_options(cohort, 0b11'0000, 2);
+  CpmOptions options = variant_options(cohort, 0b10'0000, 2);
+  options.permutations = 50;
+  // Centering shifts each null vector and stretches it, so a group's own spread shows its sign.
+  const arma::mat null = score_vectors(cohort.scores, options).tail_cols(50);
+  std::vector<arma::rowvec> signs;
+  for (const std::vector<std::uint32_t>& group : Folds(options.groups).members) {
+    if (group.size() < 3) continue;
+    const auto slope = [&](int k) -> arma::rowvec {
+      return (null.row(group[k]) - null.row(group[0])) /
+             (cohort.scores[group[k]] - cohort.scores[group[0]]);
+    };
+    EXPECT_LT(arma::abs(slope(1) - slope(2)).max(), 1e-6);
+    EXPECT_NEAR(arma::mean(arma::sign(slope(1))), 0, 0.5);
+    for (const arma::rowvec& other : signs) EXPECT_TRUE(arma::any(other != arma::sign(slope(1))));
+    signs.emplace_back(arma::sign(slope(1)));
+  }
+  EXPECT_GT(signs.size(), 3U);
+}
+
+TEST(Cpm, KeepsTheConfoundsFitAndTheResidualsLengthInNullScores) {
+  const test::Cohort cohort = ordinary_cohort({60, 10, 0.3}, 1);
+  CpmOptions options = variant_options(cohort, 0b01'0000, 2);
   options.confounds.shed_col(0);  // The others have no tails.
   options.permutations = 50;
-  const arma::vec left =
-      test::plain_residuals(cohort.scores, test::plain_widened(options.confounds));
-  arma::mat signs = score_vectors(cohort.scores, options).tail_cols(50);
-  signs.each_col() -= cohort.scores - left;
-  signs.each_col() /= left;
-  EXPECT_LT(arma::abs(arma::abs(signs) - 1).max(), 1e-6);
-  EXPECT_NEAR(arma::mean(arma::vectorise(signs)), 0, 0.1);
-  for (arma::uword a = 0; a < 60; ++a) {
-    for (arma::uword b = 0; b < a; ++b) {
-      const bool alike = arma::all(signs.row(a) % signs.row(b) > 0);
-      ASSERT_EQ(alike, options.groups[a] == options.groups[b]);
+  const arma::mat scores = score_vectors(cohort.scores, options);
+  const arma::mat left = test::plain_residuals(scores, test::plain_widened(options.confounds));
+  EXPECT_LT(arma::range(arma::mat(scores - left), 1).max(), 1e-9);
+  EXPECT_LT(arma::range(arma::rowvec(arma::sum(arma::square(left)))), 1e-8);
+  EXPECT_NEAR(arma::mean(arma::vectorise(arma::cor(left.col(0), left.tail_cols(50)))), 0, 0.1);
+}
+
+TEST(Cpm, KeepsNullClassesStratifiedAndGroupsWhole) {
+  const arma::uvec person = arma::regspace<arma::uvec>(0, 119) / 2;
+  const arma::uvec is_case = person < 13;
+  const auto classes = arma::conv_to<arma::vec>::from(is_case);
+  for (const arma::uvec& groups : {arma::uvec(), person}) {
+    const CpmOptions options = {.confounds = arma::sin(arma::conv_to<arma::vec>::from(person)),
+                                .groups = groups,
+                                .folds = random_folds(120, 10, 1, 1, {groups, is_case}),
+                                .permutations = 300};
+    const arma::mat scores = score_vectors(classes, options);
+    ASSERT_TRUE(is_two_class(arma::vectorise(scores)));
+    const arma::mat by_fold = arma::sort(arma::eye(10, 10).eval().cols(options.folds) * scores);
+    EXPECT_EQ(arma::range(by_fold, 1).max(), 0);
+    EXPECT_LT(arma::mean(arma::vectorise(scores.rows(0, 25))), 0.35) << "the cases move";
+    const arma::uvec first = arma::regspace<arma::uvec>(0, 2, 118);
+    EXPECT_EQ(arma::accu(scores.rows(first) != scores.rows(first + 1)) == 0, !groups.is_empty());
+  }
+}
+
+TEST(Cpm, FitsTheValidatedProcedureToEveryone) {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    const unsigned variant = RandomStream(seed, "final fit").below(256);
+    SCOPED_TRACE(testing::Message() << "seed " << seed << ", variant " << variant);
+    const test::Cohort cohort = ordinary_cohort({40, 60, 0.35}, seed);
+    const CpmOptions options = variant_options(cohort, variant, seed);
+    const CpmResult result = cpm(cohort.edges, cohort.scores, options);
+    const CpmFinalFit& fit = result.final_fit;
+    const arma::mat plain = test::plain_final_fit(cohort.edges, cohort.scores, options);
+    arma::mat values = cohort.edges;
+    if (options.standardize_edges) {
+      values = (values.each_row() - result.edge_mean.t()).eval().each_row() / result.edge_sd.t();
+    }
+    for (std::size_t k = 0; k < fit.lines.size(); ++k) {
+      const auto& [intercept, slopes] = fit.lines[k];
+      arma::vec predicted = intercept + slopes[0] * arma::sum(values.cols(fit.edges[0]), 1) +
+                            slopes[1] * arma::sum(values.cols(fit.edges[1]), 1);
+      if (result.models[k].name == "ridge") {
+        predicted +=
+            cohort.edges.cols(arma::join_cols(fit.edges[0], fit.edges[1])) * fit.ridge_weights;
+      }
+      EXPECT_LT(arma::abs(predicted - plain.col(k)).max(), 1e-9) << result.models[k].name;
     }
   }
 }

@@ -49,14 +49,17 @@ arma::mat unit_residuals(const arma::mat& values, const arma::mat& confounds) {
   return left;
 }
 
-/// For all subjects, from the least-squares fit to those in `train`.
-arma::vec plain_line(arma::mat predictors, const arma::vec& scores, const arma::uvec& train) {
+/// For all subjects, from the least-squares fit to those in `train`. The `confounds` of those are
+/// fitted too, but take no part in the prediction.
+arma::vec plain_line(arma::mat predictors, const arma::vec& scores, const arma::uvec& train,
+                     const arma::mat& confounds = {}) {
   const double mean = arma::mean(scores(train));
   predictors = predictors.cols(arma::find(arma::range(predictors.rows(train).eval()) > 0)).eval();
   if (predictors.is_empty()) return arma::vec(scores.n_elem, arma::fill::value(mean));
   predictors.each_row() -= arma::mean(predictors.rows(train));
   predictors.each_row() /= arma::stddev(predictors.rows(train));
-  return mean + predictors * (arma::pinv(predictors.rows(train), 1e-9) * (scores(train) - mean));
+  const arma::mat left = plain_residuals(predictors.rows(train), confounds);
+  return mean + predictors * (arma::pinv(left, 1e-9) * (scores(train) - mean));
 }
 
 arma::mat z_scores(const arma::mat& values, const arma::uvec& train) {
@@ -66,13 +69,14 @@ arma::mat z_scores(const arma::mat& values, const arma::uvec& train) {
 }
 
 arma::vec plain_ridge(const arma::mat& chosen, const arma::vec& scores, const arma::uvec& train,
-                      double penalty) {
+                      const arma::mat& confounds, double penalty) {
   const double mean = arma::mean(scores(train));
   if (chosen.is_empty()) return arma::vec(scores.n_elem, arma::fill::value(mean));
   const arma::mat z = z_scores(chosen, train);
-  const arma::mat gram = z.rows(train).t() * z.rows(train);
+  const arma::mat left = plain_residuals(z.rows(train), confounds);
+  const arma::mat gram = left.t() * left;
   return mean + z * arma::solve(gram + penalty * z.n_cols * arma::eye(arma::size(gram)),
-                                z.rows(train).t() * (scores(train) - mean));
+                                left.t() * (scores(train) - mean));
 }
 
 /// The options of one training set, with one threshold and one penalty.
@@ -149,8 +153,9 @@ PlainCpm plain_cpm(const arma::mat& edges, const arma::vec& scores, const arma::
       all(test, arma::uvec{column}) = predicted(test);
     };
     const stats::CpmOptions tuned = plain_tune(edges, scores, train, options);
+    const arma::mat confounds = rows_of(options.confounds, train);
     const arma::imat chosen = plain_select(edges.rows(train), scores(train), options.select,
-                                           tuned.thresholds[0], rows_of(options.confounds, train));
+                                           tuned.thresholds[0], confounds);
     result.thresholds.push_back(tuned.thresholds[0]);
     result.times_chosen += arma::join_rows(chosen == 1, chosen == -1);
     result.baseline(test).fill(arma::mean(scores(train)));
@@ -166,8 +171,8 @@ PlainCpm plain_cpm(const arma::mat& edges, const arma::vec& scores, const arma::
                                    : chosen.is_zero();
       result.empty_folds[model] += empty ? 1 : 0;
       keep(result.predicted, model,
-           model < lines ? plain_line(strengths[model], scores, train)
-                         : plain_ridge(edges.cols(arma::find(chosen)), scores, train,
+           model < lines ? plain_line(strengths[model], scores, train, confounds)
+                         : plain_ridge(edges.cols(arma::find(chosen)), scores, train, confounds,
                                        tuned.ridge_penalties[0]));
     }
     for (arma::uword k = 0; k <= lines && !options.confounds.is_empty(); ++k) {
@@ -177,6 +182,18 @@ PlainCpm plain_cpm(const arma::mat& edges, const arma::vec& scores, const arma::
     }
   }
   return result;
+}
+
+arma::mat plain_final_fit(const arma::mat& edges, const arma::vec& scores,
+                          const stats::CpmOptions& options) {
+  // A copy of the cohort is held out, so the training set is the cohort.
+  const auto twice = [](const auto& values) { return arma::repmat(values, 2, 1).eval(); };
+  stats::CpmOptions doubled = options;
+  doubled.confounds = twice(options.confounds);
+  doubled.groups = arma::uvec(arma::vectorise(twice(options.groups)));
+  const arma::uvec fold_of = arma::regspace<arma::uvec>(0, 2 * scores.n_elem - 1) / scores.n_elem;
+  return plain_cpm(twice(edges), twice(scores), fold_of, doubled)
+      .predicted.head_rows(scores.n_elem);
 }
 
 Cohort random_cohort(const CohortShape& shape, std::uint64_t seed) {

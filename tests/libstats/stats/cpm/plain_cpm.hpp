@@ -41,6 +41,10 @@ struct PlainCpm {
 PlainCpm plain_cpm(const arma::mat& edges, const arma::vec& scores, const arma::uvec& fold_of,
                    const stats::CpmOptions& options);
 
+/// Subjects x models: the fitted values of the whole procedure, trained on everyone.
+arma::mat plain_final_fit(const arma::mat& edges, const arma::vec& scores,
+                          const stats::CpmOptions& options);
+
 struct CohortShape {
   arma::uword subjects;
   arma::uword edges;
