@@ -124,14 +124,20 @@ workflows::CpmInputs read_shared_inputs(const CpmCommand& options, const Invocat
   return inputs;
 }
 
-void run_one_shard(CpmCommand& options, const Invocation& invocation) {
-  const workflows::CpmInputs inputs = read_shared_inputs(options, invocation);
-  const auto [number, count] = options.settings.shard;
+workflows::ShardedRun sharded_run(const CpmCommand& options, const Invocation& invocation,
+                                  const workflows::CpmInputs& inputs, std::size_t count) {
   workflows::ShardedRun run = {
       local_command(invocation), std::filesystem::current_path(),
       workflows::run_fingerprint(provenance(invocation, inputs.files, options.jobs.threads)),
       count};
   run.arguments[0] = "numerus";
+  return run;
+}
+
+void run_one_shard(CpmCommand& options, const Invocation& invocation) {
+  const workflows::CpmInputs inputs = read_shared_inputs(options, invocation);
+  const auto [number, count] = options.settings.shard;
+  const workflows::ShardedRun run = sharded_run(options, invocation, inputs, count);
   warn_if_slow(options, inputs);
   ProgressLine progress("Permutations");
   options.settings.model.progress = progress.callback();
@@ -179,6 +185,7 @@ void plan_run(const CpmCommand& options, const Invocation& invocation) {
     for (const std::string& sentence : workflows::data_notes(inputs)) fmt::print("{}\n", sentence);
     return fmt::print("{}", scripts);
   }
+  workflows::announce_shards(sharded_run(options, invocation, inputs, plan.shards), options.out);
   const SlurmJobs jobs = submit(plan);
   if (options.json) {
     return fmt::print("{}", json_text({{"array_job", jobs.array_id},

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+
 #include <set>
 #include <span>
 
@@ -192,22 +192,14 @@ std::vector<std::string> files_of(const Member& member) {
 }
 
 /// An ID on two rows is one person only where the table lists sessions.
-std::vector<std::string> table_places(const Table& table, const std::string& sheet,
-                                      const std::vector<Member>& members) {
+auto table_places(const Table& table, const std::string& sheet,
+                  const std::vector<Member>& members) {
   const bool has_sessions = table.find("session_id").has_value();
-  std::map<std::string, std::string> contents;
-  std::vector<std::string> places;
+  decltype(CpmInputs::table_places) places;
   for (const Member& member : members) {
-    const std::string& source = table.file(member.row);
-    const auto [entry, is_new] = contents.try_emplace(source);
-    if (is_new) {
-      const std::filesystem::path file = tables::source_file(source);
-      if (!is_regular_file(file)) return {};
-      entry->second = tables::hash_file(file) + source.substr(file.native().size());
-    }
-    places.push_back(
-        tables::hash_bytes(fmt::format("{}\n{}\n{}\n{}", entry->second, sheet, member.id,
-                                       has_sessions ? 0 : table.original_row(member.row))));
+    places.emplace_back(table.file(member.row),
+                        fmt::format("{}\n{}\n{}", sheet, member.id,
+                                    has_sessions ? 0 : table.original_row(member.row)));
   }
   return places;
 }

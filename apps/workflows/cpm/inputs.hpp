@@ -124,8 +124,8 @@ struct CpmInputs {
 
   std::vector<std::string> subjects;  ///< As the table spells them, or "1", "2", ... by row order.
   std::vector<std::string> sessions;  ///< With --session each, under which subjects repeat.
-  /// For each subject, a hash of the table's bytes and their place in it; empty without a file.
-  std::vector<std::string> table_places;
+  /// For each subject, the table and their place in it.
+  std::vector<std::pair<std::string, std::string>> table_places;
   std::vector<CpmTarget> targets;
   std::vector<CpmConfound> confounds;  ///< The site comes last.
   arma::mat confound_values;           ///< As CpmOptions::confounds.

@@ -1,6 +1,7 @@
 #include "workflows/cpm/overlap.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include <fmt/format.h>
@@ -73,9 +74,22 @@ std::size_t count_namesakes(const SavedModel& model, const CpmInputs& inputs) {
   return std::ranges::count_if(id_hashes(inputs), [&](auto& id) { return known.contains(id); });
 }
 
-std::vector<std::string> row_hashes(const CpmInputs& inputs, const CpmTarget& target) {
-  std::vector<std::string> hashes = inputs.table_places;
-  for (std::string& hash : hashes) hash = tables::hash_bytes(hash.append(target.name));
+std::vector<std::string> row_hashes(const CpmInputs& inputs, const CpmTarget& target,
+                                    std::size_t format_version) {
+  std::map<std::string, std::string> tables;
+  std::vector<std::string> hashes;
+  for (const auto& [source, place] : inputs.table_places) {
+    const auto [table, is_new] = tables.try_emplace(source);
+    if (is_new) {
+      const std::filesystem::path file = tables::source_file(source);
+      if (!is_regular_file(file)) return {};
+      // Format 1 knew a table by its bytes, which depend on the scores.
+      table->second = (format_version == 1 ? tables::hash_file(file) : canonical(file).string()) +
+                      source.substr(file.native().size());
+    }
+    hashes.push_back(
+        tables::hash_bytes(tables::hash_bytes(table->second + "\n" + place) + target.name));
+  }
   return hashes;
 }
 
@@ -105,11 +119,11 @@ void refuse_copies(const CpmInputs& inputs) {
 std::size_t count_seen(const SavedModel& model, const CpmInputs& inputs, const CpmTarget& target) {
   const std::vector<bool> by_edges = with_same_edges(model, inputs);
   const std::vector<bool> by_scores = with_same_scores(model, inputs, target);
-  const std::vector<std::string> rows = row_hashes(inputs, target);
+  const std::vector<std::string> rows = row_hashes(inputs, target, model.format_version);
   const std::set<std::string> training_rows(model.training_rows.begin(), model.training_rows.end());
   std::size_t seen = 0;
   for (std::size_t k = 0; k < by_edges.size(); ++k) {
-    const bool by_row = !rows.empty() && training_rows.contains(rows[k]);
+    const bool by_row = !model.other_people && !rows.empty() && training_rows.contains(rows[k]);
     seen += by_edges[k] || by_row || by_scores[k] ? 1 : 0;
   }
   return seen;

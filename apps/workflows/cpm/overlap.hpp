@@ -20,7 +20,8 @@ struct SavedModel;
 
 /// Stands for each subject's cell in a table of scores, and tells nothing of what it holds. Empty
 /// if the table is no file.
-[[nodiscard]] std::vector<std::string> row_hashes(const CpmInputs& inputs, const CpmTarget& target);
+[[nodiscard]] std::vector<std::string> row_hashes(const CpmInputs& inputs, const CpmTarget& target,
+                                                  std::size_t format_version);
 
 /// Throws InputError if two subjects who are not in one group have the same connectome.
 void refuse_copies(const CpmInputs& inputs);

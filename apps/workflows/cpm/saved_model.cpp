@@ -139,6 +139,7 @@ SavedModel model_of(const ReadJson& json, const std::string& file) {
                       .remedy = "Update Numerus."});
   }
   SavedModel model = {.file = file,
+                      .format_version = app::whole_number(json["format_version"]),
                       .node_labels = json.at("nodes"),
                       .node_names = json.at("node_names"),
                       .atlas = json.at("atlas"),
@@ -182,7 +183,7 @@ std::string origin_of(const SavedModel& model) {
 
 std::string model_file_text(const CpmAnalysis& analysis) {
   const CpmInputs& inputs = analysis.inputs;
-  std::vector<std::string> rows = row_hashes(inputs, analysis.target);
+  std::vector<std::string> rows = row_hashes(inputs, analysis.target, model_format_version);
   std::ranges::sort(rows);
   std::vector<std::string> ids = id_hashes(inputs);
   std::ranges::sort(ids);

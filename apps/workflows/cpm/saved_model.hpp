@@ -23,6 +23,7 @@ struct AtlasPrint {
 /// What a new cohort is predicted by: each model is its intercept plus a weighted sum of raw edges.
 struct SavedModel {
   std::string file;
+  std::size_t format_version = 0;
   bool is_mask = false;  ///< Then its sums are strengths, and not in the score's units.
 
   std::vector<std::string> node_labels;

@@ -76,9 +76,16 @@ std::string run_fingerprint(const Json& provenance) {
       app::json_text({provenance.at("version"), null_method, options, provenance.at("inputs")}));
 }
 
+void announce_shards(const ShardedRun& run, const fs::path& out) {
+  std::error_code reported_below;
+  fs::create_directories(out / "shards", reported_below);
+  tables::write_file(out / fmt::format("shards/plan-of-{}.json", run.count), shard_text(run, {}));
+}
+
 bool run_shard(const ShardedRun& run, const CpmInputs& inputs, const CpmSettings& settings,
                const fs::path& out) {
   const auto [number, count] = settings.shard;
+  announce_shards(run, out);
   const app::Stage stage(out, fmt::format("cpm-shard-{}-of-{}", number, count));
   return stage.run({.options = run.fingerprint}, [&](app::StageOutput& output) {
     output.write(shard_file(settings.shard.number, run.count),
@@ -105,7 +112,7 @@ ShardedRun find_sharded_run(const fs::path& out) {
          .remedy = "Run numerus cpm with --shard I/N and this --out, for each I from 1 to N."});
   }
   ShardedRun run = run_of(newest);
-  // A shard that was done already keeps its time, so the newest need not be the one that is meant.
+  // A merge that was queued for the other must not publish this one.
   for (const auto& [ending, file] : newest_by_count) {
     const ShardedRun other = run_of(file);
     if (other.fingerprint == run.fingerprint) continue;
@@ -128,10 +135,9 @@ ShardedRun find_sharded_run(const fs::path& out) {
     }
   }
   if (missing.empty() && others.empty()) return run;
-  const std::string cause = missing.empty()
-                                ? fmt::format("were made with other options or inputs than {}",
-                                              newest.filename().string())
-                                : "are missing";
+  const std::string cause =
+      missing.empty() ? "were made with other options or inputs than the last that was started"
+                      : "are missing";
   throw InputError(
       {.file = out,
        .cause = fmt::format("of {}, these {}: {}", app::counted(run.count, "shard"), cause,

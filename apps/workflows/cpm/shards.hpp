@@ -21,11 +21,14 @@ struct ShardedRun {
 /// Changes with anything that could change a result: the version, an option, or an input's bytes.
 [[nodiscard]] std::string run_fingerprint(const app::Json& provenance);
 
+/// Says which run a merge is meant for, even if none of its shards ever ends.
+void announce_shards(const ShardedRun& run, const std::filesystem::path& out);
+
 /// Runs `settings.shard`, unless its result is there already. Returns whether it ran.
 bool run_shard(const ShardedRun& run, const CpmInputs& inputs, const CpmSettings& settings,
                const std::filesystem::path& out);
 
-/// The run that the newest shard in `out` belongs to.
+/// The run that was last started in `out`.
 ///
 /// Throws InputError, naming them, if any of its shards is missing or is of another run.
 [[nodiscard]] ShardedRun find_sharded_run(const std::filesystem::path& out);

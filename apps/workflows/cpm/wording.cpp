@@ -268,13 +268,16 @@ std::vector<std::string> cautions(const CpmAnalysis& analysis) {
   std::vector<std::string> sentences = {motion_caution(analysis), empty_fold_caution(result)};
   std::erase(sentences, "");
   if (analysis.seen_in_training > 0) {
-    sentences.push_back(fmt::format(
-        "The model was trained on the subjects of {} of these {}, so every figure "
-        "overstates it, and it is not tested. Leave them out with --where{}.",
-        grouped(analysis.seen_in_training), counted(analysis.inputs.subjects.size(), "connectome"),
-        analysis.applied->is_mask
-            ? ", or pass --other-people if only their IDs and scores are the same"
-            : ""));
+    sentences.push_back(
+        fmt::format("The model was trained on the subjects of {} of these {}, so every figure "
+                    "overstates it, and it is not tested. Leave them out with --where, or pass "
+                    "--other-people if only their IDs are the same.",
+                    grouped(analysis.seen_in_training),
+                    counted(analysis.inputs.subjects.size(), "connectome")));
+  } else if (analysis.applied != nullptr && analysis.applied->is_mask &&
+             analysis.applied->training_scores.empty() && !analysis.applied->other_people) {
+    sentences.emplace_back(
+        "A mask does not say whom it was chosen in. The test holds only for other people.");
   }
   if (analysis.namesakes > 0) {
     sentences.push_back(fmt::format(

@@ -126,10 +126,7 @@ Cohort locate(const fs::path& folder, bool raw) {
               .subjects = std::move(subjects)};
     }
   }
-  throw InputError({.file = folder,
-                    .cause = "it holds no sub-* folders, and none with MNINonLinear inside",
-                    .remedy = "Pass a BIDS dataset, fMRIPrep's output, or the folder that holds "
-                              "HCP's subject folders."});
+  return {.root = top, .participants_table = find_participants_table(top)};
 }
 
 void keep_participants(Cohort& cohort, const std::vector<std::string>& wanted) {
@@ -196,7 +193,8 @@ void narrow(Runs& scans, const fs::path& root, std::string_view key, const Test&
   std::erase_if(scans, [&](const CohortRun& scan) { return !passes(scan); });
 }
 
-void apply_filter(Runs& scans, const Cohort& cohort, const CohortFilter& filter) {
+/// Returns the scans that a filter of other entities than the session and task left out.
+Runs apply_filter(Runs& scans, const Cohort& cohort, const CohortFilter& filter) {
   const std::size_t count = scans.size();
   std::erase_if(scans, [&](const CohortRun& scan) {
     return (scan.name.extension == ".dtseries.nii") != filter.cifti;
@@ -228,12 +226,16 @@ void apply_filter(Runs& scans, const Cohort& cohort, const CohortFilter& filter)
   }
   keep_covered(scans, "task", {.tasks = filter.tasks});
   keep_covered(scans, "ses", filter);
+  Runs left_out;
   for (const auto& entity : filter.entities) {
     if (is_version_key(entity.first)) continue;
-    narrow(scans, cohort.root, entity.first, [&](const CohortRun& scan) {
+    const auto passes = [&](const CohortRun& scan) {
       return is_listed(entity.second, entity.first, scan.name.value(entity.first));
-    });
+    };
+    std::ranges::remove_copy_if(scans, std::back_inserter(left_out), passes);
+    narrow(scans, cohort.root, entity.first, passes);
   }
+  return left_out;
 }
 
 InputError several_versions(const fs::path& place, const Runs& scans, std::string_view key) {
@@ -343,6 +345,12 @@ Cohort find_subjects(const fs::path& folder, bool raw) { return locate(folder, r
 
 Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
   Cohort cohort = locate(folder, filter.raw);
+  if (cohort.subjects.empty()) {
+    throw InputError({.file = folder,
+                      .cause = "it holds no sub-* folders, and none with MNINonLinear inside",
+                      .remedy = "Pass a BIDS dataset, fMRIPrep's output, or the folder that holds "
+                                "HCP's subject folders."});
+  }
   keep_participants(cohort, filter.participants);
   Runs scans;
   std::map<std::string, CohortSubject*> subjects;
@@ -362,10 +370,8 @@ Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
   if (scans.empty() && !cohort.subjects[0].problem.empty()) {
     throw InputError({.cause = cohort.subjects[0].problem});
   }
-  std::map<std::string, BidsName> unused_sets;
-  for (const CohortRun& scan : scans)
-    unused_sets.try_emplace(set_name(scan.name).stem(), set_name(scan.name));
-  apply_filter(scans, cohort, filter);
+  for (CohortRun& scan : apply_filter(scans, cohort, filter))
+    subjects.at(scan.name.value("sub"))->filtered_out.push_back(std::move(scan));
 
   Runs chosen = scans;
   cohort.variant = choose_version(chosen, cohort.root, filter);
@@ -391,10 +397,7 @@ Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
     auto set = std::ranges::find(sets, name.stem(), [](const RunSet& s) { return s.name.stem(); });
     if (set == sets.end()) set = sets.insert(set, {.name = name});
     add_run(*set, acquisition, std::move(versions[acquisition]), cohort);
-    unused_sets.erase(name.stem());
   }
-  for (const auto& [stem, name] : unused_sets)
-    subjects.at(name.value("sub"))->filtered_out.push_back(name);
   return cohort;
 }
 

@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "numerus/core/error.hpp"
+#include "numerus/tables/table.hpp"
 #include "numerus/tables/text.hpp"
 #include "tables/cells.hpp"
 #include "tables/numbering.hpp"
@@ -220,16 +221,20 @@ VisitId split_visit(const std::string& id) {
     return {id.substr(0, at), *bids_entity(id, "ses")};
   }
   // The HCP's later studies write SUBJECT_V1_MR or SUBJECT_01_MR, and their tables SUBJECT_V1.
-  const bool marked = id.ends_with("_MR");
-  const std::string rest = id.substr(0, id.size() - (marked ? 3 : 0));
-  const std::size_t at = rest.rfind('_');
-  if (at == std::string::npos || at == 0) return {id};
-  const std::string visit = rest.substr(at + 1);
-  const std::string number = visit.substr(visit.starts_with('V') ? 1 : 0);
-  const bool is_visit =
-      !number.empty() && number.size() <= 2 && std::ranges::all_of(number, is_digit);
-  if (!is_visit || (!marked && number == visit)) return {id};
-  return {rest.substr(0, at), visit};
+  // Cohort folders of format 1 have SUBJECTV1MR.
+  if (!id.ends_with("MR") && id.find("_V") == std::string::npos) return {id};
+  static const std::regex visit(R"((.+)_(V?\d\d?)_MR|(.*\d)_(V\d\d?)|(.*\d)(V\d\d?|\d\d)MR)");
+  std::smatch parts;
+  if (id.size() > 200 || !std::regex_match(id, parts, visit)) return {id};
+  return {parts.format("$1$3$5"), parts.format("$2$4$6")};
+}
+
+std::optional<std::size_t> find_session_column(const Table& table) {
+  for (const char* name : {"session_id", "session", "ses", "visit", "visit_id", "eventname",
+                           "redcap_event_name", "timepoint", "wave"}) {
+    if (const std::optional<std::size_t> column = table.find(name)) return column;
+  }
+  return std::nullopt;
 }
 
 std::string session_key(std::string_view label) {

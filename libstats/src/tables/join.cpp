@@ -15,14 +15,12 @@ namespace {
 /// A number for the session of each row in two tables, the same for each spelling.
 struct SessionCodes {
   SessionCodes(const Table& table, const Table& other, std::size_t other_id) {
-    const auto name = std::ranges::find_if(session_column_names, [&](const char* each) {
-      return table.find(each) && other.find(each).value_or(other_id) != other_id;
-    });
-    if (name == session_column_names.end()) return;
-    other_column = other.column(*name);
+    if (!find_session_column(table) || find_session_column(other).value_or(other_id) == other_id)
+      return;
+    other_column = find_session_column(other);
     std::map<std::string, std::uint32_t> numbers;
     for (const auto& [source, codes] : {std::pair(&table, &own), {&other, &theirs}}) {
-      Categories sessions = source->categories(source->column(*name));
+      Categories sessions = source->categories(*find_session_column(*source));
       std::vector<std::uint32_t> number_of;
       for (const std::string& level : sessions.levels) {
         number_of.push_back(

@@ -167,11 +167,6 @@ class ColumnView {
 /// The rows that meet a condition of TableOptions::where.
 [[nodiscard]] Table filter_rows(const Table& table, const std::string& text);
 
-/// The usual names of a column of sessions, BIDS's first.
-inline constexpr std::array session_column_names = {
-    "session_id", "session",           "ses",       "visit", "visit_id",
-    "eventname",  "redcap_event_name", "timepoint", "wave"};
-
 /// `table` with the columns of `other`, matched on the column `id`, and on a column of sessions if
 /// both have it.
 [[nodiscard]] Table join_tables(const Table& table, const Table& other, const std::string& id);

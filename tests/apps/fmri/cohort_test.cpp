@@ -222,6 +222,36 @@ TEST_F(CohortTest, ConnectomesOutliveTheirDroppedScans) {
   EXPECT_EQ(results_in(out), before);
 }
 
+TEST_F(CohortTest, AResultIsNeverTradedForOneOfFewerFiles) {
+  simulate({"--subjects", "2", "--runs", "2"});
+  ASSERT_EQ(run().status, 0);
+  const auto before = results_in(out);
+  const auto remove_files = [&](const std::string& part) {
+    for (const fs::path& file : visible_files(scans)) {
+      if (file.native().find(part) != std::string::npos) fs::remove(scans / file);
+    }
+  };
+  remove_files("sub-01_task-rest_run-1_desc-confounds");
+  EXPECT_THAT(run().out, HasSubstr("0 processed, 2 up to date, 0 failed"));
+  remove_files("sub-02_task-rest_run-1");
+  EXPECT_THAT(run().err, HasSubstr("from other runs, and its scans are not there"));
+  EXPECT_EQ(results_in(out), before);
+  for (const char* subject : {"sub-01", "sub-02"}) fs::remove_all(scans / subject);
+  EXPECT_THAT(group().out, HasSubstr("Kept 2 of 2"));
+}
+
+TEST_F(CohortTest, RowsOfEarlierBatchesAndSessionsStay) {
+  simulate({"--subjects", "2"});
+  ASSERT_EQ(run().status, 0);
+  folder.write("out/participants.tsv",
+               "participant_id\tsession_id\tage\tiq\nsub-01\tses-1\t30\t90\nsub-01\tses-"
+               "2\t31\t95\nsub-02\tses-1\t9\t99\n");
+  folder.write("scans/participants.tsv", "participant_id\tage\n02\t40\n");
+  ASSERT_EQ(group().status, 0);
+  EXPECT_THAT(column("age"), ElementsAre("30", "31", "40"));
+  EXPECT_THAT(column("iq"), ElementsAre("90", "95", "99"));
+}
+
 TEST_F(CohortTest, ColumnsThatAUserAddedStay) {
   simulate({"--subjects", "2"});
   folder.write("scans/participants.tsv", "participant_id\tage\told\n01\t30\t1\n02\t40\t2\n");
@@ -260,15 +290,22 @@ TEST_F(CohortTest, AVisitThatWasASubjectBecomesASession) {
     return test::run_numerus({"fmri", "run", folder / "hcp", out, "participant", "--atlas", atlas,
                               "--strategy", "none"});
   };
-  folder.write("hcp/HCA1V1MR/MNINonLinear/Results/rfMRI_REST1_AP/rfMRI_REST1_AP.nii.gz",
+  folder.write("hcp/HCA1_V1_MR/MNINonLinear/Results/rfMRI_REST1_AP/rfMRI_REST1_AP.nii.gz",
                test::file_text(scan("sub-01")));
-  ASSERT_EQ(run_hcp().status, 0);
-  fs::rename(folder / "hcp/HCA1V1MR", folder / "hcp/HCA1_V1_MR");
+  // The same scan in BIDS has the name that format 1 gave it.
+  folder.write("bids/sub-HCA1V1MR/func/sub-HCA1V1MR_task-rest_desc-preproc_bold.nii.gz",
+               test::file_text(scan("sub-01")));
+  ASSERT_EQ(test::run_numerus({"fmri", "run", folder / "bids", out, "participant", "--atlas", atlas,
+                               "--strategy", "none"})
+                .status,
+            0);
+  folder.write("out/participants.tsv", "participant_id\tiq\nsub-HCA1V1MR\t90\n");
   folder.write("hcp/participants.tsv", "participant_id\tage\nHCA1_V1_MR\t50\nHCA1_V2_MR\t52\n");
   ASSERT_EQ(run_hcp().status, 0);
   EXPECT_THAT(connectomes(), ElementsAre("sub-HCA1_ses-V1_task-rest"));
   EXPECT_THAT(column("session_id"), ElementsAre("ses-V1", "ses-V2"));
   EXPECT_THAT(column("age"), ElementsAre("50", "52"));
+  EXPECT_THAT(column("iq"), ElementsAre("90", "n/a"));
 }
 
 TEST_F(CohortTest, BadSubjectsAreReportedAndLoseTheirOldConnectomes) {
@@ -279,6 +316,7 @@ TEST_F(CohortTest, BadSubjectsAreReportedAndLoseTheirOldConnectomes) {
   const std::string text = test::file_text(confounds);
   fs::resize_file(confounds, text.rfind('\n', text.size() - 2) + 1);
   fs::remove(input("sub-04", "desc-confounds_timeseries.tsv"));
+  fs::remove_all(out / "sub-04");  // A finished result would outlive its table.
 
   const Outcome outcome = run();
 

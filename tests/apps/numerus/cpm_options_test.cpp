@@ -266,6 +266,9 @@ TEST_F(CpmLab, NeverMergesOneOfTwoAnalyses) {
   expect_failure({"cpm", "merge", out}, "the shards of two analyses");
   for (int part = 1; part <= 3; ++part)
     std::filesystem::remove(out / fmt::format("shards/{}-of-3.json", part));
+  // An analysis that was started, and never ended, is enough.
+  expect_failure({"cpm", "merge", out}, "the shards of two analyses");
+  std::filesystem::remove(out / "shards/plan-of-3.json");
   EXPECT_EQ(run_json({"cpm", "merge", out})["target"], "score");
 }
 

@@ -34,6 +34,14 @@ void add_table_rows(const tables::Table& table, Subjects& subjects) {
     ids.push_back(visit.person);
     visits.push_back(visit.session);
   }
+  // Rows that repeat a person may say which session they are of.
+  const std::optional<std::size_t> sessions = tables::find_session_column(table);
+  if (sessions && table.categories(column).levels.size() < ids.size()) {
+    for (std::size_t row = 0; row < ids.size(); ++row) {
+      const std::string_view label = table.text(row, *sessions);
+      visits[row] = label.substr(label.starts_with("ses-") ? 4 : 0);
+    }
+  }
   std::vector<std::string> labels;
   for (const auto& entry : subjects) labels.push_back(entry.first);
   const std::vector<std::optional<std::size_t>> matches = tables::match_ids(ids, labels);

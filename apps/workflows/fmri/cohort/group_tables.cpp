@@ -25,57 +25,79 @@ std::vector<std::string> with_scores(std::vector<std::string> names,
   return names;
 }
 
-/// The columns that a user added to the last participants.tsv.
-class AddedColumns {
+/// The last participants.tsv, which may hold what no other file does.
+class EarlierTable {
  public:
-  /// `taken` names the columns that are not the user's.
-  AddedColumns(std::optional<tables::Table> table, const std::vector<std::string>& taken)
-      : table_(std::move(table)) {
+  explicit EarlierTable(std::optional<tables::Table> table) : table_(std::move(table)) {
     if (!table_) return;
-    std::vector<bool> is_taken(table_->column_count());
-    for (const std::string& name : taken) {
-      if (const auto column = table_->find(name)) is_taken[*column] = true;
-    }
-    for (std::size_t column = 0; column < is_taken.size(); ++column) {
-      if (!is_taken[column]) columns_.push_back(column);
-    }
     const std::size_t id = table_->column("participant_id");
     const auto session = table_->find("session_id");
     for (std::size_t row = 0; row < table_->row_count(); ++row) {
-      rows_[tables::loose_id(std::string(table_->text(row, id)))].emplace(
-          session ? tables::session_key(table_->text(row, *session)) : "", row);
+      auto [person, visit] = tables::split_visit(std::string(table_->text(row, id)));
+      if (session && !table_->is_missing(row, *session)) visit = table_->text(row, *session);
+      rows_[tables::loose_id(person)].emplace(visit.substr(visit.starts_with("ses-") ? 4 : 0), row);
     }
   }
 
-  void add_names(std::vector<std::string>& names) const {
-    for (const std::size_t column : columns_) names.push_back(table_->name(column));
+  [[nodiscard]] std::vector<std::string> names_but(const std::vector<std::string>& taken) const {
+    std::vector<std::string> names = table_ ? table_->names() : std::vector<std::string>();
+    for (const std::string& name : taken) {
+      if (const auto column = table_ ? table_->find(name) : std::nullopt)
+        std::erase(names, table_->name(*column));
+    }
+    return names;
   }
 
-  void add_cells(const std::string& label, const std::string& visit, tables::TsvWriter& tsv) const {
-    std::optional<std::size_t> row;
-    if (const auto own = rows_.find(tables::loose_id(label)); own != rows_.end()) {
-      for (const auto& [session, each] : own->second) {
-        if (visit.empty() ? own->second.size() == 1
-                          : session.empty() || session == tables::session_key(visit))
-          row = each;
-      }
-    }
-    for (const std::size_t column : columns_) tsv.add(row ? table_->text(*row, column) : "");
+  /// A subject's rows by visit.
+  [[nodiscard]] std::map<std::string, std::size_t> rows(const std::string& label) const {
+    const auto own = rows_.find(tables::loose_id(tables::split_visit(label).person));
+    return own == rows_.end() ? std::map<std::string, std::size_t>() : own->second;
+  }
+
+  [[nodiscard]] std::string_view cell(std::optional<std::size_t> row,
+                                      const std::string& name) const {
+    const auto column = row ? table_->find(name) : std::nullopt;
+    return column ? table_->text(*row, *column) : "";
   }
 
  private:
   std::optional<tables::Table> table_;
-  std::vector<std::size_t> columns_;
-  std::map<std::string, std::multimap<std::string, std::size_t>> rows_;  ///< By ID and session.
+  std::map<std::string, std::map<std::string, std::size_t>> rows_;
 };
+
+/// The row of a visit, or else the one that serves them all.
+std::optional<std::size_t> row_of(const std::map<std::string, std::size_t>& rows,
+                                  const std::string& visit) {
+  for (const std::string& wanted : {visit, std::string()}) {
+    for (const auto& [own, row] : rows) {
+      if (tables::session_key(own) == tables::session_key(wanted)) return row;
+    }
+  }
+  return std::nullopt;
+}
+
+/// The visits that either table has a row for; one without a name if there are none.
+std::vector<std::string> visits_of(const GroupSubject& subject, const EarlierTable& earlier) {
+  if (!tables::split_visit(subject.label).session.empty()) return {""};
+  std::map<std::string, std::string> visits;
+  for (const auto& rows : {subject.table_rows, earlier.rows(subject.label)}) {
+    for (const auto& row : rows) visits.emplace(tables::session_key(row.first), row.first);
+  }
+  std::vector<std::string> labels;
+  for (const auto& [key, label] : visits) {
+    if (!key.empty()) labels.push_back(label);
+  }
+  return labels.empty() ? std::vector<std::string>(1) : labels;
+}
 
 /// Returns the names of the columns that came from the input.
 std::vector<std::string> write_participants(const Group& group, const GroupOutput& out) {
   const std::span<const FitScoreColumn> scores = group.scores();
   const std::vector<std::string> measures = {"mean_fd", "mean_relative_rms", "kept", "reason"};
   const auto ours = with_scores(measures, scores);
-  const bool by_visit = std::ranges::any_of(group.subjects, [](const GroupSubject& subject) {
-    return subject.table_rows.size() > subject.table_rows.count("");
+  const EarlierTable earlier(out.earlier_table());
+  const bool by_visit = std::ranges::any_of(group.subjects, [&](const GroupSubject& subject) {
+    return !visits_of(subject, earlier)[0].empty();
   });
   std::vector<std::string> names{"participant_id"};
   if (by_visit) names.emplace_back("session_id");
@@ -91,22 +113,27 @@ std::vector<std::string> write_participants(const Group& group, const GroupOutpu
   std::vector<std::string> input_columns = names;
   std::vector<std::string> taken = with_scores(measures, fit_columns);
   std::ranges::copy(names, std::back_inserter(taken));
-  // Without the input's table, this is the last copy of its columns.
-  if (group.table) std::ranges::copy(out.earlier_input_columns(), std::back_inserter(taken));
-  const AddedColumns added(out.earlier_table(), taken);
-  added.add_names(names);
+  // For a subject whom the input does not list, this is the last copy of its columns.
+  if (std::ranges::none_of(group.subjects,
+                           [](auto& subject) { return subject.table_rows.empty(); }))
+    std::ranges::copy(out.earlier_input_columns(), std::back_inserter(taken));
+  std::ranges::copy(earlier.names_but(taken), std::back_inserter(names));
+  const std::vector<std::string> copied(names.begin() + (by_visit ? 2 : 1), names.end());
   names.insert(names.end(), ours.begin(), ours.end());
 
   tables::TsvWriter tsv(names);
   for (const GroupSubject& subject : group.subjects) {
-    auto rows = subject.table_rows;
-    if (rows.empty()) rows[""] = SIZE_MAX;
-    for (const auto& [visit, row] : rows) {
+    for (const std::string& visit : visits_of(subject, earlier)) {
       tsv.add("sub-" + subject.label);
       if (by_visit) tsv.add(visit.empty() ? "" : "ses-" + visit);
-      for (const std::size_t column : columns)
-        tsv.add(row != SIZE_MAX ? group.table->text(row, column) : "");
-      added.add_cells(subject.label, visit, tsv);
+      const auto row = row_of(subject.table_rows, visit);
+      const auto before =
+          row_of(earlier.rows(subject.label),
+                 visit.empty() ? tables::split_visit(subject.label).session : visit);
+      for (std::size_t k = 0; k < copied.size(); ++k) {
+        tsv.add(row && k < columns.size() ? group.table->text(*row, columns[k])
+                                          : earlier.cell(before, copied[k]));
+      }
       tsv.row(mean_over_runs(subject.runs(), &RunSummary::mean_fd),
               mean_over_runs(subject.runs(), &RunSummary::mean_relative_rms), truth(subject.kept()),
               subject.reason);

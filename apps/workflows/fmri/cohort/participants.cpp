@@ -42,7 +42,8 @@ class ParticipantLevel {
     plan.subject = &subject;
     for (const RunSet& set : subject.run_sets) {
       plan.shown.push_back(set.name);
-      const bool has_result = maker_.is_up_to_date(set, folder_);
+      const bool has_result = maker_.is_up_to_date(subject, set, folder_);
+      if (has_result && set.runs.empty()) plan.without_scans.push_back(set.name);
       const bool needs_anatomy = is_raw(set) && !has_anatomy(set);
       if (has_result && (!needs_anatomy || std::ranges::any_of(set.runs, has_dropped_files)))
         continue;
@@ -50,17 +51,12 @@ class ParticipantLevel {
       plan.due.push_back(&set);
     }
     for (const BidsName& name : stored_[subject.label]) {
-      const auto is_in = [&](const auto& names) {
-        return std::ranges::count(names, name.entities, &BidsName::entities) > 0;
-      };
-      if (is_in(plan.shown)) continue;
+      if (std::ranges::count(plan.shown, name.entities, &BidsName::entities) > 0) continue;
       if (filter.covers(name)) {
-        const SetResult result = folder_.read(name);
-        if (result.status.state != StageState::done || is_in(subject.filtered_out)) {
+        if (!maker_.is_up_to_date(subject, {.name = name}, folder_)) {
           plan.gone.push_back(name);
           continue;
         }
-        maker_.check_settings(result, folder_);
         plan.without_scans.push_back(name);
       }
       plan.shown.push_back(name);

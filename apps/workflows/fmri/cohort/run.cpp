@@ -68,7 +68,7 @@ TextTable cohort_table(const imaging::Cohort& cohort, const ConnectomeMaker& mak
       const auto count = [&](const auto& test) {
         return std::to_string(std::ranges::count_if(set.runs, test));
       };
-      const bool current = maker.is_up_to_date(set, folder);
+      const bool current = maker.is_up_to_date(subject, set, folder);
       table.rows.push_back(
           {set.name.stem(), std::to_string(set.runs.size()),
            count([&](const auto& run) { return raw || !run.mask.empty(); }),
@@ -219,7 +219,7 @@ void check_cohort(const CohortOptions& options) {
         throw InputError({.file = cohort.root, .place = subject.label, .cause = subject.problem});
       }
       for (const imaging::RunSet& set : subject.run_sets) {
-        if (!maker.is_up_to_date(set, folder)) maker.check(set);
+        if (!maker.is_up_to_date(subject, set, folder)) maker.check(set);
       }
     }
   };

@@ -147,20 +147,35 @@ bool ConnectomeMaker::has_settings(const SetResult& finished) const {
   return finished.summary.settings_hash == settings_hash_;
 }
 
-void ConnectomeMaker::check_settings(const SetResult& finished, const CohortFolder& folder) const {
-  if (!has_settings(finished)) refuse_to_lose(finished, folder, "with other settings");
-}
-
-bool ConnectomeMaker::is_up_to_date(const imaging::RunSet& set, const CohortFolder& folder) const {
+bool ConnectomeMaker::is_up_to_date(const imaging::CohortSubject& subject,
+                                    const imaging::RunSet& set, const CohortFolder& folder) const {
   const Recipe wanted = recipe(set);
   if (folder.set_stage(set.name).is_current(wanted)) return true;
-  if (std::ranges::none_of(wanted.inputs, is_dropped)) return false;
   const SetResult finished = folder.read(set.name);
   if (finished.status.state != StageState::done) return false;
-  check_settings(finished, folder);
-  if (!std::ranges::equal(finished.summary.runs, set.runs, {}, &RunSummary::name, run_name)) {
-    refuse_to_lose(finished, folder, "from other runs");
+  const auto count_in = [&](const std::vector<imaging::CohortRun>& scans, const auto& test) {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(finished.summary.runs, [&](const RunSummary& run) {
+          return std::ranges::any_of(
+              scans, [&](auto& scan) { return run_name(scan) == run.name && test(scan); });
+        }));
+  };
+  const auto any = [](const imaging::CohortRun&) { return true; };
+  const auto is_there = [](const imaging::CohortRun& scan) { return !is_dropped(scan.bold); };
+  const std::size_t used = count_in(set.runs, any);
+  const bool lost_confounds =
+      has_settings(finished) && std::ranges::any_of(set.runs, [&](auto& run) {
+        return !run.names_tried.empty() && !fault_of(set).empty();
+      });
+  if (used + count_in(subject.filtered_out, is_there) == finished.summary.runs.size() &&
+      std::ranges::none_of(wanted.inputs, is_dropped) && !lost_confounds) {
+    return false;
   }
+  if (!has_settings(finished)) refuse_to_lose(finished, folder, "with other settings");
+  const bool same_runs = set.runs.empty()
+                             ? count_in(subject.filtered_out, any) == 0
+                             : used == set.runs.size() && used == finished.summary.runs.size();
+  if (!same_runs) refuse_to_lose(finished, folder, "from other runs");
   return true;
 }
 
@@ -203,6 +218,15 @@ void ConnectomeMaker::check(const imaging::RunSet& set) const {
     } catch (const InputError& error) {
       refuse_run(run, error.problem());
     }
+  }
+}
+
+std::string ConnectomeMaker::fault_of(const imaging::RunSet& set) const {
+  try {
+    check(set);
+    return "";
+  } catch (const InputError& error) {
+    return error.what();
   }
 }
 

@@ -25,16 +25,17 @@ class ConnectomeMaker {
   [[nodiscard]] const RawScans* raw() const { return raw_; }
 
   [[nodiscard]] Recipe recipe(const imaging::RunSet& set) const;
-  /// Whether the folder has what make() would give. A result outlives the dropping of its inputs.
+  /// Whether the folder has what make() would give. A result outlives the loss of its inputs.
   ///
   /// Throws InputError if it would have to be made again, and they are not there to make it from.
-  [[nodiscard]] bool is_up_to_date(const imaging::RunSet& set, const CohortFolder& folder) const;
+  [[nodiscard]] bool is_up_to_date(const imaging::CohortSubject& subject,
+                                   const imaging::RunSet& set, const CohortFolder& folder) const;
   [[nodiscard]] bool has_settings(const SetResult& finished) const;
-  /// Throws the same unless a finished set, whose scans are gone, has these settings.
-  void check_settings(const SetResult& finished, const CohortFolder& folder) const;
   [[nodiscard]] std::size_t memory(const imaging::RunSet& set) const;
   /// Throws what make() would for a missing file or column, without reading a volume.
   void check(const imaging::RunSet& set) const;
+  /// The message of that, or nothing.
+  [[nodiscard]] std::string fault_of(const imaging::RunSet& set) const;
   /// Throws if any run is bad: the mean of the others would pass for the whole session.
   void make(const imaging::RunSet& set, unsigned threads, StageOutput& output) const;
 

@@ -32,7 +32,12 @@ void Cohort::leave_out(std::size_t person, Fate fate, std::string reason) {
 }
 
 std::size_t Cohort::count(Fate fate) const {
-  return std::ranges::count(people, fate, &Participant::fate);
+  return std::ranges::count_if(people,
+                               [&](auto& person) { return person.counts && person.fate == fate; });
+}
+
+std::size_t Cohort::listed() const {
+  return std::ranges::count(people, true, &Participant::counts);
 }
 
 std::vector<std::optional<std::size_t>> Cohort::find(const std::vector<std::string>& ids) const {

@@ -43,6 +43,7 @@ struct Participant {
   Fate fate = Fate::analyzed;
   std::string reason;
   std::string trials_hash;  ///< Of all of their rows of trials, if they have any.
+  bool counts = true;       ///< False for a further row of someone who is counted already.
 };
 
 /// A score or a motion figure.
@@ -71,6 +72,7 @@ struct Cohort {
 
   void leave_out(std::size_t person, Fate fate, std::string reason);
   [[nodiscard]] std::size_t count(Fate fate) const;
+  [[nodiscard]] std::size_t listed() const;
   /// The person whom each ID names, if any.
   [[nodiscard]] std::vector<std::optional<std::size_t>> find(
       const std::vector<std::string>& ids) const;

@@ -178,7 +178,7 @@ class StudyRun {
     if (!options_.json) return fmt::print("{}\n", text);
     Json json;
     for (const Cohort& cohort : cohorts_) {
-      json["participants"][cohort.plan.name]["listed"] = cohort.people.size();
+      json["participants"][cohort.plan.name]["listed"] = cohort.listed();
     }
     fmt::print("{}", app::json_text(json));
   }

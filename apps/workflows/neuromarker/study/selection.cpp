@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "common/progress.hpp"
 #include "numerus/tables/text.hpp"
 #include "workflows/neuromarker/study/cohort.hpp"
@@ -37,6 +39,13 @@ void mark_unmatched(Cohort& cohort) {
   for (const Member& member : cohort.roster.members) {
     matched[member.row] = true;
     cohort.people[member.row].id = member.id;
+  }
+  std::set<std::string> found;
+  for (const Member& member : cohort.roster.members) found.insert(member.id);
+  for (std::size_t row = 0; row < matched.size(); ++row) {
+    if (matched[row] || !found.contains(cohort.people[row].id)) continue;
+    cohort.leave_out(row, Fate::no_connectome, "a row of another session");
+    cohort.people[row].counts = false;
   }
   const std::vector<tables::LeftOut> left_out = std::exchange(cohort.roster.left_out, {});
   std::vector<std::string> ids(left_out.size());

@@ -188,7 +188,7 @@ Json study_summary(const Results& results) {
                   {"standardize_edges", results.plan.model.standardize_edges},
                   {"nodes", results.network.labels.size()}};
   for (const Cohort& cohort : results.cohorts) {
-    Json& flow = summary["participants"][cohort.plan.name] = {{"listed", cohort.people.size()}};
+    Json& flow = summary["participants"][cohort.plan.name] = {{"listed", cohort.listed()}};
     for (std::size_t step = 0; step < fate_names.size(); ++step) {
       flow[fate_names[step]] = cohort.count(static_cast<Fate>(step));
     }

@@ -101,7 +101,7 @@ bool is_checked(Fate fate, const Cohort& cohort, const Plan& plan) {
 
 std::string cohort_methods(const Cohort& cohort, const Plan& plan) {
   std::string text = fmt::format("Of {} in the cohort {}, {} were analyzed.",
-                                 counted(cohort.people.size(), "participant"), cohort.plan.name,
+                                 counted(cohort.listed(), "participant"), cohort.plan.name,
                                  app::grouped(cohort.count(Fate::analyzed)));
   if (cohort.plan.has_scans()) {
     text += fmt::format(
@@ -146,7 +146,7 @@ app::TextTable flow_table(const Results& results) {
   app::TextTable table = {{"Participants"}, {{"Listed"}}};
   for (const Cohort& cohort : results.cohorts) {
     table.header.push_back(cohort.plan.name);
-    table.rows[0].push_back(app::grouped(cohort.people.size()));
+    table.rows[0].push_back(app::grouped(cohort.listed()));
   }
   for (std::size_t step = 0; step < fate_names.size(); ++step) {
     const auto fate = static_cast<Fate>(step);

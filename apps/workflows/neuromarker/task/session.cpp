@@ -50,6 +50,11 @@ void check_participant(const std::string& id) {
   }
 }
 
+std::string settings_hash(const TaskSettings& settings) {
+  return tables::hash_bytes(fmt::format("{} {} {} {}", settings.seed, settings.all_trials(),
+                                        settings.keys[0], settings.keys[1]));
+}
+
 /// `text` with the row of one more trial, which `design` has already been told of.
 std::string with_row(const std::string& text, const TaskDesign& design, const DotTrial& trial,
                      const DotAnswer& answer, std::string_view time, std::string_view early_presses,
@@ -136,8 +141,8 @@ TaskSession::~TaskSession() {
 void TaskSession::save_state() const {
   const int descriptor = open(state_file_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
   if (descriptor < 0) return;
-  dprintf(descriptor, "%zu %zu %zu %d %s\n", design_.answered(), showings_, early_presses_,
-          shown_ ? 1 : 0, address_.c_str());
+  dprintf(descriptor, "%s %zu %zu %zu %d %s\n", settings_hash(design_.settings()).c_str(),
+          design_.answered(), showings_, early_presses_, shown_ ? 1 : 0, address_.c_str());
   fdatasync(descriptor);
   close(descriptor);
 }
@@ -146,7 +151,8 @@ void TaskSession::load_state() {
   std::ifstream text(state_file_);
   std::size_t answered = 0, showings = 0, early_presses = 0;
   bool awaits_answer = false;
-  if (!(text >> answered >> showings >> early_presses >> awaits_answer)) {
+  std::string settings;
+  if (!(text >> settings >> answered >> showings >> early_presses >> awaits_answer)) {
     // The next trial may well have been shown.
     showings_ = design_.answered() > 0 ? 1 : 0;
     return;
@@ -154,9 +160,10 @@ void TaskSession::load_state() {
   text >> address_;
   if (answered != design_.answered()) return;
   showings_ = showings;
-  early_presses_ = early_presses;
-  // A tab that stayed open may hold the answer.
-  if (awaits_answer) shown_ = design_.next_trial(showings_);
+  early_presses_ = early_presses;  // A tab that stayed open may hold the answer, which counts only
+                                   // for the display that it saw.
+  if (awaits_answer && settings == settings_hash(design_.settings()))
+    shown_ = design_.next_trial(showings_);
 }
 
 void TaskSession::set_address(std::string address) {

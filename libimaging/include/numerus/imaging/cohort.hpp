@@ -40,7 +40,7 @@ struct CohortSubject {
   std::string label;                           ///< Without "sub-".
   std::vector<std::filesystem::path> folders;  ///< Several where each visit has its own.
   std::vector<RunSet> run_sets;
-  std::vector<BidsName> filtered_out;  ///< Sets that have scans, none of which passed the filter.
+  std::vector<CohortRun> filtered_out;  ///< Scans that a filter of acq, run or the like left out.
   std::string problem;  ///< Why the subject's folder could not be listed; usually empty.
 };
 

@@ -9,6 +9,8 @@
 
 namespace numerus::tables {
 
+class Table;
+
 /// For each of `ids`, the index of the same ID among `known`, whose entries are distinct.
 ///
 /// The same text always matches. Letter case, a "sub-" prefix and leading zeros are overlooked only
@@ -28,6 +30,9 @@ struct VisitId {
 
 /// Equal for the spellings of one session, such as ses-01 and 1, or year_2 and ses-Year2.
 [[nodiscard]] std::string session_key(std::string_view label);
+
+/// The column that says which session a row is of: session_id, or one of another usual name.
+[[nodiscard]] std::optional<std::size_t> find_session_column(const Table& table);
 
 /// What the KEY of a part KEY-VALUE says of a scan. Only repeats may be averaged unasked.
 enum class EntityRole {

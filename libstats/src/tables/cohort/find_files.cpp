@@ -122,13 +122,17 @@ Filters apply_filters(std::vector<std::string>& files, const std::vector<std::st
 
 /// Subjects may have been scanned differently, but must have been processed alike.
 void check_mixtures(CohortFiles& cohort, const Filters& filters) {
+  // Outside BIDS a part such as id-07 may be anything, so only the keys that BIDS has count there.
+  static const std::set<std::string> known = {"desc", "atlas", "space", "stat", "task"};
   std::vector<std::string> named;
   std::set<std::string> keys;
   for (const std::string& file : cohort.files) {
     const auto entities = bids_entities(name_of(file));
-    if (!entities.contains("sub")) continue;
-    named.push_back(file);
-    for (const auto& entity : entities) keys.insert(usual_key(entity.first));
+    for (const auto& entity : entities) {
+      if (!entities.contains("sub") && !known.contains(usual_key(entity.first))) continue;
+      keys.insert(usual_key(entity.first));
+      if (named.empty() || named.back() != file) named.push_back(file);
+    }
   }
   for (const std::string& key : keys) {
     const EntityRole role = key == "task" ? EntityRole::processing : role_of(key);

@@ -22,6 +22,8 @@ namespace fs = std::filesystem;
 std::string session_of(const std::string& file) {
   std::string session;
   for (const fs::path& name : fs::path(file)) {
+    const std::size_t mark = name.native().find("_MR");
+    if (mark != std::string::npos) session = split_visit(name.native().substr(0, mark + 3)).session;
     session = bids_entity(name, "ses").value_or(session);
   }
   return session;
@@ -45,11 +47,11 @@ class IdIndex {
   }
 
   /// Makes one ID of a person's visits, where the IDs name visits and the files name sessions. Or
-  /// else takes the table's column of sessions: session_id, or one of another usual name that has
-  /// some of the files' labels.
+  /// else takes the table's column of sessions.
   void read_sessions(const std::vector<std::string>& files) {
-    std::set<std::string> labels;
-    for (const std::string& file : files) labels.insert(session_key(session_of(file)));
+    std::map<std::string, std::string> labels;
+    for (const std::string& file : files)
+      labels.emplace(session_key(session_of(file)), session_of(file));
     labels.erase("");
     if (labels.empty()) return;
     const auto names_a_session = [&](const std::string& label) {
@@ -57,19 +59,29 @@ class IdIndex {
     };
     if (std::ranges::any_of(ids_,
                             [&](auto& id) { return names_a_session(split_visit(id).session); })) {
-      return merge_visits();
-    }
-    for (const char* name : session_column_names) {
-      const std::optional<std::size_t> column = table_.find(name);
-      if (!column || column == column_) continue;
-      const Categories sessions = table_.categories(*column);
-      if (name != session_column_names[0] && std::ranges::none_of(sessions.levels, names_a_session))
-        continue;
-      for (std::size_t row = 0; row < sessions_.size(); ++row) {
-        if (sessions.codes[row] != Categories::missing)
-          sessions_[row] = session_key(sessions.levels[sessions.codes[row]]);
-      }
+      // A file that is named for a visit has the table's ID as it is.
+      if (std::ranges::any_of(files,
+                              [](auto& file) { return file.find("ses-") != std::string::npos; }))
+        merge_visits();
       return;
+    }
+    const std::optional<std::size_t> column = find_session_column(table_);
+    if (!column || column == column_) return;
+    const Categories sessions = table_.categories(*column);
+    if (!sessions.levels.empty() && std::ranges::none_of(sessions.levels, names_a_session)) {
+      const std::string& label = labels.begin()->second;
+      throw InputError(
+          {.file = table_name(table_),
+           .cause = fmt::format(
+               "its column {} has the sessions {}, and none is that of a scan, such as {}",
+               quote(table_.name(*column)), list_some(sessions.levels), quote(label)),
+           .remedy = fmt::format(
+               "If the rows are meant for those scans, pass --derive 'session_id = \"{}\"'.",
+               label)});
+    }
+    for (std::size_t row = 0; row < sessions_.size(); ++row) {
+      if (sessions.codes[row] != Categories::missing)
+        sessions_[row] = session_key(sessions.levels[sessions.codes[row]]);
     }
   }
 
@@ -192,9 +204,13 @@ std::vector<std::string> runs_of(const std::string& id, const std::vector<std::s
   std::vector<std::string> runs;
   for (const std::string& file : files) {
     if (files.size() > 1) check_variants(id, file, files[0], average);
-    const bool another_run =
-        names.insert(name_of(file)).second && without_run(file) == without_run(files[0]);
-    if (!another_run && !average) {
+    const bool new_name = names.insert(name_of(file)).second;
+    if (!new_name && bids_entity(name_of(file), "sub")) {
+      throw InputError({.file = file,
+                        .cause = fmt::format("it and {} are versions of one scan", files[0]),
+                        .remedy = "Name only one of their folders."});
+    }
+    if (!average && (!new_name || without_run(file) != without_run(files[0]))) {
       throw InputError(
           {.file = file,
            .cause = fmt::format("the ID {} is on two files: this one and {}", quote(id), files[0]),

@@ -7,6 +7,7 @@
 #include <gmock/gmock.h>
 
 #include "numerus/tables/array.hpp"
+#include "numerus/tables/ids.hpp"
 #include "numerus/tables/tsv.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
@@ -288,10 +289,26 @@ TEST_F(CpmCohort, AScanTakesOnlyTheRowOfItsOwnSession) {
   EXPECT_EQ(read().edges(0, 0), 1 / 16.0);
 }
 
+TEST_F(CpmCohort, RowsOfNoScansSessionAreRefused) {
+  write_all("ses-year2_relmat.tsv", 0);
+  folder.write("scores.csv", "participant_id,visit,score\n1,V1,10\n2,V1,20\n");
+  EXPECT_REFUSED(read(), "none is that of a scan, such as 'year2'");
+  options.connectomes = {folder.write("plain/1_V2_MR.tsv", labeled(matrix_of(0))),
+                         folder.write("plain/2_V2_MR.tsv", labeled(matrix_of(1)))};
+  EXPECT_REFUSED(read(), "none is that of a scan, such as 'V2'");
+}
+
+TEST(VisitIds, AreToldFromOtherIds) {
+  for (const char* id : {"HCA61_V1_MR", "HCA61_V1", "HCA61V1MR", "HCA61_ses-V1"})
+    EXPECT_THAT(tables::split_visit(id), FieldsAre("HCA61", "V1"));
+  for (const char* id : {"HC_V01", "NYU_01", "S1MR"})
+    EXPECT_THAT(tables::split_visit(id), FieldsAre(id, ""));
+}
+
 TEST_F(CpmCohort, AJoinedTableGivesEachSessionItsOwnRow) {
   write_all("ses-2_relmat.tsv", 0);
   std::string visits = "participant_id,session_id\n";
-  std::string scores = "participant_id,session_id,score\n";
+  std::string scores = "participant_id,visit,score\n";
   for (int i = 1; i <= cohort_size; ++i) {
     visits += fmt::format("sub-{0:02},ses-1\nsub-{0:02},ses-2\n", i);
     scores += fmt::format("sub-{0:02},1,0\nsub-{0:02},2,{0}0\n", i);
