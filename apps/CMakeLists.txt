@@ -41,7 +41,7 @@ numerus_add_app_library(workflow_psychophysics workflows/psychophysics app_commo
 numerus_add_program(numerus numerus workflow_cpm workflow_stats workflow_psychophysics)
 
 if(NUMERUS_FMRI)
-  numerus_add_app_library(workflow_fmri workflows/fmri app_common numerus::imaging)
+  numerus_add_app_library(workflow_fmri workflows/fmri app_common numerus::preprocess)
   find_package(CURL 7.85 REQUIRED)
   find_package(OpenSSL REQUIRED COMPONENTS Crypto)
   target_link_libraries(workflow_fmri PRIVATE CURL::libcurl OpenSSL::Crypto)
@@ -63,14 +63,6 @@ if(NUMERUS_FMRI)
   endif()
   target_link_libraries(workflow_neuromarker PUBLIC numerus::stimuli httplib::httplib)
   numerus_add_program(numerus-neuromarker neuromarker workflow_neuromarker)
-
-  if(NUMERUS_PREPROCESS)
-    numerus_add_app_library(workflow_preprocess workflows/preprocess workflow_fmri numerus::preprocess)
-    foreach(program numerus-fmri numerus-neuromarker)
-      target_link_libraries(${program} PRIVATE workflow_preprocess)
-      target_compile_definitions(${program} PRIVATE NUMERUS_PREPROCESS)
-    endforeach()
-  endif()
 endif()
 
 if(NUMERUS_NETS)

@@ -19,19 +19,17 @@ target_link_libraries(numerus_imaging
 target_compile_features(numerus_imaging PUBLIC cxx_std_20)
 target_precompile_headers(numerus_imaging PRIVATE <armadillo>)
 
-if(NUMERUS_PREPROCESS)
-  # ITK's own package file loads every module, and so needs the packages of all its image formats.
-  find_path(ITK_INCLUDE_DIR itkPowellOptimizer.h PATH_SUFFIXES ${itk_folders} REQUIRED)
-  string(REGEX MATCH "[0-9.]+$" itk_version ${ITK_INCLUDE_DIR})
-  numerus_add_part(preprocess)
-  foreach(name ITKOptimizers ITKCommon itkvnl_algo itkvnl itksys)
-    find_library(${name}_LIBRARY ${name}-${itk_version} REQUIRED)
-    target_link_libraries(numerus_preprocess PRIVATE ${${name}_LIBRARY})
-  endforeach()
-  target_include_directories(numerus_preprocess SYSTEM PRIVATE ${ITK_INCLUDE_DIR})
-  target_link_libraries(numerus_preprocess PUBLIC numerus::imaging PRIVATE fmt::fmt hwy::hwy)
-  # Lets the compiler vectorize loops that choose between two values.
-  target_compile_options(numerus_preprocess PRIVATE -fno-trapping-math)
-  # Clang's default of GCC 4.2 is too old for ITK's check of the compiler.
-  target_compile_options(numerus_preprocess PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fgnuc-version=12>)
-endif()
+# ITK's own package file loads every module, and so needs the packages of all its image formats.
+find_path(ITK_INCLUDE_DIR itkPowellOptimizer.h PATH_SUFFIXES ${itk_folders} REQUIRED)
+string(REGEX MATCH "[0-9.]+$" itk_version ${ITK_INCLUDE_DIR})
+numerus_add_part(preprocess)
+foreach(name ITKOptimizers ITKCommon itkvnl_algo itkvnl itksys)
+  find_library(${name}_LIBRARY ${name}-${itk_version} REQUIRED)
+  target_link_libraries(numerus_preprocess PRIVATE ${${name}_LIBRARY})
+endforeach()
+target_include_directories(numerus_preprocess SYSTEM PRIVATE ${ITK_INCLUDE_DIR})
+target_link_libraries(numerus_preprocess PUBLIC numerus::imaging PRIVATE fmt::fmt hwy::hwy)
+# Lets the compiler vectorize loops that choose between two values.
+target_compile_options(numerus_preprocess PRIVATE -fno-trapping-math)
+# Clang's default of GCC 4.2 is too old for ITK's check of the compiler.
+target_compile_options(numerus_preprocess PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fgnuc-version=12>)

@@ -55,9 +55,7 @@ if(NUMERUS_FMRI AND NUMERUS_APPS)
   add_dependencies(fmri_tests numerus numerus-fmri)
   numerus_add_tests(neuromarker_tests FOLDERS apps/neuromarker LIBRARIES workflow_neuromarker)
   add_dependencies(neuromarker_tests numerus numerus-fmri numerus-neuromarker)
-endif()
-if(NUMERUS_FMRI AND NUMERUS_PREPROCESS AND NUMERUS_APPS)
-  numerus_add_tests(preprocess_tests FOLDERS libimaging/preprocess apps/preprocess
+numerus_add_tests(preprocess_tests FOLDERS libimaging/preprocess apps/preprocess
     LIBRARIES numerus::preprocess hwy::hwy app_common)
   # The single steps have no public door of their own.
   target_include_directories(preprocess_tests PRIVATE ${PROJECT_SOURCE_DIR}/libimaging/src)

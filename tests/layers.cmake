@@ -5,7 +5,7 @@
 set(core omp.h sys/)
 set(stats numerus/core armadillo boost/math hwy)
 set(tables numerus/core numerus/stats armadillo fmt hwy fast_float isa-l xxhash zip.h pugixml hdf5.h
-  utf8proc.h dlfcn.h fcntl.h unistd.h sys/)
+  utf8proc.h iconv.h dlfcn.h fcntl.h unistd.h sys/)
 set(imaging numerus/core numerus/stats numerus/tables armadillo fmt hwy nlohmann nifti hdf5.h pugixml
   fcntl.h unistd.h sys/)
 set(preprocess numerus/core numerus/stats numerus/imaging imaging/ armadillo fmt hwy itk)
@@ -48,14 +48,11 @@ check_includes(${ROOT}/apps/common/* ${ours} ${libstats})
 foreach(folder IN LISTS light_workflows ITEMS numerus/)
   check_includes(${ROOT}/apps/${folder}* ${ours} ${libstats} ${light_workflows})
 endforeach()
-# Only workflows/preprocess sees numerus::preprocess, so that `numerus fmri` also builds without ITK.
-set(fmri ${libstats} numerus/imaging/ workflows/fmri/ ${light_workflows})
-check_includes(${ROOT}/apps/workflows/fmri/* ${ours} ${fmri})
-check_includes(${ROOT}/apps/fmri/* ${ours} ${fmri} workflows/preprocess/)
-check_includes(${ROOT}/apps/workflows/preprocess/* ${ours} ${fmri} workflows/preprocess/ numerus/preprocess/)
+set(fmri ${libstats} numerus/imaging/ numerus/preprocess/ workflows/fmri/ ${light_workflows})
+check_includes("${ROOT}/apps/fmri/*;${ROOT}/apps/workflows/fmri/*" ${ours} ${fmri})
 set(neuromarker ${fmri} numerus/stimuli/ workflows/neuromarker/)
 check_includes(${ROOT}/apps/workflows/neuromarker/* ${ours} ${neuromarker})
-check_includes(${ROOT}/apps/neuromarker/* ${ours} ${neuromarker} workflows/preprocess/)
+check_includes(${ROOT}/apps/neuromarker/* ${ours} ${neuromarker})
 # The network studies share workflows/networks, and reach LibTorch only through numerus::nets.
 set(networks ${libstats} numerus/stimuli/ numerus/probes/ numerus/nets/ workflows/networks/)
 check_includes(${ROOT}/apps/workflows/networks/* ${ours} ${networks})

@@ -28,7 +28,7 @@ arma::vec read_responses(const tables::Table& table, std::size_t column) {
   arma::vec correct = numeric ? table.numbers(column) : arma::vec(table.row_count());
   for (std::size_t row = 0; row < correct.n_elem; ++row) {
     double& value = correct[row];
-    if (!numeric && table.is_missing(row, column)) {
+    if (!numeric && (table.is_missing(row, column) || table.text(row, column) == "None")) {
       value = arma::datum::nan;
     } else if (!numeric) {
       const std::optional<bool> word = response_word(table.text(row, column));

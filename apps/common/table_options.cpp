@@ -15,6 +15,11 @@ void add_table_options(Command& command, tables::TableOptions& options) {
   command.option("--where", options.where, "Keep only rows that meet this, such as 'age >= 18'")
       .value_name("CONDITION")
       .repeated();
+  command
+      .option("--derive", options.derive,
+              "Add a column, such as 'ratio = max(n1, n2) / min(n1, n2)'")
+      .value_name("'NAME = EXPRESSION'")
+      .repeated();
   command.option("--join", options.join, "Add the columns of a table with one row per ID")
       .value_name("FILE")
       .repeated();
@@ -22,10 +27,16 @@ void add_table_options(Command& command, tables::TableOptions& options) {
       .value_name("NAME");
   command
       .option("--missing-value", options.missing_values,
-              "A code that means missing, such as -9999; none vouches for values like it, and "
-              "keeps a level called None")
+              "A code that means missing, such as -9999; none vouches for values like it")
       .value_name("CODE")
       .repeated();
+  command
+      .option("--header-row", options.header_rows,
+              "The line of the column names, and any that describe them, such as 4 or 1,2")
+      .commas()
+      .value_name("N");
+  command.option("--encoding", options.encoding, "Of text that is not UTF-8, such as windows-1252")
+      .value_name("NAME");
   command.heading("Options");
 }
 

@@ -76,7 +76,7 @@ std::size_t text_length(std::string_view text) {
 
 std::string escaped(std::string_view text) {
   std::string safe;
-  for (const char letter : text) {
+  for (const char letter : tables::valid_text(text, true)) {
     if (std::string_view("&<>\"'").find(letter) != std::string_view::npos) {
       safe += fmt::format("&#{};", static_cast<int>(letter));
     } else {
@@ -118,7 +118,7 @@ std::string TextTable::text() const {
   };
   if (!header.empty()) write(header);
   std::ranges::for_each(rows, write);
-  return text;
+  return tables::valid_text(text);
 }
 
 }  // namespace numerus::app

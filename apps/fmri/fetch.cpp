@@ -2,7 +2,13 @@
 
 #include "workflows/fmri/fetch.hpp"
 
+#include <algorithm>
+#include <cstdlib>
+
 #include <fmt/format.h>
+
+#include "numerus/core/error.hpp"
+#include "numerus/tables/text.hpp"
 
 #include "commands.hpp"
 #include "common/text.hpp"
@@ -18,37 +24,52 @@ struct FetchOptions {
 };
 
 void list_resources() {
-  TextTable table{.header = {"name", "what", "where"}};
-  for (const Resource& resource : resources()) {
-    const char* absent = resource.url.empty() ? "not found; TemplateFlow has it" : "not fetched";
-    table.rows.push_back({resource.name, resource.description, locate(resource).value_or(absent)});
-  }
+  TextTable table{.header = {"name", "space", "what", "where"}};
+  for (const Resource& resource : resources())
+    table.rows.push_back({resource.name, resource.space, resource.description,
+                          locate(resource).value_or("not fetched")});
   fmt::print("{}", table.text());
 }
 
 void fetch_all(const FetchOptions& options) {
   if (options.list) return list_resources();
-  for (const std::string& name : options.names) {
-    const Resource& resource = *find_resource(name);
-    const bool downloaded = fetch(resource, cache_folder(), options.mirror);
-    fmt::print("{}: {} {}\n", name, downloaded ? "saved as" : "already in",
-               (cache_folder() / resource.file).string());
+  const char* standing = std::getenv("NUMERUS_MIRROR");
+  const std::string mirror =
+      options.mirror.empty() && standing != nullptr ? standing : options.mirror;
+  std::vector<std::string> failed;
+  for (const Resource& resource : resources()) {
+    const bool is_named = std::ranges::any_of(options.names, [&](auto& name) {
+      return tables::equal_ignoring_case(name, resource.name);
+    });
+    if (!is_named && !options.names.empty()) continue;
+    const std::filesystem::path cached = cache_folder() / resource.file;
+    const std::filesystem::path file = is_named ? cached : locate(resource).value_or(cached);
+    try {
+      const bool downloaded = file == cached && fetch(resource, cache_folder(), mirror);
+      fmt::print("{}: {} {}\n", resource.name, downloaded ? "saved as" : "already in",
+                 file.string());
+    } catch (const InputError& error) {
+      fmt::print(stderr, "{}\n", error.what());
+      if (failed.empty() || failed.back() != resource.name) failed.push_back(resource.name);
+    }
   }
+  if (!failed.empty())
+    throw InputError(
+        {.cause = fmt::format("{} could not be fetched", tables::list_some(failed, 20))});
 }
 
 }  // namespace
 
 void add_fmri_fetch(Command& root) {
-  Command& command = root.subcommand("fetch", "Download the Shen atlas and the MNI template");
+  Command& command = root.subcommand("fetch", "Download the atlases and the MNI templates");
   auto& options = command.make<FetchOptions>();
-  for (const Resource& resource : resources()) {
-    if (!resource.url.empty()) options.names.push_back(resource.name);
-  }
   command
       .option("NAME", options.names, "What to put in the cache, NUMERUS_CACHE or ~/.cache/numerus")
-      .one_of(options.names);
+      .one_of(resource_names())
+      .default_text("all that are not here");
   command.option("--mirror", options.mirror, "A web folder with copies of the makers' files")
-      .value_name("URL");
+      .value_name("URL")
+      .default_text("NUMERUS_MIRROR, if it is set");
   command.flag("--list", options.list, "Show the names that --atlas takes, and download nothing");
   command.example("numerus fmri fetch --list");
   command.example("numerus fmri fetch shen268  # needs a network");

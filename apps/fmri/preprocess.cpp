@@ -1,21 +1,11 @@
-// numerus fmri preprocess, and all that depends on whether preprocessing was built.
+// numerus fmri preprocess
 
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "workflows/preprocess/cohort_scans.hpp"
-#include "workflows/preprocess/one_scan.hpp"
+#include "workflows/fmri/preprocess/one_scan.hpp"
 
 namespace numerus::app {
-
-#ifdef NUMERUS_PREPROCESS
-OpenRawScans raw_scans_opener() { return open_raw_scans; }
-#else
-OpenRawScans raw_scans_opener() { return nullptr; }
-std::string preprocess_scan(const OneScanOptions&, const Invocation&) {
-  refuse_without_preprocessing();
-}
-#endif
 
 void add_fmri_preprocess(Command& root) {
   Command& command = root.subcommand("preprocess", "Bring one raw run into a template's space");

@@ -47,7 +47,12 @@ void add_fmri_run(Command& root) {
   command.flag("--raw", options.raw,
                "Preprocess the raw scans even if there are preprocessed ones");
   add_preprocess_options(command, options.preprocess);
-  options.open_raw = raw_scans_opener();
+  command
+      .option("--t1-filter", options.t1_filters,
+              "Which of a subject's T1 scans to use, such as ses=2 or acq=mprage")
+      .commas()
+      .value_name("KEY=VALUE")
+      .default_text("the first of the plainest name");
 
   add_fmri_options(command, options.fmri);
   add_job_options(command, options.jobs);
@@ -62,7 +67,8 @@ void add_fmri_run(Command& root) {
       "--slurm  # needs Slurm");
   command.on_run([&](const Invocation& invocation) {
     if (!spelled_as_in_bids.empty()) options.participants = spelled_as_in_bids;
-    options.raw = options.raw || options.preprocess != PreprocessOptions{};
+    options.raw =
+        options.raw || !options.t1_filters.empty() || options.preprocess != PreprocessOptions{};
     run_cohort(options, invocation);
   });
 }

@@ -22,6 +22,8 @@ struct SimulateOptions {
 
 void write_simulation(const SimulateOptions& options, const Invocation& invocation) {
   const ScanSimulation& cohort = options.cohort;
+  if (!std::ranges::all_of(cohort.space, [](unsigned char c) { return std::isalnum(c) != 0; }))
+    throw UsageError("--space goes into file names, and takes only letters and digits.");
   OutputFolder out(options.out, {.command = invocation.command,
                                  .names = {"dataset_description.json", "participants.tsv"}});
   ProgressLine progress("Scans");
@@ -57,6 +59,8 @@ void add_fmri_simulate(Command& root) {
       .value_name("SECONDS");
   command.option("--nodes", cohort.nodes, "How many nodes to make, an even number").range(20, 2000);
   command.option("--voxel-size", cohort.voxel_mm, "Side of a voxel").range(2, 20).value_name("MM");
+  command.option("--space", cohort.space, "The template space that the files name")
+      .value_name("SPACE");
   command.option("--effect-scale", cohort.effect, "Multiplies the planted effect; 0 plants nothing")
       .range(0, 3);
   add_seed(command, cohort.seed);

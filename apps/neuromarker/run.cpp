@@ -8,7 +8,6 @@
 #include "common/text.hpp"
 #include "numerus/tables/files.hpp"
 #include "workflows/neuromarker/study/plan.hpp"
-#include "workflows/preprocess/cohort_scans.hpp"
 
 namespace numerus::app {
 
@@ -33,9 +32,6 @@ void add_neuromarker_run(Command& root) {
   Command& command =
       root.subcommand("run", "Run a whole study, from trials and scans to its report");
   auto& options = command.make<neuromarker::study::RunOptions>();
-#ifdef NUMERUS_PREPROCESS
-  options.open_raw = open_raw_scans;
-#endif
   command.option("STUDY", options.file, "The study file; see numerus neuromarker init").required();
   add_out(command, options.out).required();
   command.choice("--stage", options.stage,

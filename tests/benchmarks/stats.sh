@@ -51,6 +51,7 @@ chi-square chi-square --x group --y sex
 regress regress --formula y~x+z+age+group
 anova anova --formula y~group*sex*time
 ancova anova --formula y~group*sex+x --contrasts group
+derived describe --derive w=log(z)+x/age --where age>=30&sex=F --columns w
 mixed anova --formula y~group --within time --id id
 JOBS
 

@@ -15,7 +15,7 @@ if (arguments[1] == "make") {
     fwrite(data.table(id = rep(seq_len(n / 4), each = 4), time = rep(1:4, n / 4),
                       group = per_subject(c("control", "mild", "moderate", "severe")),
                       sex = per_subject(c("F", "M")), age = per_subject(180:800 / 10),
-                      x = round(x, 6), y = round(x / 3 + rnorm(n), 6), z = round(rexp(n), 6)),
+                      x = round(x, 6), y = round(x / 3 + rnorm(n), 6), z = round(rexp(n), 6) + 1e-6),
            paste0(name, ".csv"))
   }
   quit()
@@ -51,6 +51,10 @@ jobs <- list(
     table <- read("y", "group", "sex", "x")
     fit <- lm(y ~ group * sex + x, table)
     list(car::Anova(fit), summary(pairs(suppressMessages(emmeans::emmeans(fit, "group")))))
+  },
+  derived = function() {
+    w <- read("x", "z", "age", "sex")[age >= 30 & sex == "F", log(z) + x / age]
+    c(mean(w), sd(w), quantile(w), shape(w))
   },
   mixed = function() {
     wide <- dcast(read("id", "group", "time", "y"), id + group ~ time, value.var = "y")

@@ -55,6 +55,12 @@ def ancova():
     return fit(table, pd.get_dummies(table.group.cat.codes * 2 + table.sex.cat.codes), table.x)
 
 
+def derived():
+    table = read("x", "z", "age", "sex").query("age >= 30 and sex == 'F'")
+    values = np.log(table.z) + table.x / table.age
+    return values.describe(), values.skew()
+
+
 def mixed():
     wide = read("id", "group", "time", "y").pivot(index=["id", "group"], columns="time", values="y")
     return wide.groupby("group", observed=True).cov()
@@ -73,6 +79,7 @@ JOBS = {
     "regress": regress,
     "anova": anova,
     "ancova": ancova,
+    "derived": derived,
     "mixed": mixed,
 }
 

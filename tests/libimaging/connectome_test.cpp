@@ -141,8 +141,10 @@ TEST(Connectome, NeverAssumesATr) {
   phantom.files.sidecar_tr_seconds = 2.5;
   EXPECT_EQ(phantom.run().settings.tr_source, "sidecar");
   EXPECT_REFUSED(phantom.run({.tr_seconds = 2}), "but the sidecar gives 2.5 s");
+  set_header(1.5);
+  EXPECT_REFUSED(phantom.run(), "but the header gives 1.5 s");
   set_header(1);
-  EXPECT_REFUSED(phantom.run(), "but the header gives 1 s");
+  EXPECT_EQ(phantom.run().settings.tr_seconds, 2.5);
   EXPECT_THAT(phantom.run({.tr_seconds = 2.5}).notes, Contains(HasSubstr("1 s was set aside")));
 }
 

@@ -9,6 +9,11 @@
 #include <system_error>
 #include <utility>
 
+#include <regex>
+#include <sstream>
+
+#include <gtest/gtest.h>
+
 namespace numerus::test {
 
 Process::Process(std::vector<std::string> arguments, const std::string& input) {
@@ -48,9 +53,32 @@ Outcome Process::wait() {
 
 std::string program_path(const std::string& name) { return build_folder() / "bin" / name; }
 
+/// Every refusal that any test meets may name only options that its command has.
+void expect_advice_to_exist(const std::vector<std::string>& arguments, const std::string& message) {
+  static const std::regex option("--[a-z][a-z0-9-]*");
+  static const std::regex command("numerus((?: [a-z-]+)+): ");
+  std::smatch name;
+  if (!std::regex_search(message, option) || !std::regex_search(message, name, command)) return;
+  std::vector<std::string> asking = {arguments[0]};
+  std::istringstream words(name.str(1));
+  for (std::string word; words >> word;) asking.push_back(word);
+  asking.emplace_back("--help");
+  const std::string help = Process(asking).wait().out;
+  std::istringstream lines(message);
+  for (std::string line; std::getline(lines, line);) {
+    // A line may quote a whole other command.
+    line = line.substr(
+        0, std::min({line.find("numerus ", 1), line.find("iconv "), line.find("sbatch")}));
+    for (std::sregex_iterator each(line.begin(), line.end(), option), end; each != end; ++each)
+      EXPECT_NE(help.find(each->str()), std::string::npos) << message;
+  }
+}
+
 Outcome run_numerus(std::vector<std::string> arguments, const std::string& input) {
   arguments.insert(arguments.begin(), program_path());
-  return Process(std::move(arguments), input).wait();
+  Outcome outcome = Process(arguments, input).wait();
+  if (outcome.status == 1) expect_advice_to_exist(arguments, outcome.err);
+  return outcome;
 }
 
 }  // namespace numerus::test

@@ -39,4 +39,6 @@ std::string program_path(const std::string& name = "numerus");
 /// Runs the built `numerus` to its end, with `input` on stdin.
 Outcome run_numerus(std::vector<std::string> arguments, const std::string& input = "");
 
+void expect_advice_to_exist(const std::vector<std::string>& arguments, const std::string& message);
+
 }  // namespace numerus::test

@@ -217,9 +217,8 @@ void check_options(const CpmInputOptions& options, bool is_stack) {
     throw InputError(
         {.cause = "--session and --id-pattern apply to files of one subject each, not to a stack"});
   }
-  if (!is_stack && options.edge_order != tables::EdgeOrder::automatic) {
-    throw InputError(
-        {.cause = "--edge-order applies to a stack of edges, not to files of one subject each"});
+  if (!options.timeseries.empty() && options.edge_order != tables::EdgeOrder::automatic) {
+    throw InputError({.cause = "--edge-order applies to rows of edges, not to time series"});
   }
   if (!is_stack && !options.subjects.empty()) {
     throw InputError(

@@ -112,7 +112,7 @@ void refuse_copies(const CpmInputs& inputs) {
         {.cause = fmt::format(
              "'{}' and '{}' have the same connectome, so each would be predicted from its own copy",
              inputs.subjects[a], inputs.subjects[b]),
-         .remedy = "Leave one out with --where, or keep them together with --group."});
+         .remedy = "Leave one out with --where. Or keep them together with --group."});
   }
 }
 

@@ -36,18 +36,6 @@ bool holds_words(const Table& rows, std::size_t column) {
   return excess > 0;
 }
 
-/// A code for a missing value would otherwise make strangers one family, or one site.
-void refuse_coded_levels(const Table& rows, std::size_t column) {
-  for (std::size_t row = 0; row < rows.row_count(); ++row) {
-    const double value = tables::parse_number(rows.text(row, column)).value_or(0);
-    if ((value != -99 && value != -999 && value != -9999) || rows.is_missing(row, column)) continue;
-    throw rows.error(
-        row, column, fmt::format("{} looks like a code for a missing value", value),
-        fmt::format("If it is, pass --missing-value={}. If not, pass --missing-value none.",
-                    value));
-  }
-}
-
 CpmGrouping grouping_of(const Table& rows, std::optional<std::size_t> column) {
   if (!column) return {};
   const tables::Categories groups = rows.categories(*column);
@@ -150,7 +138,7 @@ CpmVariables::CpmVariables(Table table, const CpmInputOptions& options,
                            const std::string& participants_table)
     : table_(std::move(table)),
       cohort_motion_(participants_table),
-      vouched_(std::ranges::count(options.table.missing_values, "none") > 0),
+
       site_(column_if_named(table_, options.site)),
       group_(column_if_named(table_, options.group)),
       fold_(column_if_named(table_, options.fold_column)),
@@ -208,15 +196,12 @@ void CpmVariables::drop_incomplete(std::vector<Member>& members,
     }
   };
   const auto need = [&](std::optional<std::size_t> column, bool as_words, const std::string& what) {
-    if (!column) return;
-    if (!vouched_ && (as_words || !rows.is_numeric(*column))) refuse_coded_levels(rows, *column);
+    if (!column || members.empty()) return;
+
     if (!as_words && !holds_words(rows, *column)) return need_values(rows.scores(*column), what);
-    for (std::size_t k = 0; k < members.size(); ++k) {
-      if (!reasons[k].empty() || !rows.is_missing(k, *column)) continue;
-      const bool may_be_a_level = tables::equal_ignoring_case(rows.text(k, *column), "none");
-      reasons[k] = "no " + what +
-                   (may_be_a_level ? "; None means missing, so rename it if it is a level" : "");
-    }
+    arma::vec codes(members.size());
+    static_cast<void>(rows.write_levels({*column, codes.memptr()}));
+    need_values(codes, what);
   };
   for (const std::size_t target : targets_) {
     need(target, false, targets_.size() == 1 ? "score" : rows.name(target));

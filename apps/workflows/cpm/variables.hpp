@@ -36,7 +36,6 @@ class CpmVariables {
 
   tables::Table table_;
   CohortMotion cohort_motion_;
-  bool vouched_;  ///< Whether the user said that no value is a code for missing.
   std::vector<std::size_t> targets_;
   std::vector<Confound> confounds_;
   std::optional<std::size_t> site_;

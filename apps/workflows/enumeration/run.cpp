@@ -41,7 +41,7 @@ void check_trained_compute(const networks::StudyOptions& options) {
                                   ? "on a GPU"
                                   : "on a processor with bfloat16"),
          .remedy = "Run this command on a machine of that kind. Networks that were trained with "
-                   "--device cpu --precision float32 can be tested anywhere."});
+                   "float32 on a CPU can be tested anywhere."});
   }
 }
 

@@ -102,10 +102,20 @@ bool fetch(const Resource& resource, const fs::path& cache, const std::string& m
   const fs::path file = cache / resource.file;
   if (checksum(stored_bytes(file), resource.checksum) == resource.checksum) return false;
 
-  const std::string name = resource.url.substr(resource.url.rfind('/') + 1);
-  const std::string url =
-      mirror.empty() ? resource.url : mirror + (mirror.ends_with('/') ? "" : "/") + name;
-  const std::string bytes = download(url);
+  std::string url = resource.url;
+  std::string bytes;
+  if (!mirror.empty()) {
+    // A mirror is one folder of files, or has TemplateFlow's folders.
+    const std::string folder = mirror + (mirror.ends_with('/') ? "" : "/");
+    url = folder + url.substr(url.rfind('/') + 1);
+    try {
+      bytes = download(url);
+    } catch (const InputError&) {
+      if (!resource.file.has_parent_path()) throw;
+      url = folder + resource.file.string();
+    }
+  }
+  if (bytes.empty()) bytes = download(url);
   if (const std::string found = checksum(bytes, resource.checksum); found != resource.checksum) {
     throw InputError(
         {.file = url,

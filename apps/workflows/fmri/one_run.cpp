@@ -14,7 +14,7 @@
 #include "numerus/core/error.hpp"
 #include "numerus/core/threads.hpp"
 #include "numerus/imaging/bids.hpp"
-#include "workflows/fmri/resources.hpp"
+#include "workflows/fmri/atlas_choice.hpp"
 #include "workflows/fmri/run_files.hpp"
 #include "workflows/fmri/run_output.hpp"
 
@@ -70,13 +70,13 @@ std::vector<std::pair<std::string, fs::path>> inputs_of(const imaging::RunFiles&
   return inputs;
 }
 
-imaging::Atlas chosen_atlas(const OneRunOptions& options) {
+imaging::Atlas chosen_atlas(const OneRunOptions& options, const std::string& space) {
   const fs::path& scan = options.files.scan;
   if (options.fmri.atlas.empty() && !scan.string().ends_with(".ptseries.nii")) {
     throw UsageError("--atlas is required. Only a ptseries can do without one.");
   }
-  return imaging::load_atlas(options.fmri.atlas.empty() ? scan : find_atlas(options.fmri.atlas),
-                             options.fmri.atlas_options);
+  if (options.fmri.atlas.empty()) return imaging::load_atlas(scan, options.fmri.atlas_options);
+  return atlas_in_space(options.fmri, space, options.fmri.connectome.threads);
 }
 
 /// A table that is named but not used would leave the user thinking that it was regressed out.
@@ -165,8 +165,8 @@ std::string summary_text(const imaging::RunResult& result, const TextTable& inpu
 std::string write_connectome(const OneRunOptions& options, const Invocation& invocation) {
   imaging::ConnectomeOptions run_options = options.fmri.resolve();
   check_regressors_chosen(options);
-  const imaging::Atlas atlas = chosen_atlas(options);
   const imaging::RunFiles files = complete(options.files);
+  const imaging::Atlas atlas = chosen_atlas(options, files.space);
 
   TextTable input_table{.header = {"Input", "File"}};
   std::vector<fs::path> inputs;

@@ -59,8 +59,11 @@ std::string extraction_sentences(const imaging::RunSettings& settings, const ima
                     "under {:g}% of its extent was left undefined. ",
                     counted(atlas.nodes.size(), "node"), atlas.header.file.filename().string(),
                     atlas.space.empty() ? "" : fmt::format(" ({})", atlas.space),
-                    atlas.atlas_from_scan.steps.empty()
-                        ? ""
+                    atlas.atlas_from_scan.steps.empty() ? ""
+                    : atlas.carried_by_templates
+                        ? fmt::format(", carried into {} by nearest neighbor through Numerus's "
+                                      "nonlinear registration of the two templates",
+                                      atlas.carried_to)
                         : ", carried into the scan's space by nearest neighbor",
                     100 * options.min_coverage);
 }

@@ -21,8 +21,6 @@ namespace {
 
 using imaging::SimulatedBrain;
 
-constexpr const char* space = "MNI152NLin6Asym";
-
 struct Person {
   std::string id;
   double trait = 0;
@@ -48,7 +46,7 @@ void write_atlas(const SimulatedBrain& brain, const ScanSimulation& options,
                  const OutputFolder& out) {
   imaging::write_volume(out.file(options.folder / "atlas.nii.gz"), brain.grid, brain.labels,
                         imaging::DataType::int16);
-  out.write(options.folder / "atlas.json", json_text({{"Space", space}}));
+  out.write(options.folder / "atlas.json", json_text({{"Space", options.space}}));
   tables::TsvWriter names({"index", "name"});
   for (std::size_t i = 0; i < brain.node_names.size(); ++i) names.row(i + 1, brain.node_names[i]);
   out.write(options.folder / "atlas.tsv", names.text());
@@ -75,7 +73,7 @@ std::string run_stem(const ScanSimulation& options, const Person& person, std::s
 }
 
 void write_run(const SimulatedBrain& brain, const imaging::RunSimulation& run, RandomStream random,
-               const std::string& stem, const OutputFolder& out) {
+               const std::string& stem, const std::string& space, const OutputFolder& out) {
   const std::string in_space = fmt::format("{}_space-{}", stem, space);
   imaging::NiftiWriter scan(
       out.file(in_space + "_desc-preproc_bold.nii.gz"), brain.grid,
@@ -133,7 +131,7 @@ std::vector<double> simulate_scans(const ScanSimulation& options, const OutputFo
                .trait = options.effect * person.trait,
                .restlessness = person.restlessness},
               RandomStream(options.seed, "run", options.people_before * scans + index),
-              options.folder / run_stem(options, person, index % scans), out);
+              options.folder / run_stem(options, person, index % scans), options.space, out);
   };
   parallel_for(people.size() * scans, options.threads, write_scan, progress);
   return traits;

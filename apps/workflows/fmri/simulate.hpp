@@ -21,6 +21,7 @@ struct ScanSimulation {
   double tr_seconds = 2;
   std::size_t nodes = 60;
   double voxel_mm = 8;
+  std::string space = "MNI152NLin6Asym";
   double effect = 1;  ///< How strongly the planted edges follow the score. Zero plants nothing.
   std::uint64_t seed = default_seed;
   unsigned threads = 0;

@@ -38,11 +38,9 @@ arma::vec read_stimuli(const Table& table, std::size_t column, const StimulusRul
 
 std::optional<std::size_t> find_id_column(const Table& table, const TrialSource& source) {
   if (source.id_was_named) return table.column(source.table.id);
-  for (const char* name : {"participant_id", "participant", "subject_id", "subject", "subj",
-                           "subject_nr", "subjectid", "participantid", "sub"}) {
-    if (const auto column = table.find(name)) return column;
-  }
-  return std::nullopt;
+  const std::optional<std::size_t> column = tables::find_id_column(table, false);
+  // PsychoPy writes its column of participants even if nobody typed an ID.
+  return column && table.categories(*column).levels.empty() ? std::nullopt : column;
 }
 
 /// The sub-X of a BIDS name, or else the name without its extensions.
@@ -122,7 +120,7 @@ std::vector<std::uint32_t> read_groups(const Table& table, const TrialSource& so
   trials.conditions = {{}};
   for (const std::string& name : source.by) {
     const std::size_t column = table.column(name);
-    const Categories factor = table.categories(column);
+    const Categories factor = table.groups(column);
     trials.by.push_back(table.name(column));
     std::vector<std::vector<std::string>> finer;
     for (const auto [coarse, level] : cross(condition, factor.codes)) {
@@ -137,18 +135,44 @@ std::vector<std::uint32_t> read_groups(const Table& table, const TrialSource& so
   return std::move(subjects.codes);
 }
 
-void keep_complete_rows(const std::vector<std::uint32_t>& group_of, GroupedTrials& trials) {
+/// Counts the rows that lack each value.
+void report_left_out(const Table& table, const TrialSource& source,
+                     const std::vector<std::string>& stimulus_columns, GroupedTrials& trials) {
+  std::vector<std::string> names = stimulus_columns;
+  names.push_back(source.correct);
+  if (!trials.id_column.empty()) names.push_back(trials.id_column);
+  names.insert(names.end(), source.by.begin(), source.by.end());
+  std::vector<std::string> gaps;
+  for (const std::string& name : names) {
+    const std::size_t column = table.column(name);
+    const std::size_t count =
+        name == source.correct
+            ? arma::find_nan(read_responses(table, column)).eval().n_elem
+            : std::ranges::count(table.categories(column).codes, Categories::missing);
+    if (count > 0)
+      gaps.push_back(fmt::format("{} {} {}", grouped(count), count == 1 ? "lacks" : "lack",
+                                 table.name(column)));
+  }
+  trials.notes.push_back(fmt::format("Left out {} of {}: {}.", grouped(trials.rows_left_out),
+                                     counted(table.row_count(), "row"), listed(gaps)));
+}
+
+void keep_complete_rows(const Table& table, const std::vector<std::uint32_t>& group_of,
+                        GroupedTrials& trials) {
+  std::vector<bool> left_out(group_of.size());
   std::vector<std::vector<arma::uword>> members(trials.keys.size());
   arma::uword kept = 0;
   for (std::size_t row = 0; row < group_of.size(); ++row) {
     bool complete = group_of[row] != Categories::missing && !std::isnan(trials.correct[row]);
     for (const arma::vec& values : trials.stimuli) complete &= !std::isnan(values[row]);
+    left_out[row] = !complete;
     if (!complete) continue;
     trials.correct[kept] = trials.correct[row];
     for (arma::vec& values : trials.stimuli) values[kept] = values[row];
     members[group_of[row]].push_back(kept++);
   }
   trials.rows_left_out = group_of.size() - kept;
+  if (kept > 0) table.note_lost_files(left_out);
   trials.correct.resize(kept);
   for (arma::vec& values : trials.stimuli) values.resize(kept);
   trials.groups = stats::TrialGroups(members.begin(), members.end());
@@ -157,6 +181,7 @@ void keep_complete_rows(const std::vector<std::uint32_t>& group_of, GroupedTrial
 [[noreturn]] void refuse_no_trials(const Table& table, const TrialSource& source,
                                    std::vector<std::string> names) {
   names.push_back(source.correct);
+  if (source.id_was_named) names.push_back(source.table.id);
   names.insert(names.end(), source.by.begin(), source.by.end());
   const auto empty = std::ranges::find_if(names, [&](const std::string& name) {
     return table.categories(table.column(name)).levels.empty();
@@ -179,16 +204,12 @@ GroupedTrials read_trials(const TrialSource& source,
     trials.stimuli.push_back(read_stimuli(table, table.column(name), rule));
   }
   trials.correct = read_responses(table, table.column(source.correct));
-  keep_complete_rows(read_groups(table, source, trials), trials);
+  keep_complete_rows(table, read_groups(table, source, trials), trials);
   if (trials.correct.empty()) refuse_no_trials(table, source, stimulus_columns);
 
   const std::vector<std::string> table_notes = table.notes();
   trials.notes.insert(trials.notes.begin(), table_notes.begin(), table_notes.end());
-  if (trials.rows_left_out > 0) {
-    trials.notes.push_back(
-        fmt::format("Left out {} for lack of a stimulus, response, subject or condition.",
-                    counted(trials.rows_left_out, "row")));
-  }
+  if (trials.rows_left_out > 0) report_left_out(table, source, stimulus_columns, trials);
   std::vector<bool> fitted(trials.subjects.size());
   for (const FitKey& key : trials.keys) fitted[key.subject] = true;
   std::vector<std::string> lost;

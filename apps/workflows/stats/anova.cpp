@@ -43,8 +43,8 @@ AnovaAnalysis run_anova(const AnovaCommand& options, StatsInput& input, Findings
   if (!repeated) input.check_one_row_each(findings, "For a repeated design, add --within.");
   if (options.formula.empty() && options.repeated.measures.empty())
     throw UsageError("--formula is required.");
-  const stats::Formula formula = read_formula(
-      options.formula.empty() ? "score ~ 1" : options.formula, input.table(), input.id_column());
+  const stats::Formula formula =
+      read_formula(options.formula.empty() ? "score ~ 1" : options.formula, input);
   stats::AnovaOptions settings = options.test;
   settings.threads = options.table.threads;
   std::optional<ProgressLine> progress;

@@ -162,6 +162,11 @@ Columns read_columns(const tables::Table& table, const std::vector<ColumnRequest
     columns.variables.push_back(read_variable(table, requests[j], numeric[j], values));
   }
   leave_out_incomplete(columns, requests);
+  if (!columns.left_out.empty()) {
+    std::vector<bool> left_out(table.row_count());
+    for (const std::size_t row : columns.left_out) left_out[row] = true;
+    table.note_lost_files(left_out);
+  }
   return columns;
 }
 
@@ -177,11 +182,12 @@ void append(std::vector<ColumnRequest>& requests, const std::vector<ColumnReques
   requests.insert(requests.end(), more.begin(), more.end());
 }
 
-std::vector<std::string> numeric_columns(const tables::Table& table, std::optional<std::size_t> id,
+std::vector<std::string> numeric_columns(const tables::Table& table,
+                                         const std::vector<std::size_t>& labels,
                                          const std::vector<std::string>& others,
                                          Findings& findings) {
   std::vector<bool> taken(table.column_count());
-  if (id) taken[*id] = true;
+  for (const std::size_t label : labels) taken[label] = true;
   for (const std::string& name : others) taken[table.column(name)] = true;
   std::vector<std::string> names;
   std::vector<std::string> text;

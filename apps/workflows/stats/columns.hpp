@@ -57,7 +57,7 @@ void append(std::vector<ColumnRequest>& requests, const std::vector<ColumnReques
 
 /// The columns that hold numbers, apart from the ID and `others`. Notes the ones passed over.
 [[nodiscard]] std::vector<std::string> numeric_columns(const tables::Table& table,
-                                                       std::optional<std::size_t> id,
+                                                       const std::vector<std::size_t>& labels,
                                                        const std::vector<std::string>& others,
                                                        Findings& findings);
 

@@ -8,6 +8,7 @@
 
 #include "common/table_options.hpp"
 #include "numerus/tables/files.hpp"
+#include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
 
 namespace numerus::app {
@@ -19,7 +20,14 @@ const tables::Table& StatsInput::table() {
 }
 
 std::optional<std::size_t> StatsInput::id_column() {
-  return given("--id") ? table().column(options_.table.id) : table().find(options_.table.id);
+  return given("--id") ? table().column(options_.table.id) : tables::find_id_column(table());
+}
+
+std::vector<std::size_t> StatsInput::label_columns() {
+  std::vector<std::size_t> columns;
+  if (table().has_row_names()) columns.push_back(0);
+  if (const auto id = id_column(); id && table().column_count() > 1) columns.push_back(*id);
+  return columns;
 }
 
 void StatsInput::protect_from(const std::filesystem::path& output) const {

@@ -39,7 +39,12 @@ class StatsInput {
   /// Throws UsageError if no file was named.
   [[nodiscard]] const tables::Table& table();
   [[nodiscard]] bool given(const std::string& option) const { return invocation_.given(option); }
-  /// The column of --id, which may be absent only if the option was not given.
+  void derive(const std::string& name, const std::string& expression) {
+    table_ = table().derive(name, expression);
+  }
+  /// The columns that name rows, and measure nothing: the IDs and any row names.
+  [[nodiscard]] std::vector<std::size_t> label_columns();
+  /// The column of --id, or without that option any of a usual name.
   [[nodiscard]] std::optional<std::size_t> id_column();
   /// Throws UsageError if `output` is one of the inputs.
   void protect_from(const std::filesystem::path& output) const;

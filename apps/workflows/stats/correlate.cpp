@@ -61,7 +61,7 @@ stats::ColumnPairs choose_pairs(const CorrelateCommand& options, StatsInput& inp
   };
   std::vector<std::string> all = options.columns;
   if (all.empty() && options.y.empty())
-    all = numeric_columns(table, input.id_column(), confounds, findings);
+    all = numeric_columns(table, input.label_columns(), confounds, findings);
   const std::vector<arma::uword> xs = positions(options.x.empty() ? all : options.x);
   const std::vector<arma::uword> ys = positions(options.y.empty() ? all : options.y);
   if (xs.size() * ys.size() / (options.x.empty() ? 2 : 1) > most_pairs) {

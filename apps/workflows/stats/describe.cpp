@@ -27,7 +27,7 @@ class Description {
  public:
   Description(const DescribeOptions& options, StatsInput& input)
       : options_(options), table_(input.table()), id_(input.id_column()) {
-    read();
+    read(input.label_columns());
     if (options.outliers) find_outliers();
     summarize();
     if (!options.save.empty()) save();
@@ -36,11 +36,10 @@ class Description {
   Findings findings() && { return std::move(findings_); }
 
  private:
-  void read() {
+  void read(const std::vector<std::size_t>& labels) {
     std::vector<std::string> names = options_.columns;
     if (names.empty() && options_.rt.empty() && options_.by.size() < table_.column_count()) {
-      names = numeric_columns(table_, table_.column_count() > 1 ? id_ : std::nullopt, options_.by,
-                              findings_);
+      names = numeric_columns(table_, labels, options_.by, findings_);
     }
     if (names.empty() && options_.rt.empty()) throw UsageError("No column is left to describe.");
     std::vector<ColumnRequest> requests = requests_for(options_.by, Use::factor);

@@ -10,14 +10,27 @@
 
 namespace numerus::app {
 
-stats::Formula read_formula(const std::string& text, const tables::Table& table,
-                            std::optional<std::size_t> id) {
+stats::Formula read_formula(const std::string& text, StatsInput& input) {
+  const tables::Table& table = input.table();
+  const auto derive = [&](stats::FormulaVariable& variable) {
+    if (!variable.is_expression) return;
+    const std::string name = variable.transform == stats::FormulaVariable::Transform::none
+                                 ? variable.name
+                                 : variable.column;
+    input.derive(name, std::exchange(variable.column, name));
+  };
   std::vector<std::string> names = table.names();
-  if (id) names.erase(names.begin() + *id);
-  // The response may be spelled in another case than its column, and must not be among the rest.
-  const auto response = table.find(stats::parse_formula(text, names).response.column);
-  if (response) std::erase(names, table.name(*response));
+  for (const std::size_t label : input.label_columns()) std::erase(names, table.names()[label]);
+  // A dot leaves out the response however it is spelled, and all that it is computed from.
+  stats::FormulaVariable response = stats::parse_formula(text, names).response;
+  derive(response);
+  if (const std::optional<std::size_t> column = table.find(response.column)) {
+    std::erase(names, table.name(*column));
+    for (const std::size_t source : table.sources(*column)) std::erase(names, table.name(source));
+  }
   stats::Formula formula = stats::parse_formula(text, names);
+  formula.response = response;
+  std::ranges::for_each(formula.variables, derive);
   if (formula.response.kind == stats::FormulaVariable::Kind::factor) {
     throw UsageError("The response must be a number, not a factor.");
   }
@@ -34,30 +47,21 @@ std::vector<ColumnRequest> predictor_requests(const stats::Formula& formula, Use
   return requests;
 }
 
-void transform_column(const stats::FormulaVariable& variable, const tables::Table& table,
-                      Columns& columns, std::size_t position) {
+void transform_column(const stats::FormulaVariable& variable, Columns& columns,
+                      std::size_t position) {
   if (variable.transform == stats::FormulaVariable::Transform::none) return;
   arma::vec values = columns.values.unsafe_col(position);
   stats::apply_transform(variable, values);
   columns.variables[position].name = variable.name;
-  const double* bad =
-      std::ranges::find_if(values, [](double value) { return !std::isfinite(value); });
-  if (bad == values.end()) return;
-  const std::size_t row = columns.table_row(bad - values.begin());
-  const std::size_t column = table.column(variable.column);
-  throw table.error(
-      row, column,
-      fmt::format("{} has no finite value at {}", variable.name, table.text(row, column)),
-      "Leave such rows out with --where.");
 }
 
 ModelData read_model(const tables::Table& table, const stats::Formula& formula, Use rule) {
   std::vector<ColumnRequest> requests = {{formula.response.column}};
   append(requests, predictor_requests(formula, rule));
   ModelData data{read_columns(table, requests)};
-  transform_column(formula.response, table, data.columns, 0);
+  transform_column(formula.response, data.columns, 0);
   for (std::size_t j = 0; j < formula.variables.size(); ++j) {
-    transform_column(formula.variables[j], table, data.columns, j + 1);
+    transform_column(formula.variables[j], data.columns, j + 1);
   }
   data.model = {data.columns.variables_at(1, formula.variables.size()), formula.terms,
                 formula.intercept, fmt::format("'{}'", data.response_name())};

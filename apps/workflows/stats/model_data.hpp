@@ -7,22 +7,21 @@
 
 #include "numerus/stats/formula.hpp"
 #include "workflows/stats/columns.hpp"
+#include "workflows/stats/commands.hpp"
 
 namespace numerus::app {
 
-/// The formula, with a dot standing for every column but the ID.
-[[nodiscard]] stats::Formula read_formula(const std::string& text, const tables::Table& table,
-                                          std::optional<std::size_t> id);
+/// The formula, with a dot standing for every column but the labels of rows. The input's table
+/// gains a column for each expression.
+[[nodiscard]] stats::Formula read_formula(const std::string& text, StatsInput& input);
 
 /// A request for each variable on the right. `rule` settles those whose kind is not stated.
 [[nodiscard]] std::vector<ColumnRequest> predictor_requests(const stats::Formula& formula,
                                                             Use rule);
 
-/// Transforms one column in place, and names it for that.
-///
-/// Throws an InputError that names the first cell outside the transform's domain.
-void transform_column(const stats::FormulaVariable& variable, const tables::Table& table,
-                      Columns& columns, std::size_t position);
+/// Centers or scales one column in place, and names it for that.
+void transform_column(const stats::FormulaVariable& variable, Columns& columns,
+                      std::size_t position);
 
 /// A response, in the first of `columns`, and the model of it by the others.
 struct ModelData {

@@ -56,7 +56,7 @@ std::string regression_sentence(const stats::RegressionResult& fit, const ModelD
 }
 
 Findings analyze_regression(const RegressCommand& options, StatsInput& input) {
-  const stats::Formula formula = read_formula(options.formula, input.table(), input.id_column());
+  const stats::Formula formula = read_formula(options.formula, input);
   const auto data =
       std::make_shared<const ModelData>(read_model(input.table(), formula, Use::by_content));
   const stats::RegressionResult fit =

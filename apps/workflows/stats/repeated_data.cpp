@@ -63,11 +63,6 @@ stats::Formula between_part(const stats::Formula& formula, const std::vector<std
   return between;
 }
 
-bool depends_on_sample(const stats::FormulaVariable& variable) {
-  return variable.transform == stats::FormulaVariable::Transform::center ||
-         variable.transform == stats::FormulaVariable::Transform::scale;
-}
-
 void check_distinct(const tables::Table& table, const std::vector<ColumnRequest>& requests,
                     std::size_t count) {
   std::vector<bool> seen(table.column_count());
@@ -97,7 +92,7 @@ RepeatedModel read_repeated(StatsInput& input, stats::Formula formula,
   const bool wide = !options.measures.empty();
   const std::optional<std::size_t> id = input.id_column();
   if (!id && !wide) throw UsageError("Name the column of subjects with --id.");
-  if (wide && formula.response.transform != stats::FormulaVariable::Transform::none) {
+  if (wide && formula.response.kind != stats::FormulaVariable::Kind::unstated) {
     throw UsageError("With --measures, the response in the formula is only a name.");
   }
   std::vector<stats::Variable> within =
@@ -116,14 +111,9 @@ RepeatedModel read_repeated(StatsInput& input, stats::Formula formula,
   Columns columns = read_columns(table, requests);
   if (!id) number_subjects(columns, responses);
   if (!wide) within = columns.variables_at(responses + 1, options.within.size());
-  transform_column(formula.response, table, columns, 0);
+  transform_column(formula.response, columns, 0);
   const std::size_t count = formula.variables.size();
   const std::size_t first = columns.variables.size() - count;
-  for (std::size_t j = 0; j < count; ++j) {
-    if (!depends_on_sample(formula.variables[j]))
-      transform_column(formula.variables[j], table, columns, first + j);
-  }
-
   stats::RepeatedData data = gather_subjects(
       columns.columns(0, responses),
       columns.columns(responses, columns.variables.size() - responses),
@@ -133,7 +123,7 @@ RepeatedModel read_repeated(StatsInput& input, stats::Formula formula,
   columns.report_rows(findings, data.rows_left_out);
   // A covariate is centered over subjects, however many rows each has.
   for (std::size_t j = 0; j < count; ++j) {
-    if (!depends_on_sample(formula.variables[j])) continue;
+    if (formula.variables[j].transform == stats::FormulaVariable::Transform::none) continue;
     arma::vec values = data.predictors.unsafe_col(j);
     stats::apply_transform(formula.variables[j], values);
     data.between[j].name = formula.variables[j].name;

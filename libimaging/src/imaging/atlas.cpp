@@ -13,6 +13,7 @@
 #include "imaging/node_lists.hpp"
 #include "imaging/refuse.hpp"
 #include "numerus/imaging/bids.hpp"
+#include "numerus/tables/ids.hpp"
 #include "numerus/tables/limits.hpp"
 #include "numerus/tables/text.hpp"
 
@@ -158,7 +159,14 @@ void name_nodes(Atlas& atlas, NodeNames names, fs::path table) {
   if (table.empty() && atlas.kind == AtlasKind::volume) {
     const fs::path& file = atlas.header.file;
     table = without_gz(file).replace_extension(".tsv");
-    if (!fs::exists(table)) return;
+    // TemplateFlow keeps one table for all resolutions, and an empty file until it is downloaded.
+    if (const std::optional<std::string> size = tables::bids_entity(file.filename(), "res");
+        size && !fs::exists(table)) {
+      std::string name = table.filename();
+      table.replace_filename(
+          name.erase(std::min(name.find("_res-"), name.size()), size->size() + 5));
+    }
+    if (!fs::exists(table) || fs::is_empty(table)) return;
   }
   if (!table.empty()) {
     if (atlas.kind == AtlasKind::parcels) refuse(table, "a ptseries names its own parcels");
@@ -219,7 +227,7 @@ std::string space_in_name(const fs::path& file) {
   }
   const std::string name = tables::lower_case(file.filename().string());
   const auto has = [&](std::string_view part) { return name.find(part) != std::string::npos; };
-  if (has("mni152nlin2009casym")) return "MNI152NLin2009cAsym";
+  if (has("mni152nlin2009casym")) return fmriprep_mni152_space;
   return has("mni152nlin6asym") || has("fslmni152") ? fsl_mni152_space : "";
 }
 
@@ -232,9 +240,8 @@ bool check_spaces(const Atlas& atlas, const std::string& scan_space, const fs::p
          fmt::format("it is in the space {}, but the atlas {} is {} {}", scan_space,
                      atlas.header.file.filename().string(), is_carried ? "carried to" : "in",
                      atlas_space),
-         fmt::format("Use a scan in {}, carry the atlas over with --atlas-transform FILE, or vouch "
-                     "for it with --atlas-space {}.",
-                     atlas_space, scan_space));
+         fmt::format("Use a scan in {}, or carry the atlas over with --atlas-transform FILE.",
+                     atlas_space));
 }
 
 Atlas load_atlas(const fs::path& file, const AtlasOptions& options) {

@@ -9,6 +9,7 @@
 
 #include "imaging/layouts.hpp"
 #include "numerus/core/error.hpp"
+#include "numerus/imaging/atlas.hpp"
 #include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
 
@@ -111,24 +112,6 @@ fs::path find_participants_table(const fs::path& root) {
   return {};
 }
 
-/// All but the subjects' runs.
-Cohort locate(const fs::path& folder, bool raw) {
-  if (!fs::is_directory(folder)) throw InputError({.file = folder, .cause = "no such folder"});
-  const fs::path top = fs::canonical(folder);
-  for (const fs::path& root : {top / "derivatives/fmriprep", top / "fmriprep", top}) {
-    if (raw && root != top) continue;
-    for (const CohortLayout layout : {CohortLayout::hcp, CohortLayout::fmriprep}) {
-      std::vector<CohortSubject> subjects = subjects_in(layout, root);
-      if (subjects.empty()) continue;
-      return {.layout = layout,
-              .root = root,
-              .participants_table = find_participants_table(root),
-              .subjects = std::move(subjects)};
-    }
-  }
-  return {.root = top, .participants_table = find_participants_table(top)};
-}
-
 void keep_participants(Cohort& cohort, const std::vector<std::string>& wanted) {
   if (wanted.empty()) return;
   std::vector<std::string> labels;
@@ -152,8 +135,14 @@ void keep_participants(Cohort& cohort, const std::vector<std::string>& wanted) {
                 [&](const CohortSubject& subject) { return !kept.contains(subject.label); });
 }
 
-void add_scans(CohortLayout layout, const fs::path& subject_folder, Runs& scans) {
-  const fs::path t1 = layout == CohortLayout::raw ? find_t1(subject_folder) : "";
+void add_scans(CohortLayout layout, const fs::path& subject_folder, const CohortFilter& filter,
+               Runs& scans) {
+  const auto is_wanted = [&](const BidsName& name) {
+    return std::ranges::all_of(filter.t1_entities, [&](auto& entity) {
+      return is_listed(entity.second, entity.first, name.value(entity.first));
+    });
+  };
+  const fs::path t1 = layout == CohortLayout::raw ? find_t1(subject_folder, is_wanted) : "";
   for (const fs::path& folder : scan_folders(layout, subject_folder)) {
     for (const fs::path& file : fs::directory_iterator(folder)) {
       const auto name = layout == CohortLayout::hcp   ? hcp_scan_name(file)
@@ -164,10 +153,10 @@ void add_scans(CohortLayout layout, const fs::path& subject_folder, Runs& scans)
   }
 }
 
-Runs list_scans(CohortLayout layout, CohortSubject& subject) {
+Runs list_scans(CohortLayout layout, CohortSubject& subject, const CohortFilter& filter) {
   Runs scans;
   try {
-    for (const fs::path& folder : subject.folders) add_scans(layout, folder, scans);
+    for (const fs::path& folder : subject.folders) add_scans(layout, folder, filter, scans);
   } catch (const fs::filesystem_error& error) {
     subject.problem =
         fmt::format("{} cannot be read: {}", error.path1().string(), error.code().message());
@@ -180,6 +169,30 @@ Runs list_scans(CohortLayout layout, CohortSubject& subject) {
     return {};
   }
   return scans;
+}
+
+/// All but the subjects' runs.
+Cohort locate(const fs::path& folder, bool raw) {
+  if (!fs::is_directory(folder)) throw InputError({.file = folder, .cause = "no such folder"});
+  const fs::path top = fs::canonical(folder);
+  for (const fs::path& root : {top / "derivatives/fmriprep", top / "fmriprep", top}) {
+    if (raw && root != top) continue;
+    for (const CohortLayout layout : {CohortLayout::hcp, CohortLayout::fmriprep}) {
+      std::vector<CohortSubject> subjects = subjects_in(layout, root);
+      // fMRIPrep's --anat-only and --level minimal leave no scans, and the raw ones may be there.
+      const auto has_scans = [&](CohortSubject subject) {
+        return !list_scans(layout, subject, {}).empty();
+      };
+      if (subjects.empty() || (root != top && std::ranges::none_of(subjects, has_scans) &&
+                               !subjects_in(layout, top).empty()))
+        continue;
+      return {.layout = layout,
+              .root = root,
+              .participants_table = find_participants_table(root),
+              .subjects = std::move(subjects)};
+    }
+  }
+  return {.root = top, .participants_table = find_participants_table(top)};
 }
 
 /// Drops the scans that fail a test, and refuses to drop them all.
@@ -256,8 +269,13 @@ BidsName choose_version(Runs& scans, const fs::path& root, const CohortFilter& f
   for (const auto& [key, wanted] : filter.entities) {
     if (is_version_key(key)) narrow(scans, root, key, has(key, wanted));
   }
+  const bool has_preferred = std::ranges::any_of(scans, has("space", {filter.preferred_space}));
   const std::vector<std::pair<std::string, std::string>> preferences{
-      {"desc", "preproc"}, {"space", filter.preferred_space}, {"reg", "MSMAll"}, {"cohort", ""}};
+      {"desc", "preproc"},
+      {"space", has_preferred || filter.preferred_space.empty() ? filter.preferred_space
+                                                                : fmriprep_mni152_space},
+      {"reg", "MSMAll"},
+      {"cohort", ""}};
   for (const auto& [key, preferred] : preferences) {
     const bool asked = filter.entities.contains(key);
     if (!asked && !preferred.empty() && std::ranges::any_of(scans, has(key, {preferred}))) {
@@ -317,7 +335,9 @@ void add_run(RunSet& set, const std::string& acquisition, Runs versions, const C
   if (cohort.layout != CohortLayout::raw) {
     (cohort.layout == CohortLayout::hcp ? add_hcp_files : add_fmriprep_files)(versions[0]);
   } else if (versions[0].t1.empty()) {
-    set.problem = "the subject has no [ses-*/]anat/*_T1w.nii.gz to register its runs to";
+    set.problem =
+        "the subject has no [ses-*/]anat/*_T1w.nii.gz, or none that the filter lets through, to "
+        "register its runs to";
     return;
   }
   set.runs.push_back(std::move(versions[0]));
@@ -357,7 +377,7 @@ Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
   const auto list_all = [&] {
     for (CohortSubject& subject : cohort.subjects) {
       subjects[subject.label] = &subject;
-      for (CohortRun& scan : list_scans(cohort.layout, subject)) {
+      for (CohortRun& scan : list_scans(cohort.layout, subject, filter)) {
         scans.push_back(std::move(scan));
       }
     }

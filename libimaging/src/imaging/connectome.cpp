@@ -8,6 +8,7 @@
 #include "imaging/refuse.hpp"
 #include "imaging/regressors.hpp"
 #include "numerus/core/memory.hpp"
+#include "numerus/core/random.hpp"
 #include "numerus/core/threads.hpp"
 #include "numerus/stats/connectivity.hpp"
 #include "numerus/stats/correlation.hpp"
@@ -256,9 +257,32 @@ void check_options(const ConnectomeOptions& options) {
   }
 }
 
-void check_run(const RunFiles& files, const ConnectomeOptions& options) {
+void check_run(const RunFiles& files, const ConnectomeOptions& options, bool is_raw) {
   RunResult result;
-  (void)settle_run(open_scan(files.scan), files, options, result);
+  const Strategy& strategy = strategy_of(options);
+  ConnectomeOptions known = options;
+  if (is_raw) {
+    // Preprocessing will give the motion and every regressor, so only their number is known.
+    known = {.band = options.band.value_or(strategy.band),
+             .drop_volumes = options.drop_volumes,
+             .tr_seconds = options.tr_seconds,
+             .force_tr = options.force_tr,
+             .min_minutes = options.min_minutes};
+  }
+  arma::mat regressors = settle_run(open_scan(files.scan), files, known, result).matrix();
+  const arma::uword frames = regressors.n_rows;
+  RandomStream random(0, "regressors");
+  if (is_raw) regressors.zeros(frames, strategy.regressors.size());
+  // So will the scan give some, for which zeros stand until then.
+  for (arma::uword column = 0; column < regressors.n_cols; ++column) {
+    if (regressors.col(column).is_zero() && (is_raw || files.confounds.empty()))
+      regressors.col(column).imbue([&] { return random.normal(); });
+  }
+  const std::size_t cycles = stats::passed_cycles(frames, denoise_options(result)).size();
+  if (2 * cycles >= regressors.n_cols + min_degrees_of_freedom + 4) return;
+  result.raw_series.set_size(frames, 1);
+  result.raw_series.imbue([&] { return random.normal(); });
+  denoise_run(files, regressors, known, result);
 }
 
 RunResult run_connectome(const RunFiles& files, const Atlas& atlas,

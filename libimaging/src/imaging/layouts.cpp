@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <regex>
 #include <string_view>
 #include <system_error>
 
@@ -88,13 +89,20 @@ bool add_hcp_run_entities(std::string_view run, BidsName& name) {
   // Folders with no direction hold several runs joined, or a task's statistics.
   if (direction != "LR" && direction != "RL" && direction != "AP" && direction != "PA")
     return false;
-  const std::string label = letters_and_digits(run.substr(0, last));
+  std::string label(run.substr(0, last));
+  // So do those that name several, such as tfMRI_WM_GAMBLING_RL_LR.
+  if (label.find('_') < label.size() - (label.ends_with("_7T") ? 3 : 0)) return false;
+  label = letters_and_digits(label);
   // Where the folder names no visit, REST1 and REST2 were scanned on different days.
   const bool in_visit = !name.value("ses").empty();
-  if (rest && !in_visit) name.set("ses", label);
+  // A day's run may come in parts, as REST1a and REST1b.
+  const bool is_part = label.size() == 6 && label.starts_with("REST") &&
+                       std::islower(static_cast<unsigned char>(label[5])) != 0;
+  if (rest && !in_visit) name.set("ses", label.substr(0, is_part ? 5 : label.size()));
   name.set("task", rest ? "rest" : label).set("dir", direction);
   const std::string number = label.substr(label.starts_with("REST") ? 4 : 0);
   if (rest && in_visit && !number.empty()) name.set("run", number);
+  if (rest && !in_visit && is_part) name.set("run", std::to_string(label[5] - 'a' + 1));
   return true;
 }
 
@@ -118,19 +126,34 @@ std::optional<BidsName> raw_scan_name(const fs::path& file) {
   return name;
 }
 
-fs::path find_t1(const fs::path& subject_folder) {
+fs::path find_t1(const fs::path& subject_folder,
+                 const std::function<bool(const BidsName&)>& wanted) {
   std::vector<fs::path> folders{subject_folder / "anat"};
   for (const fs::path& entry : fs::directory_iterator(subject_folder)) {
     if (entry.filename().string().starts_with("ses-")) folders.push_back(entry / "anat");
   }
+  // Scouts and navigators are saved as T1w too, and show too little.
+  static const std::regex scout("scout|locali[sz]er|^loc$|survey|setter|^v?nav$",
+                                std::regex::icase);
+  const auto rank = [](const BidsName& name) {
+    const bool is_scout =
+        std::ranges::any_of(name.without({"sub", "ses"}).entities,
+                            [](auto& entity) { return std::regex_search(entity.second, scout); });
+    return is_scout ? SIZE_MAX : name.without({"sub", "ses", "run", "part"}).entities.size();
+  };
   fs::path first;
+  std::size_t best = SIZE_MAX;
   for (const fs::path& folder : folders) {
     if (!fs::is_directory(folder)) continue;
     for (const fs::path& file : fs::directory_iterator(folder)) {
       const std::optional<BidsName> name = raw_image_name(file, "T1w");
       if (!name || "sub-" + name->value("sub") != subject_folder.filename()) continue;
       if (!name->value("part").empty() && name->value("part") != "mag") continue;
-      if (first.empty() || tables::natural_less(file.string(), first.string())) first = file;
+      if (!wanted(*name) || rank(*name) > best) continue;
+      if (first.empty() || rank(*name) < best ||
+          tables::natural_less(file.string(), first.string()))
+        first = file;
+      best = rank(*name);
     }
   }
   return first;
@@ -159,7 +182,7 @@ std::optional<BidsName> hcp_scan_name(const fs::path& file) {
   if (tail.empty()) return name.set("desc", "preproc");
   if (!tail.starts_with("_hp")) return std::nullopt;
   if (tail.ends_with("_clean")) return name.set("desc", "clean");
-  if (tail.ends_with("_clean_rclean_tclean")) return name.set("desc", "tclean");
+  if (tail.ends_with("_tclean")) return name.set("desc", "tclean");
   return std::nullopt;
 }
 

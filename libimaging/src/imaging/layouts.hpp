@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,8 +16,10 @@ std::optional<BidsName> hcp_scan_name(const std::filesystem::path& file);
 /// The same for a BOLD scan of raw BIDS.
 std::optional<BidsName> raw_scan_name(const std::filesystem::path& file);
 
-/// The first by name of a subject's raw T1-weighted scans, of any session; empty if there is none.
-std::filesystem::path find_t1(const std::filesystem::path& subject_folder);
+/// Of a subject's raw T1-weighted scans that are `wanted`, in any session, the first of those with
+/// the plainest name. Empty if there is none.
+std::filesystem::path find_t1(const std::filesystem::path& subject_folder,
+                              const std::function<bool(const BidsName&)>& wanted);
 
 /// Fills in the files beside a run that has its `name` and `bold`.
 void add_fmriprep_files(CohortRun& run);

@@ -62,7 +62,7 @@ void settle_tr(const Scan& scan, const RunFiles& files, const ConnectomeOptions&
                             : "Pass the true one with --tr SECONDS.");
   }
   // Tools often reset a header's TR to 1, and two sources that agree outweigh a header.
-  const bool header_yields = option.seconds && (header.seconds == 1 || option.agrees(sidecar));
+  const bool header_yields = header.seconds == 1 || (option.seconds && option.agrees(sidecar));
   for (const Claim* other : {&sidecar, &header}) {
     if (!other->seconds || other->agrees(used)) continue;
     if (other->plausible() && !options.force_tr && !(other == &header && header_yields)) {

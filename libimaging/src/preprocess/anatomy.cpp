@@ -156,6 +156,29 @@ Template load_template(const fs::path& image, const fs::path& brain_mask) {
   return target;
 }
 
+Transform fit_templates(const Template& moving, const Template& fixed, unsigned threads) {
+  threads = thread_count(threads);
+  const auto brain_of = [](const Template& whole) {
+    const Volume image = rescaled(whole.image, 2);
+    return without_skull(
+        {image, above(resample(to_volume(whole.image.grid, whole.brain), image.grid), 0.5F)});
+  };
+  const Template target = brain_of(fixed);
+  const Volume brain = brain_of(moving).image;
+  const arma::mat44 affine =
+      fit_affine(rescaled(brain, bias_spacing_mm), target, threads).alignment.moving_from_fixed;
+  Transform fit = {{fit_warp(brain, target, affine, threads).forward, affine}};
+  const double r = correlation_within(resample(brain, target.image.grid, fit, {}, threads).values,
+                                      target.image.values, target.brain);
+  if (r >= least_warp_score) return fit;
+  throw InputError(
+      {.cause = fmt::format(
+           "the two templates correlate at {:.2f} after registration, under the least of {}", r,
+           least_warp_score),
+       .remedy =
+           "Use an atlas that was made for the scans' space, or pass --atlas-transform FILE."});
+}
+
 Volume Anatomy::mask_of(TissueLabel label) const {
   Volume mask = tissues;
   for (float& value : mask.values) value = value == static_cast<float>(label) ? 1 : 0;

@@ -45,7 +45,7 @@ bool has_row_names(const Sheet& sheet) {
   const Dialect& dialect = sheet.dialect;
   if (dialect.columns < 2 || dialect.header.empty()) return false;
   const std::string& name = dialect.header[0];
-  if (name.empty() || equal_ignoring_case(name, "node") || name == "Unnamed: 0") return true;
+  if (heads_row_names(name) || equal_ignoring_case(name, "node")) return true;
   for (const Block& block : sheet.blocks) {
     for (std::size_t row = 0; row < block.rows; ++row) {
       if (parse_cell(block.cell(row, 0), dialect.marks[0])) return false;
@@ -110,11 +110,20 @@ Array convert(const Sheet& sheet, unsigned threads) {
 Array read_array(const std::string& source, unsigned threads) {
   const Source parsed(source);
   if (parsed.format == Format::npy || parsed.format == Format::mat) return {read_stored(parsed)};
-  const std::unique_ptr<Sheet> sheet = read_sheet(source, "", threads);
+  const std::unique_ptr<Sheet> sheet =
+      read_sheet(source, {.threads = threads, .chosen_by_user = false});
   if (sheet->rows == 0)
     throw InputError({.file = parsed.name, .cause = "the file holds no numbers"});
   check_header(*sheet);
-  return convert(*sheet, threads);
+  Array array = convert(*sheet, threads);
+  for (const auto* names : {&array.column_names, &array.row_names}) {
+    const auto bad = std::ranges::find_if_not(*names, is_utf8);
+    if (bad == names->end()) continue;
+    throw InputError({.file = parsed.name,
+                      .cause = quote(*bad) + " is not text in UTF-8",
+                      .remedy = encoding_remedy(false)});
+  }
+  return array;
 }
 
 std::string array_text(const Source& source) {

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "numerus/tables/ids.hpp"
 #include "numerus/tables/table.hpp"
 #include "numerus/tables/text.hpp"
 #include "tables/numbering.hpp"
@@ -121,10 +122,7 @@ class LevelFinder {
     for (std::size_t k = 0; k < spellings.size(); ++k) {
       if (k + 8 < spellings.size()) numbering_.prefetch(spellings[k + 8].key_hash);
       Spelling& spelling = spellings[k];
-      if (spelling.level == Categories::missing) {
-        if (trim(spelling.text) == "None") note_none();
-        continue;
-      }
+      if (spelling.level == Categories::missing) continue;
       spelling.level = numbering_.number(spelling.key_hash, [&](std::uint32_t level) {
         const std::string_view known = levels[level]->text;
         if (known == spelling.text) return true;
@@ -134,17 +132,23 @@ class LevelFinder {
         merge(levels[level]->text, plainer ? known : spelling.text, spelling.row);
         return true;
       });
-      if (spelling.level == levels.size()) levels.push_back(&spelling);
+      if (spelling.level < levels.size()) continue;
+      levels.push_back(&spelling);
+      require_utf8(table_, spelling.text);
+      if (spelling.text == table_.names()[column_]) refuse_second_header(spelling.row);
     }
   }
 
   std::vector<const Spelling*> levels;  ///< The shortest spelling of each, or the first.
 
  private:
-  void note_none() const {
-    table_.data().notes->add(fmt::format(
-        "In column {}, 'None' was read as missing. If it is a level, pass --missing-value none.",
-        quote(table_.name(column_))));
+  void refuse_second_header(std::size_t row) const {
+    for (std::size_t column = 0; column < std::min<std::size_t>(table_.column_count(), 3);
+         ++column) {
+      if (table_.column_count() == 1 || table_.text(row, column) != table_.names()[column]) return;
+    }
+    throw table_.error(row, column_, "this row repeats the header",
+                       "Remove it, or name the files that were joined: they are then stacked.");
   }
 
   void merge(std::string_view known, std::string_view other, std::size_t row) {
@@ -167,6 +171,27 @@ class LevelFinder {
   std::size_t merged_ = 0;
 };
 
+/// None is a level among words, and missing among numbers.
+void mark_none_among_numbers(const Table& table, std::size_t column,
+                             std::vector<std::vector<Spelling>>& ranges) {
+  std::vector<Spelling*> nones;
+  bool numbers = false;
+  for (auto& spellings : ranges) {
+    for (Spelling& spelling : spellings) {
+      if (spelling.level == Categories::missing) continue;
+      const std::optional<double> value =
+          std::isnan(spelling.value) ? parse_cell(spelling.text, spelling.mark) : 0;
+      if (!value) return;
+      std::isnan(*value) ? nones.push_back(&spelling) : static_cast<void>(numbers = true);
+    }
+  }
+  if (!numbers || nones.empty()) return;
+  for (Spelling* none : nones) none->level = Categories::missing;
+  table.data().notes->add(fmt::format(
+      "In column {}, {} was read as missing. If it is a level, pass --missing-value none.",
+      quote(table.name(column)), quote(nones[0]->text)));
+}
+
 /// Writes the position of each row's level, and returns the levels.
 template <typename Code>
 std::vector<std::string> write_codes(const Table& table, std::size_t column, Code* codes,
@@ -181,6 +206,7 @@ std::vector<std::string> write_codes(const Table& table, std::size_t column, Cod
     for (Spelling& spelling : spellings) interpret(spelling, data.missing);
   });
 
+  if (!data.missing.vouched) mark_none_among_numbers(table, column, ranges);
   std::size_t count = 0;
   for (const auto& spellings : ranges) count += spellings.size();
   LevelFinder finder(table, column, count);
@@ -219,7 +245,21 @@ Categories Table::categories(std::size_t column) const {
 }
 
 std::vector<std::string> Table::write_levels(const ColumnTarget& target) const {
-  return write_codes<double>(*this, target.column, target.values, NAN);
+  std::vector<std::string> levels = write_codes<double>(*this, target.column, target.values, NAN);
+  const bool are_ids = target.column == find(data_->id) || target.column == find_id_column(*this);
+  if (!data_->missing.vouched && !are_ids && sources(target.column).empty())
+    refuse_coded_level(*this, target, levels);
+  return levels;
+}
+
+Categories Table::groups(std::size_t column) const {
+  arma::vec codes(row_count());
+  Categories result{write_levels({column, codes.memptr()}),
+                    std::vector<std::uint32_t>(row_count())};
+  std::ranges::transform(codes, result.codes.begin(), [](double code) {
+    return std::isnan(code) ? Categories::missing : static_cast<std::uint32_t>(code);
+  });
+  return result;
 }
 
 }  // namespace numerus::tables

@@ -70,11 +70,8 @@ std::optional<double> parse_grouped(std::string_view text, char mark) {
 
 std::optional<double> parse_unusual(std::string_view text, DecimalMark mark) {
   text = trim(text);
-  if (text.empty()) return NAN;
-  // Among numbers these can mean nothing else, whatever their case. SPSS and Stata write a period.
-  for (const auto code : {"na"sv, "n/a"sv, "none"sv, "#n/a"sv, "<na>"sv, "."sv}) {
-    if (equal_ignoring_case(text, code)) return NAN;
-  }
+  // Among numbers, None and Na can mean nothing else.
+  if (is_missing_text(text) || equal_ignoring_case(text, "none") || text == "Na") return NAN;
   if (equal_ignoring_case(text, "true")) return 1;
   if (equal_ignoring_case(text, "false")) return 0;
 
@@ -87,10 +84,38 @@ std::optional<double> parse_unusual(std::string_view text, DecimalMark mark) {
 }
 
 bool is_missing_text(std::string_view text) {
-  // Not "none" or "Na", which are levels of real factors.
-  static constexpr std::array codes = {""sv,    "n/a"sv, "N/A"sv,  "NA"sv,   "NaN"sv,
-                                       "nan"sv, "NAN"sv, "None"sv, "#N/A"sv, "<NA>"sv};
-  return text.size() <= 4 && std::ranges::find(codes, text) != codes.end();
+  // Not None or Na, which are levels of real factors.
+  static constexpr std::array codes = {""sv,     "."sv,   "n/a"sv,  "#n/a"sv,
+                                       "<na>"sv, "nan"sv, "null"sv, "#null!"sv};
+  if (text.size() > 6) return false;
+  return text == "NA" || text == "na" ||
+         std::ranges::any_of(codes, [&](auto code) { return equal_ignoring_case(text, code); });
+}
+
+bool heads_row_names(std::string_view name) {
+  return name.empty() || name == "Unnamed: 0" || name == "...1";
+}
+
+bool is_utf8(std::string_view text) { return is_ascii(text) || valid_text(text, false) == text; }
+
+std::string valid_text(std::string_view text, bool for_markup) {
+  std::string valid;
+  while (!text.empty()) {
+    utf8proc_int32_t point = 0;
+    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                       text.size(), &point);
+    valid += size < 0 || (for_markup && (point == 0xfffe || point == 0xffff))
+                 ? "\ufffd"sv
+                 : text.substr(0, size);
+    text.remove_prefix(std::max<utf8proc_ssize_t>(size, 1));
+  }
+  return valid;
+}
+
+std::string encoding_remedy(bool takes_options) {
+  return takes_options ? "Name its encoding, as in --encoding windows-1252 or --encoding utf-16, "
+                         "or save it in UTF-8."
+                       : "Save it in UTF-8.";
 }
 
 std::string level_key(std::string_view text, Case letters) {
@@ -123,7 +148,7 @@ Case case_rule(std::string_view level) {
 std::string quote(std::string_view text) {
   std::size_t length = std::min<std::size_t>(text.size(), 60);
   while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;
-  std::string shown(text.substr(0, length));
+  std::string shown = valid_text(text.substr(0, length));
   std::ranges::replace_if(shown, is_space, ' ');
   return "'" + shown + (length < text.size() ? "...'" : "'");
 }

@@ -73,6 +73,12 @@ inline std::optional<double> parse_cell(std::string_view text, DecimalMark mark)
 /// Whether the text is one of the spellings that always mean missing.
 [[nodiscard]] bool is_missing_text(std::string_view text);
 
+/// Whether R or pandas give this name, or none, to a column of row names.
+[[nodiscard]] bool heads_row_names(std::string_view name);
+
+[[nodiscard]] bool is_utf8(std::string_view text);
+[[nodiscard]] std::string encoding_remedy(bool takes_options);
+
 enum class Case { keep, fold };
 
 /// What all spellings of one name or level share: Unicode's NFKC form, without a final period.

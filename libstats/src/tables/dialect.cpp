@@ -187,6 +187,61 @@ bool starts_with_data(Rows rows) {
          std::ranges::equal(rows[0].cells, rows[1].cells, {}, is_word, is_word);
 }
 
+/// Whether the first of `rows` describes the columns of the others: it has no number, none of its
+/// cells recurs, and several are words above numbers or phrases above much shorter cells.
+bool is_description(Rows rows) {
+  const Row& row = rows[0];
+  if (rows.size() < 4 || has_numbers(row)) return false;
+  std::set<std::string_view> misfits;
+  for (std::size_t column = 0; column < row.cells.size(); ++column) {
+    const std::string_view cell = row.cells[column];
+    if (!is_word(cell)) continue;
+    std::size_t longest = 0, numbers = 0, words = 0;
+    for (const Row& below : rows.subspan(1)) {
+      const std::string_view other = column < below.cells.size() ? below.cells[column] : "";
+      if (other == cell) return false;
+      longest = std::max(longest, other.size());
+      numbers += is_number(other) ? 1 : 0;
+      words += is_word(other) ? 1 : 0;
+    }
+    if (numbers > 9 * words ||
+        (cell.find(' ') != cell.npos && longest > 0 && cell.size() > 2 * longest))
+      misfits.insert(cell);
+  }
+  return misfits.size() >= 2;
+}
+
+std::size_t distinct_cells(const Row& row) {
+  return std::set(row.cells.begin(), row.cells.end()).size();
+}
+
+/// How many rows stand between the first of `rows` and the data. E-Prime's export starts with the
+/// columns' types, and its names come last, so `rows` then moves on to them.
+std::size_t count_descriptions(Rows& rows) {
+  constexpr std::size_t most = 6;
+  for (std::size_t last = std::min(most, rows.size() - 1); last > 0; --last) {
+    // Qualtrics ends its header with a row of these.
+    if (rows[last].cells[0].starts_with('{') &&
+        rows[last].cells[0].find("ImportId") != std::string_view::npos)
+      return last;
+    if (!is_description(rows.subspan(last))) continue;
+    const std::size_t columns = rows[0].cells.size();
+    if (2 * distinct_cells(rows[0]) <= columns + 1 &&
+        distinct_cells(rows[last]) >= extent(rows[last]) && !has_numbers(rows[0])) {
+      rows = rows.subspan(last);
+      return 0;
+    }
+    if (std::ranges::none_of(rows.subspan(1, last), has_numbers) &&
+        std::ranges::all_of(rows.subspan(1, last - 1), [&](const Row& above) {
+          std::vector<Row> rest(rows.begin() + last, rows.end());
+          rest[0] = above;
+          return is_description(rest);
+        }))
+      return last;
+  }
+  return 0;
+}
+
 /// The forms of number that some cells have.
 struct Forms {
   bool points = false;  ///< Such as 0.5, where the mark can only be a decimal one.
@@ -286,8 +341,11 @@ void fit_header(Dialect& dialect, Rows rows) {
 
 }  // namespace
 
-Dialect find_dialect(const Sheet& sheet) {
+Dialect find_dialect(const Sheet& sheet, const std::vector<std::size_t>& header_rows) {
   std::string_view text = sheet.text;
+  const bool told = !header_rows.empty() && sheet.origin != Origin::array;
+  for (std::size_t line = 1; told && line < header_rows[0] && !text.empty(); ++line)
+    text.remove_prefix(std::min<std::size_t>(text.size(), next_line(text.data()) - text.data()));
   const std::string_view comment = skip_preamble(text);
   Dialect dialect = {.separator = sheet.origin == Origin::text ? find_separator(text) : '\t'};
   const std::vector<Row> sampled = sample(text, dialect.separator);
@@ -305,7 +363,7 @@ Dialect find_dialect(const Sheet& sheet) {
     for (const Row& row : rows) widest = std::max(widest, extent(row));
     dialect.columns = std::min(dialect.columns, widest);
   }
-  for (; is_title(rows, dialect.columns, dialect.separator); rows = rows.subspan(1)) {
+  for (; !told && is_title(rows, dialect.columns, dialect.separator); rows = rows.subspan(1)) {
     ++dialect.title_lines;
   }
   if (dialect.title_lines > 0 && has_words(rows[0]) && starts_with_data(rows)) {
@@ -320,13 +378,24 @@ Dialect find_dialect(const Sheet& sheet) {
   const char* body = dialect.title_lines > 0 ? rows[0].start : text.data();
   std::vector<std::string> commented;
   if (!comment.empty()) commented = commented_names(comment, dialect.separator);
-  const bool header = sheet.origin == Origin::array || is_header(rows, dialect.columns);
+  const bool header = told || sheet.origin == Origin::array || is_header(rows, dialect.columns);
   if (commented.size() == dialect.columns && (!header || starts_with_data(rows))) {
     dialect.header = commented;
   } else if (header) {
+    Rows found = rows;
+    const std::size_t below = sheet.origin == Origin::array ? 0 : count_descriptions(found);
+    if (!told) {
+      dialect.title_lines += rows.size() - found.size();
+      rows = found;
+    }
+    dialect.description_rows = rows.size() == found.size() ? below : 0;
+    while (told && dialect.description_rows + 1 < rows.size() &&
+           sheet.line(rows[dialect.description_rows + 1].start) <= header_rows.back())
+      ++dialect.description_rows;
     dialect.header = names_of(rows[0]);
-    body = rows[0].next;
-    rows = rows.subspan(1);
+    dialect.names_at = rows[0].start - sheet.text.data();
+    body = rows[dialect.description_rows].next;
+    rows = rows.subspan(dialect.description_rows + 1);
   }
   fit_header(dialect, rows);
   dialect.body = std::min<std::size_t>(body - sheet.text.data(), sheet.text.size());

@@ -1,6 +1,7 @@
 #include "numerus/tables/ids.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <map>
 #include <regex>
@@ -58,6 +59,17 @@ std::string without_zeros(const std::string& id) {
     if (!leading || !is_digit(text[i + 1])) key += text[i];
   }
   return key;
+}
+
+/// BIDS allows only letters and digits in a label. Between two digits a separator counts still.
+std::string without_separators(const std::string& id) {
+  const std::string text = without_case(id);
+  std::string key;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool between_digits = i > 0 && is_digit(text[i - 1]) && is_digit(text[i + 1]);
+    if (between_digits || (text[i] != '_' && text[i] != '-')) key += text[i];
+  }
+  return without_zeros(key);
 }
 
 /// From each key to the one text that has it, or to `several`.
@@ -163,7 +175,9 @@ Matches match_by_tokens(const std::vector<std::string>& files,
   std::map<std::string, std::size_t> holders;
   for (const std::string& file : files) {
     const std::vector<std::string> names = names_upward(file);
-    runs_of.push_back(token_runs(height < names.size() ? names[height] : "", split_digits));
+    const std::string name = height < names.size() ? names[height] : "";
+    // CONN numbers its conditions as it does its subjects.
+    runs_of.push_back(token_runs(name.substr(0, name.find("_Condition")), split_digits));
     for (const std::string& run : std::set(runs_of.back().begin(), runs_of.back().end())) {
       ++holders[run];
     }
@@ -199,7 +213,7 @@ std::size_t distinct_ids(const Matches& matches) {
 
 Matches match_ids(const std::vector<std::string>& ids, const std::vector<std::string>& known) {
   Matches matches = match_as_written(ids, known);
-  for (const auto key : {without_prefix, without_case, without_zeros}) {
+  for (const auto key : {without_prefix, without_case, without_zeros, without_separators}) {
     if (std::ranges::find(matches, std::optional<std::size_t>()) == matches.end()) break;
     const Index ours = index_by(ids, key);
     const Index theirs = index_by(known, key);
@@ -214,7 +228,7 @@ Matches match_ids(const std::vector<std::string>& ids, const std::vector<std::st
   return matches;
 }
 
-std::string loose_id(const std::string& id) { return without_zeros(id); }
+std::string loose_id(const std::string& id) { return without_separators(id); }
 
 VisitId split_visit(const std::string& id) {
   if (const std::size_t at = id.find("_ses-"); at != std::string::npos && at > 0) {
@@ -227,6 +241,56 @@ VisitId split_visit(const std::string& id) {
   std::smatch parts;
   if (id.size() > 200 || !std::regex_match(id, parts, visit)) return {id};
   return {parts.format("$1$3$5"), parts.format("$2$4$6")};
+}
+
+std::optional<std::size_t> find_id_column(const Table& table, bool may_guess) {
+  constexpr std::size_t sure = 23;
+  static constexpr std::array names = {"participantid",
+                                       "participant",
+                                       "subjectid",
+                                       "subject",
+                                       "subj",
+                                       "subjectnr",
+                                       "sub",
+                                       "subjid",
+                                       "subid",
+                                       "srcsubjectid",
+                                       "subjectkey",
+                                       "eid",
+                                       "subjectnumber",
+                                       "subjectnum",
+                                       "subjectno",
+                                       "subjnum",
+                                       "subjectcode",
+                                       "participantnumber",
+                                       "participantcode",
+                                       "participantprivateid",
+                                       "prolificpid",
+                                       "workerid",
+                                       "patientid",
+                                       "pid",
+                                       "sid",
+                                       "ppt",
+                                       "pp",
+                                       "ppn",
+                                       "vp",
+                                       "rid",
+                                       "person",
+                                       "personid",
+                                       "patient",
+                                       "recordid",
+                                       "responseid",
+                                       "id"};
+  std::optional<std::size_t> found;
+  const auto* best = may_guess ? names.end() : names.begin() + sure;
+  for (std::size_t column = 0; column < table.column_count(); ++column) {
+    std::string key = lower_case(table.names()[column]);
+    std::erase_if(key, std::not_fn(in_token));
+    const auto* place = std::find(names.begin(), best, key);
+    if (place != best) found = column;
+    best = place;
+  }
+  return found;
 }
 
 std::optional<std::size_t> find_session_column(const Table& table) {

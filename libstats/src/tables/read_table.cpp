@@ -7,6 +7,7 @@
 
 #include "numerus/core/threads.hpp"
 #include "numerus/tables/files.hpp"
+#include "numerus/tables/ids.hpp"
 #include "numerus/tables/table.hpp"
 #include "numerus/tables/text.hpp"
 #include "tables/table_data.hpp"
@@ -61,6 +62,10 @@ void tidy(Sheet& sheet, Notes& notes) {
   if (sheet.dialect.title_lines > 0) {
     notes.add(fmt::format("{}: skipped {} above the table.", sheet.file,
                           counted(sheet.dialect.title_lines, "line")));
+  }
+  if (sheet.dialect.description_rows > 0) {
+    notes.add(fmt::format("{}: skipped {} of descriptions below the header.", sheet.file,
+                          counted(sheet.dialect.description_rows, "row")));
   }
   if (const std::optional<std::string_view> label = totals_label(sheet)) {
     notes.add(fmt::format("{}: left out the last row, {}, which sums up the others.", sheet.file,
@@ -129,22 +134,37 @@ void refuse_repeats(const std::vector<std::string>& sources) {
   }
 }
 
-Table stack(const std::vector<std::string>& sources, const std::string& sheet_name,
-            const TableOptions& options) {
+/// BIDS has a table of sessions for each subject, whom only its name tells.
+void add_subjects_of_files(TableData& data) {
+  arma::vec sheets(data.rows());
+  std::vector<std::string> subjects;
+  for (const std::string& file : data.files) {
+    const std::string name = std::filesystem::path(file).filename();
+    if (!bids_entity(name, "sub")) return;
+    subjects.push_back("sub-" + *bids_entity(name, "sub"));
+  }
+  for (const Part& part : data.layers[0].parts)
+    std::fill_n(sheets.begin() + part.first_row, part.block.rows, part.sheet);
+  data.set_column(data.names.size(), "participant_id",
+                  data.add_layer(std::move(sheets), std::move(subjects)));
+}
+
+Table stack(const std::vector<std::string>& sources, const TableOptions& options) {
   if (sources.empty()) throw InputError({.cause = "no table was given"});
   if (sources.size() > 1) refuse_repeats(sources);
   std::vector<std::unique_ptr<Sheet>> sheets(sources.size());
   if (sources.size() == 1) {
-    sheets[0] = read_sheet(sources[0], sheet_name, options.threads);
+    sheets[0] = read_sheet(sources[0], options);
   } else {
-    parallel_for(sources.size(), options.threads, [&](std::size_t i, unsigned) {
-      sheets[i] = read_sheet(sources[i], sheet_name, 1);
-    });
+    TableOptions each = options;
+    each.threads = 1;
+    parallel_for(sources.size(), options.threads,
+                 [&](std::size_t i, unsigned) { sheets[i] = read_sheet(sources[i], each); });
   }
-
   auto data = std::make_shared<TableData>();
   data->missing = MissingCodes(options.missing_values);
   data->threads = options.threads;
+  data->id = options.id;
   Layer& layer = data->layers.emplace_back();
   for (std::size_t i = 0; i < sources.size(); ++i) {
     tidy(*sheets[i], *data->notes);
@@ -154,21 +174,49 @@ Table stack(const std::vector<std::string>& sources, const std::string& sheet_na
   add_columns(*data);
   data->index_names();
   add_rows(layer);
-  Table table(std::move(data));
+  Table table(data);
+  if (sources.size() > 1 && !find_id_column(table, false)) add_subjects_of_files(*data);
   if (table.row_count() == 0) {
     throw InputError({.file = table_name(table), .cause = "the table has a header but no rows"});
   }
   return table;
 }
 
+/// A code must not have gone into a derived column, in the rows that are left.
+void refuse_suspect_sources(const Table& table) {
+  for (const auto& [name, column] : table.data().suspects) {
+    auto data = std::make_shared<TableData>(table.data());
+    data->set_column(data->names.size(), name, column);
+    static_cast<void>(Table(data).scores(table.column_count()));
+  }
+}
+
 }  // namespace
 
 Table read_tables(const std::vector<std::string>& sources, const TableOptions& options) {
-  Table table = stack(sources, options.sheet, options);
+  Table table = stack(sources, options);
   for (const std::string& source : options.join) {
-    table = join_tables(table, stack({source}, "", options), options.id);
+    table = join_tables(table,
+                        stack({source}, {.id = options.id,
+                                         .missing_values = options.missing_values,
+                                         .threads = options.threads,
+                                         .encoding = options.encoding}),
+                        options.id);
   }
-  for (const std::string& condition : options.where) table = filter_rows(table, condition);
+  for (const std::string& definition : options.derive) {
+    const std::size_t sign = definition.find('=');
+    std::string_view name = trim(std::string_view(definition).substr(0, sign));
+    if (name.size() > 2 && name.front() == '`' && name.back() == '`')
+      name = name.substr(1, name.size() - 2);
+    if (sign == std::string::npos || name.empty() ||
+        std::string_view("<>!").find(name.back()) != name.npos) {
+      throw InputError({.cause = quote(definition) + " does not name a column to derive",
+                        .remedy = "Write 'NAME = EXPRESSION'."});
+    }
+    table = table.derive(std::string(name), std::string_view(definition).substr(sign + 1));
+  }
+  for (const std::string& condition : options.where) table = table.where(condition);
+  refuse_suspect_sources(table);
   return table;
 }
 

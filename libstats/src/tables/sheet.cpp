@@ -1,6 +1,7 @@
 #include "tables/sheet.hpp"
 
 #include <fcntl.h>
+#include <iconv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -67,17 +68,50 @@ void read_text(Sheet& sheet, ByteReader& reader) {
   set_text(sheet, {owner, text.data()}, size);
 }
 
-void load_text(Sheet& sheet, const std::string& file) {
+void decode(Sheet& sheet, const std::string& encoding) {
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw InputError({.cause = quote(encoding) + " is not a known encoding",
+                      .remedy = "The command iconv --list shows them."});
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> owner(converter, iconv_close);
+  std::size_t unread = sheet.text.size();
+  std::size_t room = 4 * unread;
+  require_memory(room, "its text", sheet.file);
+  std::string text(room, '\0');
+  char* from = sheet.storage.get();
+  char* to = text.data();
+  if (iconv(converter, &from, &unread, &to, &room) == SIZE_MAX) {
+    throw InputError({.file = sheet.file,
+                      .place = sheet.place(from),
+                      .cause = "this is not text in " + encoding,
+                      .remedy = "Name another --encoding."});
+  }
+  text.resize(to - text.data());
+  own_text(sheet, std::move(text));
+}
+
+void load_text(Sheet& sheet, const std::string& file, const std::string& encoding) {
   ByteReader reader(file);
   const std::size_t size = reader.compressed() || file == "-" ? 0 : reader.file_size().value_or(0);
   if (size < 2 * block_size || !map_text(sheet, file, size)) read_text(sheet, reader);
 
+  if (!encoding.empty()) decode(sheet, encoding);
   if (sheet.text.starts_with("\xef\xbb\xbf")) sheet.text.remove_prefix(3);
   const std::string_view start = sheet.text.substr(0, 512);
   if (std::ranges::count_if(start, [](unsigned char c) { return c < '\t'; }) > 4) {
     throw InputError({.file = sheet.file,
                       .cause = "this is not a text file in UTF-8",
-                      .remedy = "Save it as CSV in UTF-8, or as an .xlsx, .npy or .mat file."});
+                      .remedy = encoding_remedy(sheet.takes_options) +
+                                " Numerus also reads .xlsx, .npy and .mat files."});
+  }
+  const std::string_view first = trim(start);
+  const std::string_view second = first.empty() ? first : trim(first.substr(1));
+  if (first.find_first_of("[{") == 0 && second.find_first_of("[{\"") == 0) {
+    throw InputError(
+        {.file = sheet.file,
+         .cause = "this is JSON, not a table",
+         .remedy = "Save the data as CSV. In jsPsych, that is jsPsych.data.get().csv()."});
   }
 }
 
@@ -270,23 +304,23 @@ std::string Sheet::place(const char* position) const {
   return fmt::format("{} {}", origin == Origin::text ? "line" : "row", line(position));
 }
 
-std::unique_ptr<Sheet> read_sheet(const std::string& source_name, const std::string& sheet_name,
-                                  unsigned threads) {
+std::unique_ptr<Sheet> read_sheet(const std::string& source_name, const TableOptions& options) {
   const Source source(source_name);
   auto sheet = std::make_unique<Sheet>();
   sheet->file = source.name;
+  sheet->takes_options = options.chosen_by_user;
   if (source.format == Format::text) {
-    load_text(*sheet, source.file);
+    load_text(*sheet, source.file, options.encoding);
   } else if (source.format == Format::xlsx) {
     sheet->origin = Origin::workbook;
     own_text(*sheet,
-             xlsx_text(source, source.part.empty() ? sheet_name : source.part, sheet->note));
+             xlsx_text(source, source.part.empty() ? options.sheet : source.part, sheet->note));
   } else {
     sheet->origin = Origin::array;
     own_text(*sheet, array_text(source));
   }
-  sheet->dialect = find_dialect(*sheet);
-  split_body(*sheet, threads);
+  sheet->dialect = find_dialect(*sheet, options.header_rows);
+  split_body(*sheet, options.threads);
   return sheet;
 }
 

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "numerus/tables/table.hpp"
 #include "tables/buffer.hpp"
 #include "tables/cells.hpp"
 
@@ -65,9 +66,11 @@ struct Dialect {
   char separator = no_separator;
   std::size_t columns = 0;
   std::vector<DecimalMark> marks;
-  std::vector<std::string> header;  ///< One per column, possibly empty; none without a header row.
-  std::size_t body = 0;             ///< Where the first row of data starts.
-  std::size_t title_lines = 0;      ///< Those above the header that were not blank or comments.
+  std::vector<std::string> header;   ///< One per column, possibly empty; none without a header row.
+  std::size_t names_at = 0;          ///< Where the header starts.
+  std::size_t body = 0;              ///< Where the first row of data starts.
+  std::size_t title_lines = 0;       ///< Those above the header that were not blank or comments.
+  std::size_t description_rows = 0;  ///< Those below it that hold no data.
 };
 
 enum class Origin { text, workbook, array };
@@ -75,7 +78,8 @@ enum class Origin { text, workbook, array };
 struct Sheet {
   std::string file;
   Origin origin = Origin::text;
-  std::string note;  ///< Which sheet of a workbook was taken, if there was a choice.
+  bool takes_options = false;  ///< Whether an error may advise one of TableOptions.
+  std::string note;            ///< Which sheet of a workbook was taken, if there was a choice.
   Dialect dialect;
   std::vector<Block> blocks;
   std::size_t rows = 0;
@@ -89,11 +93,11 @@ struct Sheet {
 };
 
 /// Finds the separator, header and decimal mark from the first rows.
-[[nodiscard]] Dialect find_dialect(const Sheet& sheet);
+[[nodiscard]] Dialect find_dialect(const Sheet& sheet, const std::vector<std::size_t>& header_rows);
 
 /// Reads any source that read_table() takes.
 [[nodiscard]] std::unique_ptr<Sheet> read_sheet(const std::string& source_name,
-                                                const std::string& sheet_name, unsigned threads);
+                                                const TableOptions& options);
 
 /// Appends a cell as TSV text that reads back the same. `alone` is for a file with one column.
 void append_cell(std::string& text, std::string_view cell, bool alone = false);

@@ -35,11 +35,24 @@ struct RowStart {
 
 RowStart row_start(const TableData& data, std::size_t row, std::size_t layer_index = 0) {
   if (row >= data.rows()) throw std::out_of_range("no such row");
-  const bool joined = data.layers[layer_index].address(row).part != absent;
+  const bool joined =
+      !data.layers[layer_index].computed && data.layers[layer_index].address(row).part != absent;
   const Layer& layer = data.layers[joined ? layer_index : 0];
   const RowAddress address = layer.address(row);
   const Part& part = layer.parts[address.part];
   return {layer.sheets[part.sheet].get(), part.block.start(address.row)};
+}
+
+/// Points to the line that has a name, if the header was taken from another.
+std::string header_remedy(const TableData& data, std::string_view name) {
+  const Sheet& sheet = *data.layers[0].sheets[0];
+  const std::size_t at = name.size() < 2 ? name.npos : sheet.text.substr(0, 64 << 10).find(name);
+  const char* position = sheet.text.data() + (at == name.npos ? 0 : at);
+  if (at == name.npos || !sheet.takes_options || sheet.line(position) == 1 ||
+      sheet.line(position) > 100)
+    return "";
+  return fmt::format(" If the names are on {}, pass --header-row {}.", sheet.place(position),
+                     sheet.line(position));
 }
 
 Cell cell_at(const TableData& data, std::size_t row, std::size_t column) {
@@ -69,8 +82,7 @@ bool MissingCodes::has_number(double value) const {
 }
 
 bool is_missing_cell(const Cell& cell, const MissingCodes& missing) {
-  const std::string_view text = trim(cell.text);
-  if ((is_missing_text(text) && !missing.keeps(text)) || missing.has_text(cell.text)) return true;
+  if (is_missing_text(trim(cell.text)) || missing.has_text(cell.text)) return true;
   if (missing.numbers.empty()) return false;
   const std::optional<double> value = parse_cell(cell.text, cell.mark);
   return value && missing.has_number(*value);
@@ -105,11 +117,32 @@ std::string table_name(const Table& table) {
   return list_some(files, 1);
 }
 
+void require_utf8(const Table& table, std::string_view text) {
+  if (is_utf8(text)) return;
+  const auto& layers = table.data().layers;
+  std::string file = table_name(table);
+  for (const Layer& layer : layers) {
+    for (const auto& sheet : layer.sheets) {
+      if (sheet->text.find(text) != text.npos) file = sheet->file;
+    }
+  }
+  throw InputError({.file = file,
+                    .cause = quote(text) + " is not text in UTF-8",
+                    .remedy = encoding_remedy(layers[0].sheets[0]->takes_options)});
+}
+
 Table::Table(std::shared_ptr<const TableData> data) : data_(std::move(data)) {}
 
 std::size_t Table::row_count() const { return data_->rows(); }
 std::size_t Table::column_count() const { return data_->names.size(); }
 const std::vector<std::string>& Table::names() const { return data_->names; }
+const std::string& Table::name(std::size_t column) const {
+  require_utf8(*this, names().at(column));
+  return names()[column];
+}
+const std::vector<std::size_t>& Table::sources(std::size_t column) const {
+  return data_->columns.at(column).sources;
+}
 const std::vector<std::string>& Table::files() const { return data_->files; }
 std::vector<std::string> Table::notes() const { return data_->notes->all(); }
 
@@ -138,13 +171,19 @@ std::size_t Table::column(std::string_view name) const {
   const std::optional<std::size_t> found = name.empty() && column_count() == 1 ? 0 : find(name);
   if (!found) {
     const std::optional<std::string> nearest = nearest_name(name, names());
+    if (nearest) require_utf8(*this, *nearest);
+    if (!std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; })) {
+      for (const std::string& each : names()) require_utf8(*this, each);
+    }
     throw InputError(
         {.file = table_name(*this),
          .cause = name.empty()
                       ? fmt::format("the table has {} columns, and none was named", column_count())
                       : "there is no column " + quote(name),
-         .remedy = nearest ? fmt::format("Did you mean {}?", quote(*nearest))
-                           : fmt::format("Its columns are {}.", list_some(names(), 20))});
+         .remedy = nearest
+                       ? fmt::format("Did you mean {}?", quote(*nearest))
+                       : fmt::format("Its columns are {}.{}", valid_text(list_some(names(), 20)),
+                                     header_remedy(*data_, name))});
   }
   const Column& column = data_->columns[*found];
   const auto gap = std::ranges::find(column.positions, absent);
@@ -155,8 +194,15 @@ std::size_t Table::column(std::string_view name) const {
        .remedy = "Rename the column in this file, or leave the file out."});
 }
 
+bool Table::has_row_names() const {
+  const std::vector<std::string>& header = data_->layers[0].sheets[0]->dialect.header;
+  return header.size() > 1 && heads_row_names(header[0]);
+}
+
 std::string_view Table::text(std::size_t row, std::size_t column) const {
-  return cell_at(*data_, row, column).text;
+  const std::string_view text = cell_at(*data_, row, column).text;
+  require_utf8(*this, text);
+  return text;
 }
 
 bool Table::is_missing(std::size_t row, std::size_t column) const {
@@ -189,6 +235,20 @@ std::size_t Table::original_row_count() const {
 
 const std::string& Table::file(std::size_t row) const { return row_start(*data_, row).sheet->file; }
 
+void Table::note_lost_files(const std::vector<bool>& left_out) const {
+  const Layer& layer = data_->layers[0];
+  if (layer.sheets.size() == 1) return;
+  std::vector<char> has_rows(layer.sheets.size());
+  std::vector<char> keeps_rows(layer.sheets.size());
+  for (std::size_t row = 0; row < left_out.size(); ++row)
+    (left_out[row] ? has_rows : keeps_rows)[layer.parts[layer.address(row).part].sheet] = 1;
+  std::vector<std::string> lost;
+  for (std::size_t s = 0; s < has_rows.size(); ++s) {
+    if (has_rows[s] > keeps_rows[s]) lost.push_back(layer.sheets[s]->file);
+  }
+  if (!lost.empty()) data_->notes->add(fmt::format("No row is left of {}.", list_some(lost, 20)));
+}
+
 std::size_t Table::line(std::size_t row) const {
   const auto [sheet, position] = row_start(*data_, row);
   return sheet->line(position);
@@ -198,7 +258,7 @@ InputError Table::error(std::size_t row, std::size_t column, std::string cause,
                         std::string remedy) const {
   const auto [sheet, position] = row_start(*data_, row, data_->columns.at(column).layer);
   return InputError({.file = sheet->file,
-                     .place = sheet->place(position) + ", column " + quote(name(column)),
+                     .place = sheet->place(position) + ", column " + quote(names()[column]),
                      .cause = std::move(cause),
                      .remedy = std::move(remedy)});
 }

@@ -37,12 +37,32 @@ struct Part {
   std::size_t first_row = 0;  ///< Among all rows of the layer.
 };
 
-/// The stacked files, or one joined table.
+/// What arithmetic gives outside its domain. Unlike other NaN it is no missing value, so using it
+/// is an error.
+inline const double undefined_result = std::nan("1");
+
+/// The values of a derived column. Their text is written only if it is asked for.
+class Computed {
+ public:
+  [[nodiscard]] const Part& cells() const;
+
+  arma::vec numbers;
+  std::vector<std::string> words;  ///< If there are any, `numbers` are positions among them.
+
+ private:
+  mutable std::once_flag written_;
+  mutable std::string text_;
+  mutable std::vector<std::uint32_t> records_;
+  mutable Part part_;
+};
+
+/// The stacked files, one joined table, or one derived column.
 struct Layer {
   std::vector<std::shared_ptr<const Sheet>> sheets;
   std::vector<Part> parts;
   std::size_t row_count = 0;
   std::shared_ptr<const Buffer<RowAddress>> selected;  ///< Null for all rows, in their order.
+  std::shared_ptr<const Computed> computed;
 
   void select(std::shared_ptr<const Buffer<RowAddress>> rows) {
     row_count = rows->size();
@@ -60,14 +80,13 @@ struct Layer {
 struct Column {
   std::size_t layer = 0;
   std::vector<std::uint32_t> positions;  ///< One per sheet of the layer.
+  std::vector<std::size_t> sources;      ///< The columns that it was derived from.
 };
 
 /// The user's own codes for a missing value.
 struct MissingCodes {
   explicit MissingCodes(const std::vector<std::string>& codes = {});
 
-  /// Whether a word that is otherwise missing is a level, such as of medication.
-  [[nodiscard]] bool keeps(std::string_view text) const { return vouched && text == "None"; }
   [[nodiscard]] bool has_text(std::string_view text) const;
   [[nodiscard]] bool has_number(double value) const;
 
@@ -100,10 +119,16 @@ struct TableData {
   std::vector<Layer> layers;
   std::vector<std::string> files;
   MissingCodes missing;
+  std::string id;  ///< As in TableOptions.
+  /// Columns that others were derived from, and that may hold a code for a missing value.
+  std::vector<std::pair<std::string, Column>> suspects;
   std::shared_ptr<Notes> notes = std::make_shared<Notes>();
   unsigned threads = 0;
 
   [[nodiscard]] std::size_t rows() const { return layers[0].row_count; }
+  [[nodiscard]] Column add_layer(arma::vec numbers, std::vector<std::string> words);
+  /// Replaces a column, or adds one after the last.
+  void set_column(std::size_t position, const std::string& name, Column column);
   /// Call once `names` is whole.
   void index_names();
 
@@ -114,9 +139,22 @@ struct TableData {
 /// Quick access to the cells of one column.
 class ColumnView {
  public:
-  ColumnView(const TableData& data, std::size_t column)
+  /// `numbers_only` promises to ask computed() first, and then for no text if that has the numbers.
+  enum Need { text, numbers_only };
+  ColumnView(const TableData& data, std::size_t column, Need need = text)
       : positions_(data.columns.at(column).positions.data()),
-        layer_(&data.layers[data.columns[column].layer]) {}
+        layer_(&data.layers[data.columns[column].layer]),
+        parts_(layer_->computed && (need == text || computed() == nullptr)
+                   ? &layer_->computed->cells()
+                   : layer_->parts.data()) {}
+
+  /// Null unless these are derived numbers.
+  [[nodiscard]] const Computed* computed() const {
+    return layer_->computed && layer_->computed->words.empty() ? layer_->computed.get() : nullptr;
+  }
+  [[nodiscard]] double number(std::size_t row) const {
+    return layer_->computed->numbers[layer_->selected ? (*layer_->selected)[row].row : row];
+  }
 
   Cell operator[](std::size_t row) const {
     const RawCell cell = raw(layer_->address(row));
@@ -132,7 +170,7 @@ class ColumnView {
         visit(row++, raw(address));
         continue;
       }
-      const Part part = layer_->parts[address.part];
+      const Part part = parts_[address.part];
       const std::uint32_t position = positions_[part.sheet];
       const DecimalMark mark = part.marks[position];
       for (const std::size_t stop = std::min(end, part.first_row + part.block.rows); row < stop;
@@ -144,19 +182,20 @@ class ColumnView {
 
  private:
   [[nodiscard]] std::uint32_t position_in(RowAddress address) const {
-    return address.part == absent ? absent : positions_[layer_->parts[address.part].sheet];
+    return address.part == absent ? absent : positions_[parts_[address.part].sheet];
   }
 
   [[nodiscard]] RawCell raw(RowAddress address) const {
     static constexpr std::array<char, text_padding> nothing{};
     const std::uint32_t position = position_in(address);
     if (position == absent) return {nothing.data(), 0, DecimalMark::unknown};
-    const Part& part = layer_->parts[address.part];
+    const Part& part = parts_[address.part];
     return part.block.raw(address.row, position, part.marks[position]);
   }
 
   const std::uint32_t* positions_;
   const Layer* layer_;
+  const Part* parts_;
 };
 
 [[nodiscard]] bool is_missing_cell(const Cell& cell, const MissingCodes& missing);
@@ -164,8 +203,14 @@ class ColumnView {
 /// "a.csv", or "a.csv and 4 more", for errors about a whole table.
 [[nodiscard]] std::string table_name(const Table& table);
 
-/// The rows that meet a condition of TableOptions::where.
-[[nodiscard]] Table filter_rows(const Table& table, const std::string& text);
+/// Throws InputError if a value looks like a code for a missing one.
+void refuse_stray_code(const Table& table, const ColumnTarget& target);
+/// The same for a level, given the position of each row's.
+void refuse_coded_level(const Table& table, const ColumnTarget& target,
+                        const std::vector<std::string>& levels);
+
+/// Throws InputError unless the text, which a user will see, is UTF-8.
+void require_utf8(const Table& table, std::string_view text);
 
 /// `table` with the columns of `other`, matched on the column `id`, and on a column of sessions if
 /// both have it.

@@ -49,6 +49,7 @@ TsvWriter::TsvWriter(const std::vector<std::string>& names) : columns_(names.siz
 }
 
 TsvWriter& TsvWriter::add(std::string_view text) {
+  if (!is_utf8(text)) return add(valid_text(text));
   append_cell(text_, text.empty() ? "n/a" : text, columns_ == 1);
   return add_raw("");
 }

@@ -78,7 +78,9 @@ class CohortTest : public testing::Test {
            more;
   }
   Outcome run(const Words& more = {}, const fs::path& to = {}) const {
-    return test::Process(command(more, to)).wait();
+    Outcome outcome = test::Process(command(more, to)).wait();
+    if (outcome.status == 1) test::expect_advice_to_exist(command(more, to), outcome.err);
+    return outcome;
   }
   Outcome group(const Words& more = {}) const {
     return test::run_numerus(Words{"fmri", "run", scans, out, "group"} + more);
@@ -252,6 +254,46 @@ TEST_F(CohortTest, RowsOfEarlierBatchesAndSessionsStay) {
   EXPECT_THAT(column("iq"), ElementsAre("90", "95", "99"));
 }
 
+TEST_F(CohortTest, AnAbortedRunIsExcludedAndItsSessionKept) {
+  simulate({"--subjects", "1"});
+  ASSERT_EQ(
+      test::run_numerus({"fmri", "simulate", "--out", folder / "short", "--subjects", "1", "--runs",
+                         "2", "--nodes", "20", "--voxel-size", "16", "--volumes", "20"})
+          .status,
+      0);
+  for (const fs::path& file : visible_files(folder / "short")) {
+    if (file.native().find("run-2") != std::string::npos)
+      fs::copy_file(folder / "short" / file, scans / file);
+  }
+  EXPECT_THAT(run({"--band", "0.01,0.08", "--dry-run"}).out,
+              HasSubstr("run-2 is excluded: it was stopped after 20 of 70"));
+  const Outcome outcome = run({"--band", "0.01,0.08"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(connectomes(), ElementsAre("sub-01_task-rest"));
+}
+
+TEST_F(CohortTest, WhatTheHeadersRuleOutIsSaidBeforeAnyWork) {
+  simulate({"--subjects", "2"});
+  const Words too_many = {"--strategy", "36P"};
+  EXPECT_THAT(run(too_many + Words{"--dry-run"}).out,
+              testing::ContainsRegex("will fail.*degrees of freedom"));
+  EXPECT_THAT(run(too_many + Words{"--slurm"}).err, HasSubstr("no job was submitted"));
+  EXPECT_THAT(run({"--tr", "3", "--dry-run"}).out, testing::ContainsRegex("will fail.*TR of 3"));
+  EXPECT_FALSE(fs::exists(out));
+}
+
+TEST_F(CohortTest, TheOutputIsADerivativeThatKeepsItsAuthors) {
+  simulate({"--subjects", "2"});
+  ASSERT_EQ(run().status, 0);
+  EXPECT_THAT(test::file_text(out / ".bidsignore"), HasSubstr("*_relmat.*"));
+  const std::string described = test::file_text(out / "dataset_description.json");
+  EXPECT_THAT(described, HasSubstr(R"("source": "../scans")"));
+  const std::string edited = R"({"Authors": ["The lab"],)" + described.substr(1);
+  folder.write("out/dataset_description.json", edited);
+  ASSERT_EQ(run({"--smooth", "20"}).status, 0);
+  EXPECT_EQ(test::file_text(out / "dataset_description.json"), edited);
+}
+
 TEST_F(CohortTest, ColumnsThatAUserAddedStay) {
   simulate({"--subjects", "2"});
   folder.write("scans/participants.tsv", "participant_id\tage\told\n01\t30\t1\n02\t40\t2\n");
@@ -347,7 +389,7 @@ TEST_F(CohortTest, AnAtlasThatMissesTheBrainGivesNoResult) {
 
 TEST_F(CohortTest, AnAtlasInAnotherSpaceStopsTheCohortBeforeItStarts) {
   simulate({"--subjects", "1"});
-  EXPECT_THAT(run({"--atlas-space", "MNI152NLin2009cAsym"}).err, HasSubstr("--atlas-transform"));
+  EXPECT_THAT(run({"--atlas-space", "Other"}).err, HasSubstr("--atlas-transform"));
   EXPECT_FALSE(fs::exists(out));
 }
 

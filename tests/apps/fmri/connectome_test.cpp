@@ -67,7 +67,7 @@ TEST_F(FmriConnectome, FindsTheMaskConfoundsAndSidecarOfFmriprep) {
   phantom.files.scan = in_space + "preproc_bold.nii.gz";
   write_image(in_space + "brain_mask.nii.gz", Phantom::grid, Phantom::in_brain);
   phantom.folder.write(in_space + "preproc_bold.json", R"({"RepetitionTime": 2})");
-  expect_failure(run({"--atlas-space", "MNI152NLin6Asym"}), 1, "--atlas-transform");
+  expect_failure(run({"--atlas-space", "MNI152NLin6Asym"}), 1, "numerus fmri fetch");
 
   const Outcome outcome = run({"--strategy", "hcp", "--fd-threshold", "fd:0.7", "--json"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;

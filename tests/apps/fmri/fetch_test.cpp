@@ -94,6 +94,19 @@ TEST_F(FetchTest, TheShenAtlasIsThenFoundByName) {
   EXPECT_TRUE(test::file_text(find_atlas("Shen268")) == content);
 }
 
+TEST_F(ResourcesTest, AnAtlasComesAsTemplateFlowsCopyInTheScansSpace) {
+  const auto copy_in = [&](const std::string& folders, const std::string& start) {
+    return folder.write(
+        "templateflow/" + folders + "/" + start + "_res-02_atlas-HOCPA_desc-th25_dseg.nii.gz", "x");
+  };
+  const fs::path own = copy_in("tpl-MNI152NLin6Asym", "tpl-MNI152NLin6Asym");
+  EXPECT_REFUSED(find_atlas("harvard-oxford", "MNI152NLin2009cAsym"),
+                 "numerus fmri fetch harvard-oxford");
+  EXPECT_EQ(find_atlas("harvard-oxford", "MNIInfant+1"), own);
+  const fs::path infant = copy_in("tpl-MNIInfant/cohort-1", "tpl-MNIInfant_cohort-1");
+  EXPECT_EQ(find_atlas("harvard-oxford", "MNIInfant+1"), infant);
+}
+
 TEST_F(ResourcesTest, AreFoundInTheCacheThenTemplateFlowThenFsl) {
   EXPECT_REFUSED(find_atlas("shen268"), "numerus fmri fetch shen268");
   EXPECT_REFUSED(find_atlas("shen286"), "one of: shen268");

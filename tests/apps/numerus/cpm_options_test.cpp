@@ -137,7 +137,7 @@ TEST_F(CpmLab, RefusesACopiedScanAndACodeAmongLevels) {
   run_json(cpm("score", quick + Arguments{"--group", "family"}));
   std::string text = file_text(table);
   table = scratch.write("coded.csv", text.replace(text.find(",f7,"), 4, ",-9999,"));
-  expect_failure(cpm("score", {"--group", "family"}), "-9999 looks like a code");
+  expect_failure(cpm("score", {"--group", "family"}), "--missing-value -9999");
   EXPECT_EQ(run_json(cpm("score", quick + Arguments{"--group", "family",
                                                     "--missing-value=-9999"}))["subjects"],
             size - 1);

@@ -163,7 +163,8 @@ TEST_F(RawCommands, AFailedRegistrationLeavesNoConnectome) {
   EXPECT_THAT(file_text(out / "participants.tsv"),
               HasSubstr("the registration to the template failed"));
 
-  EXPECT_THAT(cohort({"--atlas-space", "Other"}).err, HasSubstr("it is in the space Head"));
+  EXPECT_THAT(cohort({"--atlas-space", "Other"}).err,
+              HasSubstr("the template of Other is not here"));
 }
 
 TEST_F(RawCommands, ARefusedT1IsShownUntilAFitSucceeds) {

@@ -233,18 +233,38 @@ TEST(StatsCommands, SuggestTheNearestName) {
   expect_error({"describe", "-", "--colums", "y"}, repeated, "Did you mean --columns?", 2);
 }
 
-TEST(StatsTables, AListOrCompoundInWhereIsRefused) {
-  for (const char* condition :
-       {"group != a,b", "y != 1,002,003", "group != a & y > 2", "group != a or b"}) {
-    expect_error({"describe", "-", "--where", condition}, repeated, "Repeat --where");
-  }
+TEST(StatsTables, AListWithoutInIsRefused) {
+  for (const char* condition : {"group != a,b", "y != 1,002,003"})
+    expect_error({"describe", "-", "--where", condition}, repeated, "COLUMN in (A, B)");
+  expect_error({"describe", "-", "--where", "group != a or b"}, repeated, "no column 'b'");
 }
 
-TEST(StatsTables, ALevelCalledNoneIsNamedAndCanBeKept) {
+TEST(StatsTables, NoneIsALevel) {
   const std::string doses = "dose,y\nNone,1\nNone,2\nlow,3\nlow,5\nhigh,4\nhigh,7\n";
   const Arguments test = {"anova", "-", "--formula", "y ~ dose"};
-  EXPECT_THAT(run_stats(test, doses).out, HasSubstr("'None' was read as missing"));
-  EXPECT_THAT(run_stats(with(test, {"--missing-value", "none"}), doses).out, HasSubstr("F(2, 3)"));
+  EXPECT_THAT(run_stats(test, doses).out, HasSubstr("F(2, 3)"));
+  EXPECT_THAT(run_stats(with(test, {"--missing-value", "None"}), doses).out, HasSubstr("F(1, 2)"));
+}
+
+TEST(StatsTables, AFormulaComputesItsTermsAndSkipsRowNames) {
+  // log(y + 1) is 1 + 2 a / b, but for the rounding of y.
+  const std::string rows =
+      ",y,a,b\n1,19.0855,1,1\n2,6.3891,1,2\n3,147.4132,4,2\n4,53.5982,3,2\n5,1.7183,0,5\n";
+  const auto fit =
+      stats_json({"regress", "-", "--formula", "log(y + 1) ~ I(a / b)"}, rows)["coefficients"];
+  EXPECT_EQ(fit[1]["term"], "I(a / b)");
+  EXPECT_NEAR(fit[1]["estimate"], 2, 1e-4);
+  EXPECT_EQ(stats_json({"regress", "-", "--formula", "log(y) ~ ."}, rows)["coefficients"].size(),
+            3U);
+  expect_error({"regress", "-", "--formula", "y ~ poly(a, 2)"}, rows,
+               "'poly' is not a known function");
+}
+
+TEST(StatsTables, RowsOfOnePersonAreNoticedUnderAnyUsualName) {
+  for (const std::string name : {"Subject", "subj_id", "ID", "eid"}) {
+    EXPECT_THAT(run_stats({"t-test", "-", "--column", "y"}, name + ",y\n1,2\n1,3\n2,5\n").out,
+                HasSubstr("several rows"));
+  }
 }
 
 std::size_t count_in_plot(const Arguments& arguments, const std::string& input,

@@ -189,7 +189,7 @@ TEST_F(Tables, FiltersRows) {
   EXPECT_REFUSED(kept({"age < 19"}), "-9999");
   EXPECT_REFUSED(kept({"phase != practise"}), "Did you mean 'practice'?");
   EXPECT_REFUSED(kept({"age > 50"}), "no row meets");
-  EXPECT_REFUSED(kept({"age > old"}), "needs a number");
+  EXPECT_REFUSED(kept({"age > old"}), "no column 'old'");
   EXPECT_REFUSED(kept({"age"}), "not a condition");
 }
 

@@ -36,9 +36,10 @@ SlurmPlan slurm_plan(const CohortOptions& options, Invocation invocation,
   return plan;
 }
 
-void submit_to_slurm(const SlurmPlan& plan, const CohortFolder& folder, bool json) {
+void submit_to_slurm(const SlurmPlan& plan, const CohortFolder& folder,
+                     const std::filesystem::path& source, bool json) {
   (void)describe(plan);  // Refuses bad --sbatch-args before anything is written.
-  folder.create();
+  folder.create(source);
   const SlurmJobs jobs = submit(plan);
   if (json) {
     return fmt::print("{}", json_text({{"array_job", jobs.array_id},

@@ -11,6 +11,7 @@ namespace numerus::app {
                                    const imaging::Cohort& cohort, const ConnectomeMaker& maker);
 
 /// Submits both jobs, and prints their IDs.
-void submit_to_slurm(const SlurmPlan& plan, const CohortFolder& folder, bool json);
+void submit_to_slurm(const SlurmPlan& plan, const CohortFolder& folder,
+                     const std::filesystem::path& source, bool json);
 
 }  // namespace numerus::app

@@ -22,6 +22,12 @@ constexpr int format_version = 1;
 constexpr const char* version_key = "NumerusFormatVersion";
 constexpr const char* description_name = "dataset_description.json";
 
+/// What BIDS has no names for yet.
+constexpr const char* beyond_bids =
+    "*.html\nlogs\nfigures\n/connectomes.tsv\n/runs.tsv\n/nodes.tsv\n*summary.json\n*.edited-*\n"
+    "*_relmat.*\n*_timeseries.*\n*_nodes.tsv\n*_frames.tsv\n*_quality.json\n*_xfm.*\n*_boldref.*\n*"
+    "jacobian*\n";
+
 // Each `fields` names a struct's members once, for both writing and reading.
 
 void fields(KeyFigure& figure, const auto& field) {
@@ -165,17 +171,23 @@ CohortFolder::CohortFolder(fs::path path) : path_(std::move(path)) {
   }
 }
 
-void CohortFolder::create() const {
+void CohortFolder::create(const fs::path& source) const {
   // This refuses the results of another command, and tables of the user's that ours would replace.
   const GroupOutput check(path_);
-  Stage(path_, "dataset").run({}, [](StageOutput& output) {
-    const Json generator = {{"Name", "Numerus"}, {"Version", version()}};
-    output.write(description_name, json_text({{"Name", "Connectomes"},
-                                              {"BIDSVersion", "1.9.0"},
-                                              {"DatasetType", "derivative"},
-                                              {"GeneratedBy", Json::array({generator})},
-                                              {version_key, format_version}}));
-  });
+  const fs::path file = path_ / description_name;
+  const Json generator = {{"Name", "Numerus"}, {"Version", version()}};
+  const Json ours = {{"Name", "Connectomes"},
+                     {"BIDSVersion", "1.10.0"},
+                     {"DatasetType", "derivative"},
+                     {"GeneratedBy", Json::array({generator})},
+                     {"DatasetLinks", {{"source", fs::proximate(source, path_)}}},
+                     {version_key, format_version}};
+  // Users add their names and licenses to it.
+  Json description = fs::exists(file) ? Json::parse(tables::read_file(file)) : Json::object();
+  const std::size_t before = description.size();
+  for (const auto& [key, value] : ours.items()) description.emplace(key, Json(value));
+  if (description.size() > before) tables::write_file(file, json_text(description));
+  if (!fs::exists(path_ / ".bidsignore")) tables::write_file(path_ / ".bidsignore", beyond_bids);
 }
 
 Stage CohortFolder::page_stage(const std::string& subject) const {

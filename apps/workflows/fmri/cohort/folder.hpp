@@ -100,8 +100,9 @@ class CohortFolder {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// Makes the folder a BIDS derivative with our format version, if it is not yet one.
-  void create() const;
+  /// Makes the folder a BIDS derivative with our format version, if it is not yet one. `source` is
+  /// the dataset of the scans.
+  void create(const std::filesystem::path& source) const;
 
   [[nodiscard]] Stage set_stage(const imaging::BidsName& set) const { return {path_, set.stem()}; }
   [[nodiscard]] Stage page_stage(const std::string& subject) const;

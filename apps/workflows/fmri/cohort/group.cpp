@@ -130,7 +130,8 @@ double least_score(const std::vector<const RunSummary*>& runs, const char* name)
 
 std::span<const FitScoreColumn> Group::scores() const {
   for (const SetResult* set : sets()) {
-    if (!set->summary.runs.empty() && !set->summary.runs[0].scores.empty()) return fit_columns;
+    if (!std::ranges::all_of(set->summary.runs, [](auto& run) { return run.scores.empty(); }))
+      return fit_columns;
   }
   return {};
 }

@@ -219,7 +219,7 @@ void add_subjects(Report& report, const Group& group) {
 /// Runs differ in TR or dropped volumes, so the commonest text stands for the cohort and says so.
 std::string methods_text(const Runs& runs) {
   std::map<std::string, std::size_t> uses;
-  for (const GroupRun& entry : runs) ++uses[entry.run->methods];
+  for (const GroupRun& entry : runs) uses[entry.run->methods] += entry.run->methods.empty() ? 0 : 1;
   const auto& [text, count] =
       *std::ranges::max_element(uses, {}, [](const auto& use) { return use.second; });
   std::string methods = text + " Fisher z was averaged over the runs of each session and task.";

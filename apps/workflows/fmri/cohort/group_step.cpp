@@ -42,13 +42,20 @@ void check_options_were_used(const CohortOptions& options, const Group& group) {
 }
 
 /// The same for an atlas or a list of nodes.
-void check_atlas_was_used(const CohortOptions& options, const GroupNodes& used) {
+void check_atlas_was_used(const CohortOptions& options, const Group& group) {
+  const GroupNodes& used = group.nodes;
   const FmriOptions& fmri = options.fmri;
   if (fmri.atlas.empty() && !fmri.atlas_options.nodes.empty()) {
     throw UsageError(fmt::format("--nodes needs --atlas. {}", group_remedy));
   }
   if (fmri.atlas.empty() || used.labels.empty()) return;
-  const imaging::Atlas atlas = imaging::load_atlas(find_atlas(fmri.atlas), fmri.atlas_options);
+  std::string space;
+  for (const SetResult* set : group.sets()) {
+    if (set->kept() && fmri.atlas_options.transforms.empty() && fmri.atlas_options.space.empty())
+      space = imaging::space_in_name(set->summary.connectome_file);
+  }
+  const imaging::Atlas atlas =
+      imaging::load_atlas(find_atlas(fmri.atlas, space), fmri.atlas_options);
   bool same = atlas.nodes.size() == used.labels.size();
   for (std::size_t i = 0; same && i < atlas.nodes.size(); ++i) {
     const imaging::Node& node = atlas.nodes[i];
@@ -83,7 +90,7 @@ Json run_group(const CohortOptions& options, const Invocation& invocation,
   Group group = read_group(cohort, folder, options.jobs.threads);
   if (options.level == AnalysisLevel::group) check_options_were_used(options, group);
   measure_edges(group, folder, options.jobs.threads);
-  if (options.level == AnalysisLevel::group) check_atlas_was_used(options, group.nodes);
+  if (options.level == AnalysisLevel::group) check_atlas_was_used(options, group);
 
   std::vector<std::filesystem::path> inputs;
   if (group.table) inputs.push_back(cohort.participants_table);

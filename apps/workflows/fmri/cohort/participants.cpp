@@ -176,7 +176,8 @@ class ParticipantLevel {
 
   void make_connectome(const RunSet& set, unsigned threads) {
     try {
-      if (is_raw(set) && !has_anatomy(set)) make_anatomy(set, threads);
+      if (is_raw(set) && !has_anatomy(set) && maker_.fault_of(set).empty())
+        make_anatomy(set, threads);
       const auto work = [&](StageOutput& output) { maker_.make(set, threads, output); };
       if (folder_.set_stage(set.name).run(maker_.recipe(set), work)) ++processed_;
     } catch (const FailedFit& failure) {

@@ -1,52 +1,16 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
-#include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "common/command.hpp"
-#include "numerus/core/error.hpp"
 #include "numerus/imaging/cohort.hpp"
 #include "workflows/fmri/cohort/folder.hpp"
-#include "workflows/fmri/run_output.hpp"
+#include "workflows/fmri/preprocess/derivatives.hpp"
+#include "workflows/fmri/preprocess/quality.hpp"
+#include "workflows/fmri/preprocess/target.hpp"
 
-// What a cohort asks of preprocessing, which needs ITK and so is not in every build.
 namespace numerus::app {
-
-/// The options that `fmri preprocess` and `fmri run` share.
-struct PreprocessOptions {
-  std::filesystem::path template_image;  ///< Empty, with an empty mask, is mni152.
-  std::filesystem::path template_mask;
-  std::string template_space;
-  bool no_slice_timing = false;
-  bool save_bold = false;
-
-  bool operator==(const PreprocessOptions&) const = default;
-};
-
-void add_preprocess_options(Command& command, PreprocessOptions& options);
-
-/// Throws an InputError that says how to get a build that can preprocess.
-[[noreturn]] void refuse_without_preprocessing();
-
-/// A registration that was refused, with a figure of it.
-class FailedFit : public InputError {
- public:
-  static constexpr const char* caption =
-      "The fit that was refused: the scan where it matched best, under the brain (red) and white "
-      "matter (blue) that it should have matched.";
-
-  FailedFit(Problem problem, std::string svg)
-      : InputError(std::move(problem)), svg_(std::make_shared<std::string>(std::move(svg))) {}
-
-  [[nodiscard]] const std::string& svg() const { return *svg_; }
-
- private:
-  std::shared_ptr<const std::string> svg_;  ///< Shared, so that copying the error cannot throw.
-};
 
 /// A run that is ready for its connectome. One that came preprocessed has only `files`.
 struct PreparedRun {
@@ -58,33 +22,36 @@ struct PreparedRun {
   std::string methods;
 };
 
-/// Threads may share one.
+/// Preprocesses the scans of a cohort. Threads may share one.
 class RawScans {
  public:
-  virtual ~RawScans() = default;
+  /// Loads the template. `folder` must outlive this.
+  RawScans(PreprocessOptions options, imaging::ConnectomeOptions connectome,
+           const CohortFolder& folder);
 
-  /// The template's space as file names give it.
-  [[nodiscard]] virtual std::string space_label() const = 0;
-  /// Throws InputError if the atlas is known to be in another space.
-  virtual void check_atlas(const imaging::Atlas& atlas) const = 0;
-
+  [[nodiscard]] const Target& target() const { return target_; }
   /// Text that changes when the fit of a T1 could, and when a connectome could.
-  [[nodiscard]] virtual std::string anatomy_settings() const = 0;
-  [[nodiscard]] virtual std::string settings() const = 0;
-  [[nodiscard]] virtual bool saves_bold() const = 0;
+  [[nodiscard]] const std::string& anatomy_settings() const { return template_hash_; }
+  [[nodiscard]] std::string settings() const {
+    return template_hash_ + (options_.no_slice_timing ? " no slice timing" : "");
+  }
+  [[nodiscard]] bool saves_bold() const { return options_.save_bold; }
   /// The most bytes that either step below holds.
-  [[nodiscard]] virtual std::size_t memory(const imaging::CohortRun& run) const = 0;
+  [[nodiscard]] std::size_t memory(const imaging::CohortRun& run) const;
 
   /// Fits the T1 of the run's subject, as the work of CohortFolder::anatomy_stage.
-  virtual void make_anatomy(const imaging::CohortRun& run, unsigned threads,
-                            StageOutput& output) const = 0;
+  void make_anatomy(const imaging::CohortRun& run, unsigned threads, StageOutput& output) const;
   /// Preprocesses a run, once that stage is done.
-  [[nodiscard]] virtual PreparedRun prepare(const imaging::CohortRun& run, unsigned threads,
-                                            StageOutput& output) const = 0;
-};
+  [[nodiscard]] PreparedRun prepare(const imaging::CohortRun& run, unsigned threads,
+                                    StageOutput& output) const;
 
-using OpenRawScans = std::unique_ptr<RawScans> (*)(const PreprocessOptions&,
-                                                   const imaging::ConnectomeOptions&,
-                                                   const CohortFolder&);
+ private:
+  PreprocessOptions options_;
+  imaging::ConnectomeOptions connectome_;
+  const CohortFolder& folder_;
+  Target target_;
+  AnatomyEndings endings_;
+  std::string template_hash_;
+};
 
 }  // namespace numerus::app

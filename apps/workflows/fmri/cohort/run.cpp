@@ -9,13 +9,14 @@
 
 #include "common/progress.hpp"
 #include "numerus/core/error.hpp"
+#include "numerus/core/threads.hpp"
 #include "numerus/tables/files.hpp"
 #include "numerus/tables/text.hpp"
+#include "workflows/fmri/atlas_choice.hpp"
 #include "workflows/fmri/cohort/claim.hpp"
 #include "workflows/fmri/cohort/cluster.hpp"
 #include "workflows/fmri/cohort/group_step.hpp"
 #include "workflows/fmri/cohort/participants.hpp"
-#include "workflows/fmri/resources.hpp"
 
 namespace numerus::app {
 
@@ -36,6 +37,7 @@ std::string atlas_label(const fs::path& file) {
 std::string atlas_hash(const imaging::Atlas& atlas, const imaging::AtlasOptions& options) {
   std::string text = atlas.space + options.map + tables::hash_file(atlas.header.data_file);
   for (const double value : atlas.header.grid.world_from_voxel) text += fmt::format(" {}", value);
+  if (atlas.carried_by_templates) text += atlas.carried_to;
   for (const fs::path& file : options.transforms) text += tables::hash_file(file);
   for (const imaging::Node& node : atlas.nodes)
     text += fmt::format("\n{} {}", node.label, node.name);
@@ -55,28 +57,58 @@ std::string cohort_line(const imaging::Cohort& cohort) {
                      cohort.variant.stem());
 }
 
+constexpr std::string_view failing = "will fail: ";
+
+/// What would become of each connectome, as far as the headers tell.
 TextTable cohort_table(const imaging::Cohort& cohort, const ConnectomeMaker& maker,
-                       const CohortFolder& folder) {
-  TextTable table{.header = {"connectome", "runs", "with mask", "with confounds", "state"}};
+                       const CohortFolder& folder, unsigned threads) {
   const bool raw = maker.raw() != nullptr;
-  for (const imaging::CohortSubject& subject : cohort.subjects) {
+  std::vector<std::vector<std::vector<std::string>>> rows(cohort.subjects.size());
+  parallel_for(rows.size(), threads, [&](std::size_t index, unsigned) {
+    const imaging::CohortSubject& subject = cohort.subjects[index];
     if (subject.run_sets.empty()) {
-      const std::string state = subject.problem.empty() ? "no scans that match" : subject.problem;
-      table.rows.push_back({"sub-" + subject.label, "0", "0", "0", state});
+      rows[index].push_back({"sub-" + subject.label, "0", "", "",
+                             subject.problem.empty() ? "no scans that match"
+                                                     : std::string(failing) + subject.problem});
     }
     for (const imaging::RunSet& set : subject.run_sets) {
       const auto count = [&](const auto& test) {
         return std::to_string(std::ranges::count_if(set.runs, test));
       };
-      const bool current = maker.is_up_to_date(subject, set, folder);
-      table.rows.push_back(
+      std::string state = "up to date";
+      if (!maker.is_up_to_date(subject, set, folder)) {
+        const std::string fault = maker.fault_of(set);
+        state = fault.empty() ? "to do" : std::string(failing) + on_one_line(fault);
+        for (const imaging::CohortRun& run : set.runs) {
+          const std::string reason = fault.empty() ? maker.why_aborted(set, run) : "";
+          if (!reason.empty()) state += fmt::format("; {} is excluded: {}", run_name(run), reason);
+        }
+      }
+      rows[index].push_back(
           {set.name.stem(), std::to_string(set.runs.size()),
-           count([&](const auto& run) { return raw || !run.mask.empty(); }),
-           count([](const auto& run) { return run.names_tried.empty(); }),
-           !set.problem.empty() ? set.problem : (current ? "up to date" : "to do")});
+           raw && !set.runs.empty() ? set.runs[0].t1.filename().string()
+                                    : count([](const auto& run) { return !run.mask.empty(); }),
+           raw ? "" : count([](const auto& run) { return run.names_tried.empty(); }), state});
     }
-  }
+  });
+  TextTable table{.header = {"connectome", "runs", raw ? "T1" : "with mask",
+                             raw ? "" : "with confounds", "state"}};
+  for (const auto& own : rows) table.rows.insert(table.rows.end(), own.begin(), own.end());
   return table;
+}
+
+/// Says which connectomes are bound to fail, and refuses to queue a cohort with nothing else to do.
+void foresee_failures(const TextTable& table) {
+  std::vector<std::string> messages;
+  bool has_work = false;
+  for (const std::vector<std::string>& row : table.rows) {
+    has_work = has_work || row.back().starts_with("to do");
+    if (row.back().starts_with(failing)) messages.push_back(row[0] + " " + row.back());
+  }
+  print_some(messages);
+  if (!messages.empty() && !has_work)
+    throw InputError(
+        {.cause = "every connectome that is left to make will fail, so no job was submitted"});
 }
 
 void print_outcome(const ParticipantsResult& result, bool json) {
@@ -96,7 +128,7 @@ void print_outcome(const ParticipantsResult& result, bool json) {
 void process(const CohortOptions& options, const Invocation& invocation,
              const imaging::Cohort& cohort, const ConnectomeMaker& maker,
              const CohortFolder& folder) {
-  folder.create();
+  folder.create(cohort.root);
   const CohortClaim claim(folder.path(), cohort, maker);
   ProgressLine progress("Connectomes");
   const ParticipantsResult result = run_participants(cohort, cohort_filter(options), maker, folder,
@@ -128,12 +160,11 @@ std::unique_ptr<RawScans> open_if_raw(const CohortOptions& options,
                                       const imaging::ConnectomeOptions& connectome,
                                       const CohortFolder& folder, imaging::Cohort& cohort) {
   if (cohort.layout != imaging::CohortLayout::raw) return nullptr;
-  if (options.open_raw == nullptr) refuse_without_preprocessing();
-  std::unique_ptr<RawScans> raw = options.open_raw(options.preprocess, connectome, folder);
-  cohort.variant.set("space", raw->space_label());
+  auto raw = std::make_unique<RawScans>(options.preprocess, connectome, folder);
+  cohort.variant.set("space", raw->target().label());
   for (imaging::CohortSubject& subject : cohort.subjects) {
     for (imaging::RunSet& set : subject.run_sets) {
-      for (imaging::CohortRun& run : set.runs) run.name.set("space", raw->space_label());
+      for (imaging::CohortRun& run : set.runs) run.name.set("space", raw->target().label());
     }
   }
   return raw;
@@ -152,22 +183,24 @@ void with_cohort(const CohortOptions& options, const CohortFolder& folder, Work 
   const Shard shard = options.jobs.chosen_shard();
   imaging::CohortFilter filter = cohort_filter(options);
 
-  const fs::path atlas_file = find_atlas(options.fmri.atlas);
-  const imaging::Atlas atlas = imaging::load_atlas(atlas_file, options.fmri.atlas_options);
+  imaging::Atlas atlas = atlas_in_space(options.fmri, "", options.jobs.threads);
   filter.cifti = atlas.kind != imaging::AtlasKind::volume;
   filter.preferred_space = atlas.atlas_from_scan.steps.empty() ? atlas.space : atlas.carried_to;
   imaging::Cohort cohort = imaging::find_cohort(options.bids_dir, filter);
   const std::unique_ptr<RawScans> raw = open_if_raw(options, connectome, folder, cohort);
-  if (raw) {
-    raw->check_atlas(atlas);
-  } else if (!filter.cifti) {
-    imaging::check_spaces(atlas, cohort.variant.value("space"), options.bids_dir);
+  const std::string space = raw ? raw->target().space : cohort.variant.value("space");
+  if (!filter.cifti && space != atlas.space) {
+    atlas = atlas_in_space(
+        options.fmri, space, options.jobs.threads,
+        raw ? std::optional(TemplateFiles{raw->target().image_file, raw->target().mask_file})
+            : std::nullopt);
   }
+  imaging::check_spaces(atlas, space, raw ? raw->target().image_file : options.bids_dir);
   std::vector<imaging::CohortSubject> everyone = std::exchange(cohort.subjects, {});
   for (std::size_t i = 0; i < everyone.size(); ++i) {
     if (shard.takes(i)) cohort.subjects.push_back(std::move(everyone[i]));
   }
-  const ConnectomeMaker maker(cohort, atlas, atlas_label(atlas_file),
+  const ConnectomeMaker maker(cohort, atlas, atlas_label(atlas.header.file),
                               atlas_hash(atlas, options.fmri.atlas_options), connectome, raw.get());
   work(cohort, maker);
 }
@@ -178,11 +211,13 @@ void participant_level(const CohortOptions& options, const Invocation& invocatio
     if (!options.json) fmt::print("{}", cohort_line(cohort));
     print_some(cohort.notes);
     if (options.jobs.dry_run) {
-      fmt::print("\n{}", cohort_table(cohort, maker, folder).text());
+      fmt::print("\n{}", cohort_table(cohort, maker, folder, options.jobs.threads).text());
       if (!options.jobs.slurm) return;
       fmt::print("\n{}", describe(slurm_plan(options, invocation, cohort, maker)));
     } else if (options.jobs.slurm) {
-      submit_to_slurm(slurm_plan(options, invocation, cohort, maker), folder, options.json);
+      foresee_failures(cohort_table(cohort, maker, folder, options.jobs.threads));
+      submit_to_slurm(slurm_plan(options, invocation, cohort, maker), folder, cohort.root,
+                      options.json);
     } else {
       process(options, invocation, cohort, maker, folder);
     }
@@ -197,16 +232,23 @@ imaging::CohortFilter cohort_filter(const CohortOptions& options) {
                                .tasks = options.tasks,
                                .raw = options.raw};
   if (!options.space.empty()) filter.entities["space"] = {options.space};
-  for (const std::string& text : options.filters) {
+  const auto split = [](const std::string& text, const char* option) {
     const std::size_t sign = text.find('=');
     if (sign == 0 || sign == std::string::npos) {
-      throw UsageError(fmt::format("--filter must be KEY=VALUE, such as res=2, not '{}'.", text));
+      throw UsageError(fmt::format("{} must be KEY=VALUE, such as run=1, not '{}'.", option, text));
     }
-    const std::string key = text.substr(0, sign);
+    return std::pair(text.substr(0, sign), text.substr(sign + 1));
+  };
+  for (const std::string& text : options.t1_filters) {
+    const auto [key, value] = split(text, "--t1-filter");
+    filter.t1_entities[key].push_back(value);
+  }
+  for (const std::string& text : options.filters) {
+    const auto [key, value] = split(text, "--filter");
     if (key == "sub") throw UsageError("choose subjects with --participant-label.");
     std::vector<std::string>& values =
         key == "ses" ? filter.sessions : (key == "task" ? filter.tasks : filter.entities[key]);
-    values.push_back(text.substr(sign + 1));
+    values.push_back(value);
   }
   return filter;
 }

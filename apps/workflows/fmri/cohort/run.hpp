@@ -7,8 +7,9 @@
 #include "common/command.hpp"
 #include "common/job_options.hpp"
 #include "numerus/imaging/cohort.hpp"
-#include "workflows/fmri/cohort/raw_scans.hpp"
+#include "workflows/fmri/cohort/folder.hpp"
 #include "workflows/fmri/options.hpp"
+#include "workflows/fmri/preprocess/target.hpp"
 
 namespace numerus::app {
 
@@ -25,7 +26,7 @@ struct CohortOptions {
   FmriOptions fmri;
   bool raw = false;  ///< Takes raw scans even if there are preprocessed ones.
   PreprocessOptions preprocess;
-  OpenRawScans open_raw = nullptr;  ///< Null in a build without preprocessing.
+  std::vector<std::string> t1_filters;  ///< KEY=VALUE.
   JobOptions jobs;
   bool json = false;
   bool silent = false;  ///< With `json`, leaves stdout to the study that the run is a step of.

@@ -54,10 +54,6 @@ class NamedOutput {
   std::string stem_;
 };
 
-std::string run_name(const imaging::CohortRun& run) {
-  return run.name.without({"space", "cohort", "res", "den", "reg", "desc"}).stem();
-}
-
 RunSummary summarize(const imaging::CohortRun& run, const imaging::RunResult& result) {
   const imaging::RunQuality& quality = result.quality;
   const arma::vec fd = quality.power_fd(arma::find_finite(quality.power_fd));
@@ -81,6 +77,12 @@ RunSummary summarize(const imaging::CohortRun& run, const imaging::RunResult& re
 
 [[noreturn]] void refuse_run(const imaging::CohortRun& run, Problem problem) {
   if (problem.file.empty()) problem.file = run.bold;
+  // A cohort finds each run's files by itself, and has no options to name them.
+  for (const char* option : {"--confounds-file", "--wm-mask", "--motion-format"}) {
+    if (problem.remedy.find(option) != std::string::npos)
+      problem.remedy =
+          "With --strategy, choose denoising that needs only the files beside the scan.";
+  }
   if (!run.names_tried.empty()) {
     problem.remedy +=
         fmt::format("{}Beside the scan there is no {}.", problem.remedy.empty() ? "" : " ",
@@ -101,6 +103,10 @@ RunSummary summarize(const imaging::CohortRun& run, const imaging::RunResult& re
 }
 
 }  // namespace
+
+std::string run_name(const imaging::CohortRun& run) {
+  return run.name.without({"space", "cohort", "res", "den", "reg", "desc"}).stem();
+}
 
 bool is_dropped(const fs::path& file) {
   std::error_code absent;
@@ -208,13 +214,33 @@ imaging::RunResult ConnectomeMaker::process(const imaging::CohortRun& run,
   }
 }
 
+std::string ConnectomeMaker::why_aborted(const imaging::RunSet& set,
+                                         const imaging::CohortRun& run) const {
+  const std::size_t volumes = imaging::read_header(run.bold).volumes;
+  if (volumes < imaging::min_degrees_of_freedom + 2)
+    return fmt::format("it was stopped after {}", counted(volumes, "volume"));
+  std::size_t longest = 0;
+  for (const imaging::CohortRun& other : set.runs)
+    longest = std::max(longest, imaging::read_header(other.bold).volumes);
+  if (2 * volumes > longest) return "";
+  const std::string stopped =
+      fmt::format("it was stopped after {} of {}", volumes, counted(longest, "volume"));
+  try {
+    imaging::check_run(run_files(run), options_, raw_ != nullptr);
+  } catch (const InputError& error) {
+    return fmt::format("{}, and {}", stopped, error.problem().cause);
+  }
+  // The mean would weigh its noise as much as a whole run.
+  return 4 * volumes < longest ? stopped : "";
+}
+
 void ConnectomeMaker::check(const imaging::RunSet& set) const {
-  if (!set.problem.empty()) throw InputError({.place = set.name.stem(), .cause = set.problem});
-  // Preprocessing makes the other files of a raw run.
-  if (raw_ != nullptr) return;
+  if (!set.problem.empty()) throw InputError({.cause = set.problem});
   for (const imaging::CohortRun& run : set.runs) {
     try {
-      imaging::check_run(run_files(run), options_);
+      if (raw_ != nullptr && !is_dropped(run.t1)) static_cast<void>(imaging::read_header(run.t1));
+      if (why_aborted(set, run).empty())
+        imaging::check_run(run_files(run), options_, raw_ != nullptr);
     } catch (const InputError& error) {
       refuse_run(run, error.problem());
     }
@@ -232,13 +258,20 @@ std::string ConnectomeMaker::fault_of(const imaging::RunSet& set) const {
 
 void ConnectomeMaker::make(const imaging::RunSet& set, unsigned threads,
                            StageOutput& output) const {
-  if (!set.problem.empty()) throw InputError({.cause = set.problem});
+  check(set);
   SetSummary summary{.settings_hash = settings_hash_,
                      .options = option_texts(options_json(options_))};
   std::vector<arma::mat> connectomes;
   std::vector<std::string> sources;
   arma::vec least_coverage;
   for (const imaging::CohortRun& run : set.runs) {
+    if (const std::string reason = why_aborted(set, run); !reason.empty()) {
+      imaging::RunResult none = {.exclusion = reason};
+      none.settings.volumes = imaging::read_header(run.bold).volumes;
+      summary.runs.push_back(summarize(run, none));
+      summary.runs.back().key_figures.clear();
+      continue;
+    }
     const PreparedRun prepared =
         raw_ != nullptr ? raw_->prepare(run, threads, output) : PreparedRun{run_files(run)};
     imaging::RunResult result = process(run, prepared, threads);
@@ -263,7 +296,7 @@ void ConnectomeMaker::make(const imaging::RunSet& set, unsigned threads,
     least_coverage =
         connectomes.empty() ? coverage : arma::vec(arma::min(least_coverage, coverage));
     connectomes.push_back(result.connectome);
-    sources.push_back(run.bold.lexically_relative(cohort_.root));
+    sources.push_back("bids:source:" + run.bold.lexically_relative(cohort_.root).string());
   }
 
   imaging::BidsName name = set.name;

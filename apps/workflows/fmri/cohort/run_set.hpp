@@ -10,6 +10,8 @@
 
 namespace numerus::app {
 
+[[nodiscard]] std::string run_name(const imaging::CohortRun& run);
+
 /// Whether only a placeholder is left of a file, as after `datalad drop`.
 [[nodiscard]] bool is_dropped(const std::filesystem::path& file);
 
@@ -32,7 +34,10 @@ class ConnectomeMaker {
                                    const imaging::RunSet& set, const CohortFolder& folder) const;
   [[nodiscard]] bool has_settings(const SetResult& finished) const;
   [[nodiscard]] std::size_t memory(const imaging::RunSet& set) const;
-  /// Throws what make() would for a missing file or column, without reading a volume.
+  /// Why a run counts as one that was stopped early, and is left out; empty if it does not.
+  [[nodiscard]] std::string why_aborted(const imaging::RunSet& set,
+                                        const imaging::CohortRun& run) const;
+  /// Throws all that make() would for the headers and tables, without reading a volume.
   void check(const imaging::RunSet& set) const;
   /// The message of that, or nothing.
   [[nodiscard]] std::string fault_of(const imaging::RunSet& set) const;

@@ -53,7 +53,8 @@ std::string page_html(const CohortFolder& folder, const std::string& subject,
   for (const SetResult& set : sets) {
     add_set(page, folder, set);
     for (const RunSummary& run : set.summary.runs) {
-      if (std::ranges::count(methods, run.methods) == 0) methods.push_back(run.methods);
+      if (!run.methods.empty() && std::ranges::count(methods, run.methods) == 0)
+        methods.push_back(run.methods);
     }
   }
   if (!methods.empty()) page.section("Methods");

@@ -53,7 +53,8 @@ app::TrialSource trial_source(const CohortPlan& cohort, const Plan& plan) {
   return {.files = trial_files(cohort.trials),
           .table = {.id = columns.id,
                     .missing_values = cohort.inputs.table.missing_values,
-                    .threads = plan.model.threads},
+                    .threads = plan.model.threads,
+                    .encoding = cohort.inputs.table.encoding},
           .id_was_named = columns.id != TrialColumns().id,
           .correct = columns.correct};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <regex>
 #include <utility>
 
 #include "numerus/tables/ids.hpp"
@@ -10,13 +11,13 @@
 namespace numerus::neuromarker::study {
 
 std::string with_key_hint(const std::string& advice) {
-  const std::size_t start = advice.find(" --");
-  if (start == std::string::npos) return advice;
-  const std::size_t end = advice.find_first_not_of("abcdefghijklmnopqrstuvwxyz-", start + 3);
-  const std::string option = advice.substr(start + 3, end - start - 3);
-  std::string key = option;
-  std::ranges::replace(key, '-', '_');
-  return advice + " In a study file, --" + option + " is the key " + key + ".";
+  static const std::regex lacking(
+      "[^.]*--(group|site|header-row|max-missing-nodes|missing |t1-filter)[^.]*\\.");
+  static const std::regex two_words("--([a-z]+)-([a-z]+)");
+  static const std::regex one_word("--([a-z]+)");
+  const std::string text = std::regex_replace(advice, lacking, "");
+  return std::regex_replace(std::regex_replace(text, two_words, "the key $1_$2"), one_word,
+                            "the key $1");
 }
 
 void refuse_in_cohort(const CohortPlan& cohort, Problem problem) {

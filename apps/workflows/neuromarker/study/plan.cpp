@@ -39,6 +39,7 @@ void read_scan_keys(TomlSection& keys, app::CohortOptions& scans) {
   keys.number("smooth", fmri.connectome.fwhm_mm, 0, 30);
   keys.count("drop_volumes", fmri.connectome.drop_volumes, 0, 10'000);
   keys.number("tr", fmri.connectome.tr_seconds, 0.01, 100);
+  keys.flag("force_tr", fmri.connectome.force_tr);
   keys.text("fd_threshold", fmri.fd_threshold);
   keys.number("min_minutes", fmri.connectome.min_minutes, 0, unlimited);
   keys.number("min_coverage", fmri.connectome.min_coverage, 0, 1);
@@ -96,6 +97,8 @@ void read_behavior_keys(TomlSection& keys, CohortPlan& cohort) {
   keys.text("id", cohort.inputs.table.id);
   keys.text("sheet", cohort.inputs.table.sheet);
   keys.texts("where", cohort.inputs.table.where);
+  keys.texts("derive", cohort.inputs.table.derive);
+  keys.text("encoding", cohort.inputs.table.encoding);
   keys.paths("join", cohort.inputs.table.join);
   keys.texts("missing_value", cohort.inputs.table.missing_values);
   keys.text("weber", cohort.weber);

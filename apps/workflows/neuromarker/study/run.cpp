@@ -32,7 +32,7 @@ Plan plan_of(const RunOptions& options) {
     app::CohortOptions& scans = cohort.scans;
     scans.out_dir = options.out / "connectomes" / cohort.name;
     scans.fmri.atlas_options.nodes = plan.nodes;
-    scans.open_raw = options.open_raw;
+
     scans.jobs.threads = options.threads;
     scans.json = scans.silent = options.json;
     const std::string& session = cohort.inputs.session;

@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "common/command.hpp"
-#include "workflows/fmri/cohort/raw_scans.hpp"
 
 namespace numerus::neuromarker::study {
 
@@ -20,7 +19,6 @@ struct RunOptions {
   bool dry_run = false;
   bool json = false;
   unsigned threads = 0;
-  app::OpenRawScans open_raw = nullptr;  ///< Null in a build without preprocessing.
 };
 
 inline constexpr unsigned quick_permutations = 1000;

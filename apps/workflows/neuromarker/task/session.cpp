@@ -43,7 +43,7 @@ void check_participant(const std::string& id) {
                     "sub-01",
                     id));
   }
-  for (const char* missing : {"NA", "NaN", "None"}) {
+  for (const char* missing : {"NA", "NaN", "None", "null"}) {
     if (!tables::equal_ignoring_case(id, missing)) continue;
     throw app::UsageError(
         fmt::format("--participant-label: tables read '{}' as a missing value", id));

@@ -13,6 +13,9 @@ namespace numerus::imaging {
 /// The template space of FSL and of the HCP.
 inline constexpr const char* fsl_mni152_space = "MNI152NLin6Asym";
 
+/// The one that fMRIPrep writes by default.
+inline constexpr const char* fmriprep_mni152_space = "MNI152NLin2009cAsym";
+
 struct Node {
   long label = 0;
   std::string name;  ///< The label in digits, where nothing names the node.
@@ -62,7 +65,9 @@ struct Atlas {
   std::vector<std::int32_t> node_at;
   std::vector<BrainModel> models;  ///< Of a dlabel.
   Transform atlas_from_scan;
-  std::string carried_to;       ///< The space that the transform leads to, if its name says.
+  std::string carried_to;  ///< The space that the transform leads to, if its name says.
+  bool carried_by_templates =
+      false;                    ///< Whether the transform is a fit of the two spaces' templates.
   bool space_is_given = false;  ///< By the options, which vouches for it.
 };
 

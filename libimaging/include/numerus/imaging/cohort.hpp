@@ -21,7 +21,7 @@ struct CohortRun {
   std::filesystem::path confounds;  ///< fMRIPrep's table.
   /// HCP only: Movement_Regressors.txt, Movement_RelativeRMS.txt, the two tissue means and wmparc.
   std::filesystem::path motion, relative_rms, white_matter, csf, tissue_labels;
-  std::filesystem::path t1;  ///< Raw BIDS only: the subject's first T1-weighted scan.
+  std::filesystem::path t1;  ///< Raw BIDS only: the subject's T1-weighted scan.
   /// Where the confounds or motion were looked for, if they were not found.
   std::vector<std::string> names_tried;
 
@@ -53,6 +53,9 @@ struct CohortFilter {
   bool cifti = false;           ///< Take dtseries files in place of volumes.
   bool raw = false;             ///< Take raw scans even if there are preprocessed ones.
   std::string preferred_space;  ///< Taken where the scans come in several and none is asked for.
+
+  std::map<std::string, std::vector<std::string>>
+      t1_entities;  ///< As `entities`, for raw T1 scans.
 
   /// Whether the session and task of a name pass.
   [[nodiscard]] bool covers(const BidsName& name) const;

@@ -121,8 +121,9 @@ inline constexpr std::size_t min_degrees_of_freedom = 10;
 /// Throws InputError for options that no run could use, so that a cohort fails before it starts.
 void check_options(const ConnectomeOptions& options);
 
-/// Throws what run_connectome() would for the header, the TR and the confounds. Reads no volume.
-void check_run(const RunFiles& files, const ConnectomeOptions& options);
+/// Throws what run_connectome() would for the header, the TR, the confounds and the degrees of
+/// freedom. Reads no volume. A raw run has no confounds yet.
+void check_run(const RunFiles& files, const ConnectomeOptions& options, bool is_raw = false);
 
 /// Streams a run once and makes its connectome. Safe to call from several threads at once.
 ///

@@ -68,6 +68,11 @@ struct AnatomyOptions {
 [[nodiscard]] AnatomyFit fit_anatomy(const std::filesystem::path& t1, const Template& target,
                                      const AnatomyOptions& options = {});
 
+/// Registers one template to another, brain to brain. The result takes a point of `fixed` to its
+/// place in `moving`. Throws InputError if they do not come to match.
+[[nodiscard]] Transform fit_templates(const Template& moving, const Template& fixed,
+                                      unsigned threads = 0);
+
 /// An upper estimate of the bytes that fit_anatomy needs for a head of any resolution.
 inline constexpr std::size_t anatomy_memory_bytes = std::size_t{600} << 20;
 

@@ -13,13 +13,14 @@ namespace numerus::stats {
 /// A column as a formula uses it.
 struct FormulaVariable {
   enum class Kind { unstated, factor, number };
-  enum class Transform { none, log, log2, log10, sqrt, abs, exp, power, center, scale };
+  /// What is done to the rows that the model uses.
+  enum class Transform { none, center, scale };
 
-  std::string name;  ///< Such as "log(rt)". That of factor(x) or num(x) is x.
-  std::string column;
+  std::string name;    ///< Such as "log(rt)". That of factor(x) or num(x) is x.
+  std::string column;  ///< Or, if `is_expression`, one for tables::Table::derive().
   Kind kind = Kind::unstated;
   Transform transform = Transform::none;
-  double exponent = 1;
+  bool is_expression = false;
 };
 
 struct Formula {
@@ -31,13 +32,14 @@ struct Formula {
 
 /// Reads R's notation: `y ~ a * b + x`, with + - : * / ^ and parentheses, 0 or -1 for no intercept,
 /// and backticks around odd names. A dot stands for all of `columns` but the response. A variable
-/// may be wrapped in factor, num, log, log2, log10, sqrt, abs, exp, center, scale or I(x^k).
+/// may be wrapped in factor, num, center or scale, and any other call, such as log(x + 1) or I(a /
+/// b), is an expression.
 ///
 /// Throws an InputError that says where the text goes wrong.
 [[nodiscard]] Formula parse_formula(std::string_view text,
                                     const std::vector<std::string>& columns = {});
 
-/// Applies a variable's transform in place. Values outside its domain come out not finite.
+/// Applies a variable's transform in place.
 void apply_transform(const FormulaVariable& variable, arma::vec& values);
 
 /// An analysis of variance takes a column of at most this many distinct whole numbers as a factor.

@@ -13,8 +13,8 @@ class Table;
 
 /// For each of `ids`, the index of the same ID among `known`, whose entries are distinct.
 ///
-/// The same text always matches. Letter case, a "sub-" prefix and leading zeros are overlooked only
-/// where that stays one to one.
+/// The same text always matches. Letter case, a "sub-" prefix, leading zeros, and a hyphen or
+/// underscore beside a letter are overlooked only where that stays one to one.
 [[nodiscard]] std::vector<std::optional<std::size_t>> match_ids(
     const std::vector<std::string>& ids, const std::vector<std::string>& known);
 
@@ -31,6 +31,9 @@ struct VisitId {
 /// Equal for the spellings of one session, such as ses-01 and 1, or year_2 and ses-Year2.
 [[nodiscard]] std::string session_key(std::string_view label);
 
+/// The column with a usual name for people's IDs. `may_guess` adds names such as id, which may
+/// number anything.
+[[nodiscard]] std::optional<std::size_t> find_id_column(const Table& table, bool may_guess = true);
 /// The column that says which session a row is of: session_id, or one of another usual name.
 [[nodiscard]] std::optional<std::size_t> find_session_column(const Table& table);
 

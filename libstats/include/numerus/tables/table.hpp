@@ -40,7 +40,9 @@ class Table {
   [[nodiscard]] std::size_t column_count() const;
   /// A column with no name is called by its position, from "1".
   [[nodiscard]] const std::vector<std::string>& names() const;
-  [[nodiscard]] const std::string& name(std::size_t column) const { return names().at(column); }
+  [[nodiscard]] const std::string& name(std::size_t column) const;
+  /// Whether the first column holds the row names that R and pandas write.
+  [[nodiscard]] bool has_row_names() const;
 
   /// The column of this name, or else the one that differs only in case, spaces or underscores.
   ///
@@ -60,17 +62,26 @@ class Table {
   ///
   /// Throws an InputError that quotes the first cell that is not a finite number.
   [[nodiscard]] arma::vec numbers(std::size_t column) const;
-  /// As numbers(), for anything measured on people: also throws if a code such as -9999 or 999 lies
-  /// far outside all other values, unless the missing values include "none".
+  /// As numbers(), for anything measured on people: also throws if a code such as -9999, or any
+  /// repeated value, lies far outside all others, unless the missing values include "none".
   [[nodiscard]] arma::vec scores(std::size_t column) const;
   /// As scores(), for several columns in one pass over the text.
   void write_scores(const std::vector<ColumnTarget>& targets) const;
   /// Male and male are one level, as are 1 and 1.0, and two Unicode spellings of one word. Throws
   /// InputError for short levels that differ only in case, since Aa and aa may be different things.
   [[nodiscard]] Categories categories(std::size_t column) const;
-  /// As categories(), with the codes as a model takes them: NaN where missing. Returns the levels.
+  /// As categories(), but throws as scores() does for a code among the levels, unless they are IDs.
+  [[nodiscard]] Categories groups(std::size_t column) const;
+  /// As groups(), with the codes as a model takes them: NaN where missing. Returns the levels.
   [[nodiscard]] std::vector<std::string> write_levels(const ColumnTarget& target) const;
 
+  /// The rows that meet a condition, such as `age >= 18 and site in (A, B)`. docs/expressions.md
+  /// has the language. Throws InputError if none does.
+  [[nodiscard]] Table where(std::string_view condition) const;
+  /// The table with a column that an expression computes, in place of any of that name.
+  [[nodiscard]] Table derive(const std::string& name, std::string_view expression) const;
+  /// The columns that a derived one was computed from.
+  [[nodiscard]] const std::vector<std::size_t>& sources(std::size_t column) const;
   /// These rows, in this order.
   [[nodiscard]] Table select_rows(const std::vector<std::size_t>& rows) const;
 
@@ -88,6 +99,8 @@ class Table {
 
   /// Every file that was read, joined ones included; "-" for standard input.
   [[nodiscard]] const std::vector<std::string>& files() const;
+  /// Adds a note that names each stacked file all of whose rows are `left_out`.
+  void note_lost_files(const std::vector<bool>& left_out) const;
   /// Sentences for the user on what was skipped or assumed. Ask after converting the columns.
   [[nodiscard]] std::vector<std::string> notes() const;
 
@@ -100,18 +113,25 @@ class Table {
 struct TableOptions {
   /// The sheet of a workbook, by name or position from 1. Needed when several hold numbers.
   std::string sheet;
-  /// Conditions 'COLUMN OP VALUE' that a row must all meet, tested after joining. OP is one of
-  /// = == != < <= > >=. A missing cell meets only `= n/a` and `!= VALUE`.
+  /// Conditions that a row must all meet, tested after joining and deriving. See Table::where().
   std::vector<std::string> where;
   /// Tables with one row per ID, whose columns are added to the rows with that ID.
   std::vector<std::string> join;
   /// The column that `join` matches on. BIDS calls it participant_id.
   std::string id = "participant_id";
-  /// Codes that mean missing, besides empty, n/a, NA, NaN and None. "none" adds no code, and
-  /// vouches for values such as 999 and for a level called None.
+  /// Codes that mean missing, besides empty, n/a, NA, NaN and null. "none" adds no code, and
+  /// vouches for values such as 999.
   std::vector<std::string> missing_values;
   /// Zero uses every core.
   unsigned threads = 0;
+  /// Columns to compute after joining, each as 'NAME = EXPRESSION'.
+  std::vector<std::string> derive;
+  /// The line of the names, from 1, and any later ones that describe the columns. Empty finds them.
+  std::vector<std::size_t> header_rows;
+  /// Of text files, as iconv names it. Empty is UTF-8.
+  std::string encoding;
+  /// False where the user cannot set these options, so that no error advises one.
+  bool chosen_by_user = true;
 };
 
 /// Reads CSV, TSV or whitespace text (gzipped or not), xlsx, npy or `file.mat[:variable[.field]]`.

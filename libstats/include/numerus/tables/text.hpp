@@ -10,6 +10,10 @@ namespace numerus::tables {
 /// The number that all of `text` spells, with a decimal point, in any locale. Inf and NaN count.
 [[nodiscard]] std::optional<double> parse_number(std::string_view text);
 
+/// With a replacement character for each byte that is not UTF-8, and `for_markup` for each
+/// character that XML forbids beyond ASCII.
+[[nodiscard]] std::string valid_text(std::string_view text, bool for_markup = false);
+
 /// With A to Z lowered.
 [[nodiscard]] std::string lower_case(std::string_view text);
 [[nodiscard]] bool equal_ignoring_case(std::string_view a, std::string_view b);

@@ -26,19 +26,12 @@ struct Function {
   Transform transform;
 };
 
-constexpr std::array<Function, 13> functions = {{{"factor", Kind::factor, Transform::none},
-                                                 {"as.factor", Kind::factor, Transform::none},
-                                                 {"num", Kind::number, Transform::none},
-                                                 {"as.numeric", Kind::number, Transform::none},
-                                                 {"log", Kind::number, Transform::log},
-                                                 {"log2", Kind::number, Transform::log2},
-                                                 {"log10", Kind::number, Transform::log10},
-                                                 {"sqrt", Kind::number, Transform::sqrt},
-                                                 {"abs", Kind::number, Transform::abs},
-                                                 {"exp", Kind::number, Transform::exp},
-                                                 {"center", Kind::number, Transform::center},
-                                                 {"scale", Kind::number, Transform::scale},
-                                                 {"I", Kind::number, Transform::power}}};
+constexpr std::array<Function, 6> functions = {{{"factor", Kind::factor, Transform::none},
+                                                {"as.factor", Kind::factor, Transform::none},
+                                                {"num", Kind::number, Transform::none},
+                                                {"as.numeric", Kind::number, Transform::none},
+                                                {"center", Kind::number, Transform::center},
+                                                {"scale", Kind::number, Transform::scale}}};
 
 constexpr std::string_view spaces = " \t\r\n";
 constexpr int depth_limit = 50;
@@ -149,28 +142,38 @@ class Parser {
     return sign * value;
   }
 
+  /// The text up to the parenthesis that closes a call.
+  std::string argument() {
+    peek();
+    const std::size_t start = at_;
+    for (int depth = 0; at_ < text_.size() && (depth > 0 || text_[at_] != ')'); ++at_) {
+      depth += (text_[at_] == '(' ? 1 : 0) - (text_[at_] == ')' ? 1 : 0);
+      if (text_[at_] == '`' || text_[at_] == '"')
+        at_ = std::min(text_.find(text_[at_], at_ + 1), text_.size() - 1);
+    }
+    const std::string_view inside = text_.substr(start, at_ - start);
+    if (inside.empty()) fail("a column name is missing " + here());
+    expect(')');
+    return std::string(inside.substr(0, inside.find_last_not_of(spaces) + 1));
+  }
+
   FormulaVariable variable() {
     const std::string word = name();
     if (!take('(')) return {word, word};
-    const auto* function = std::ranges::find(functions, word, &Function::name);
     if (word == "Error") fail("Error() is not used", repeated_remedy);
+    const std::string inside = argument();
+    std::string shown = inside;
+    std::erase(shown, '`');
+    const std::string call = word + "(" + shown + ")";
+    const auto* function = std::ranges::find(functions, word, &Function::name);
     if (function == functions.end()) {
-      fail(in_quotes(word) + " is not a known function",
-           "Use factor, num, log, log2, log10, sqrt, abs, exp, center, scale or I(x^2). Put "
-           "`backticks` around a name that has parentheses.");
+      return {call, word + "(" + inside + ")", word == "ifelse" ? Kind::unstated : Kind::number,
+              Transform::none, true};
     }
-    FormulaVariable result{"", name(), function->kind, function->transform};
-    std::string inside = result.column;
-    if (result.transform == Transform::power) {
-      expect('^');
-      peek();
-      const std::size_t start = at_;
-      result.exponent = number();
-      inside.append("^").append(text_.substr(start, at_ - start));
-    }
-    expect(')');
-    result.name = result.transform == Transform::none ? inside : word + "(" + inside + ")";
-    return result;
+    const bool is_name = inside.find_first_of("+-*/^%()=<>`") == std::string::npos ||
+                         (inside[0] == '`' && inside.find('`', 1) == inside.size() - 1);
+    return {function->transform == Transform::none ? shown : call, is_name ? shown : inside,
+            function->kind, function->transform, !is_name};
   }
 
   Term term_of(const FormulaVariable& added) {
@@ -276,37 +279,10 @@ Formula parse_formula(std::string_view text, const std::vector<std::string>& col
 }
 
 void apply_transform(const FormulaVariable& variable, arma::vec& values) {
-  switch (variable.transform) {
-    case Transform::none:
-      return;
-    case Transform::log:
-      values = arma::log(values);
-      return;
-    case Transform::log2:
-      values = arma::log2(values);
-      return;
-    case Transform::log10:
-      values = arma::log10(values);
-      return;
-    case Transform::sqrt:
-      values = arma::sqrt(values);
-      return;
-    case Transform::abs:
-      values = arma::abs(values);
-      return;
-    case Transform::exp:
-      values = arma::exp(values);
-      return;
-    case Transform::power:
-      values.transform(
-          [k = variable.exponent](double x) { return k == 2 ? x * x : std::pow(x, k); });
-      return;
-    case Transform::center:
-    case Transform::scale:
-      const Moments sample = moments(values);
-      values -= sample.mean;
-      if (variable.transform == Transform::scale && sample.sd > 0) values /= sample.sd;
-  }
+  if (variable.transform == Transform::none) return;
+  const Moments sample = moments(values);
+  values -= sample.mean;
+  if (variable.transform == Transform::scale && sample.sd > 0) values /= sample.sd;
 }
 
 bool looks_like_factor(const arma::vec& values) {

@@ -15,7 +15,10 @@
 #include "numerus/tables/text.hpp"
 #include "numerus/tables/tsv.hpp"
 #include "tables/cells.hpp"
+#include "tables/cohort/edge_order.hpp"
 #include "tables/cohort/edges.hpp"
+#include "tables/cohort/names.hpp"
+#include "tables/source.hpp"
 
 namespace numerus::tables {
 namespace {
@@ -65,7 +68,7 @@ struct Scan {
 void blank_interpolated_frames(const std::string& file, arma::mat& series) {
   const std::string outliers = outliers_file(file);
   if (outliers.empty()) return;
-  const Table table = read_table(outliers, {.threads = 1});
+  const Table table = read_table(outliers, {.threads = 1, .chosen_by_user = false});
   const arma::uvec censored = arma::find(
       table.numbers(table.column(table.column_count() > 1 ? "framewise_displacement" : "")));
   if (series.n_rows + censored.n_elem == table.row_count()) return;
@@ -77,6 +80,12 @@ void blank_interpolated_frames(const std::string& file, arma::mat& series) {
                       .remedy = "Use the files of one XCP-D run, or its matrices."});
   }
   series.rows(censored).fill(arma::datum::nan);
+}
+
+bool is_connectome(arma::mat square) {
+  square.replace(arma::datum::nan, 0);
+  square.diag().zeros();
+  return square.is_symmetric(1e-6) || square.is_trimatu() || square.is_trimatl();
 }
 
 Scan correlate(const std::string& file, Array array, Layout layout) {
@@ -103,10 +112,11 @@ Scan correlate(const std::string& file, Array array, Layout layout) {
          .cause = fmt::format("{} of {} are too few for a connectome",
                               counted(series.n_rows, "frame"), counted(series.n_cols, "node"))});
   }
-  if (series.is_square() && series.is_symmetric(1e-6)) {
-    throw InputError({.file = file,
-                      .cause = "this is a symmetric matrix, not a time series",
-                      .remedy = "Pass it with --connectomes."});
+  if (series.is_square() && is_connectome(series)) {
+    throw InputError(
+        {.file = file,
+         .cause = "this is a symmetric matrix, or one triangle of it, not a time series",
+         .remedy = "Pass it with --connectomes."});
   }
   scan.matrix = stats::correlation_matrix(series);
   return scan;
@@ -120,6 +130,49 @@ bool has_label_row(const arma::mat& values) {
     if (value != std::trunc(value) || !labels.insert(value).second) return false;
   }
   return true;
+}
+
+/// One row of edges, as UK Biobank gives each person.
+Scan unfold(const std::string& file, const arma::mat& values, EdgeOrder order) {
+  const std::size_t nodes =
+      values.is_vec() ? node_count(values.n_elem).value_or(0) - (has_diagonal(order) ? 1 : 0) : 0;
+  if (nodes < 2 || nodes > values.n_elem) {
+    throw InputError(
+        {.file = file,
+         .cause = fmt::format("its {} x {} values are not one row of edges", values.n_rows,
+                              values.n_cols),
+         .remedy = "n nodes have n(n-1)/2 edges. For square matrices, leave out --edge-order."});
+  }
+  check_cohort_size(file, 1, nodes);
+  Scan scan = {.matrix = arma::mat(nodes, nodes, arma::fill::value(arma::datum::nan))};
+  const double* value = values.memptr();
+  for_each_stored(order, nodes, [&](std::size_t a, std::size_t b) {
+    scan.matrix.at(a, b) = scan.matrix.at(b, a) = a == b ? unscaled_diagonal(*value) : *value;
+    ++value;
+  });
+  return scan;
+}
+
+/// CONN's Z has a row for each source and a column for each target. The sources come first.
+Array read_conn_results(const Source& source) {
+  Array array = read_array(source.file + ":Z", 1);
+  const std::size_t nodes = array.values.n_rows;
+  const auto names = mat_columns(Source(source.file + ":names"));
+  const auto targets = mat_columns(Source(source.file + ":names2"));
+  if (names.size() != 1 || targets.size() != 1 || names[0].cells.size() != nodes ||
+      targets[0].cells.size() != array.values.n_cols)
+    return array;
+  array.column_names = names[0].cells;
+  arma::uvec columns(nodes);
+  for (std::size_t k = 0; k < nodes; ++k) {
+    columns[k] = std::ranges::find(targets[0].cells, names[0].cells[k]) - targets[0].cells.begin();
+    if (columns[k] < array.values.n_cols) continue;
+    throw InputError({.file = source.file,
+                      .cause = fmt::format("CONN's source {} is not among its targets, names2",
+                                           quote(names[0].cells[k]))});
+  }
+  array.values = array.values.cols(columns).eval();
+  return array;
 }
 
 Scan square_up(const std::string& file, Array array) {
@@ -137,8 +190,13 @@ Scan square_up(const std::string& file, Array array) {
   throw InputError(
       {.file = file,
        .cause = fmt::format("the matrix is {} x {}, but a connectome is square", rows, columns),
-       .remedy = "If the file is not truncated, it may be a time series: pass those "
-                 "with --timeseries."});
+       .remedy =
+           scan.matrix.is_vec()
+               ? "For one row of edges, name their order with --edge-order. UK Biobank's is lower."
+           : is_connectome(
+                 scan.matrix(0, 0, arma::size(std::min(rows, columns), std::min(rows, columns))))
+               ? "It starts as a connectome does, so it is truncated or has extra rows or columns."
+               : "If it is a time series, pass those with --timeseries."});
 }
 
 class CohortReader {
@@ -173,6 +231,8 @@ class CohortReader {
                                           evidence_, options_.fisher,
                                           [&](std::size_t i) { return files_[i]; }, result.notes);
     if (result.fisher_transformed != guess) fill(result.edges, result.fisher_transformed);
+    if (options_.edge_order != EdgeOrder::automatic)
+      result.notes.push_back(order_note(options_.edge_order, first_.matrix.n_rows));
     if (skipped_frames_)
       result.notes.emplace_back(
           "Frames that are missing in every node, or that XCP-D lists as outliers and "
@@ -182,7 +242,11 @@ class CohortReader {
 
  private:
   [[nodiscard]] Scan load(const std::string& file, bool check_layout) const {
-    Array array = read_array(file, 1);
+    const Source source(file);
+    const bool of_conn = is_conn_results(file) && (source.part.empty() || source.part == "Z");
+    Array array = of_conn ? read_conn_results(source) : read_array(file, 1);
+    if (options_.edge_order != EdgeOrder::automatic)
+      return unfold(file, array.values, options_.edge_order);
     if (!options_.timeseries) return square_up(file, std::move(array));
     if (check_layout && options_.layout == Layout::automatic && looks_transposed(array)) {
       throw InputError(

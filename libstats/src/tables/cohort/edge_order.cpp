@@ -16,24 +16,7 @@ namespace {
 /// Stronger evidence than this is needed to refuse a file.
 constexpr double chance_of_a_false_alarm = 1e-6;
 
-bool is_upper(EdgeOrder order) {
-  return order == EdgeOrder::upper || order == EdgeOrder::upper_with_diagonal;
-}
-
 std::string_view triangle_of(EdgeOrder order) { return is_upper(order) ? "upper" : "lower"; }
-
-/// Calls `visit(a, b)` with the nodes a <= b of each stored value, in turn.
-template <class Visit>
-void for_each_stored(EdgeOrder order, std::size_t nodes, Visit visit) {
-  const std::size_t gap = has_diagonal(order) ? 0 : 1;
-  for (std::size_t row = 0; row < nodes; ++row) {
-    if (is_upper(order)) {
-      for (std::size_t column = row + gap; column < nodes; ++column) visit(row, column);
-    } else {
-      for (std::size_t column = 0; column + gap <= row; ++column) visit(column, row);
-    }
-  }
-}
 
 /// Each stored value's mean distance from one subject to the next, over the first subjects. Zero
 /// where it is constant but for rounding, or undefined.

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <limits>
+#include <numbers>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,28 @@ inline constexpr std::size_t on_diagonal = std::numeric_limits<std::size_t>::max
 
 inline bool has_diagonal(EdgeOrder order) {
   return order == EdgeOrder::upper_with_diagonal || order == EdgeOrder::lower_with_diagonal;
+}
+
+inline bool is_upper(EdgeOrder order) {
+  return order == EdgeOrder::upper || order == EdgeOrder::upper_with_diagonal;
+}
+
+/// nilearn's vectors hold the diagonal divided by the root of 2.
+inline double unscaled_diagonal(double value) {
+  return std::abs(value * std::numbers::sqrt2 - 1) < 1e-4 ? 1 : value;
+}
+
+/// Calls `visit(a, b)` with the nodes a <= b of each stored value, in turn.
+template <class Visit>
+void for_each_stored(EdgeOrder order, std::size_t nodes, Visit visit) {
+  const std::size_t gap = has_diagonal(order) ? 0 : 1;
+  for (std::size_t row = 0; row < nodes; ++row) {
+    if (is_upper(order)) {
+      for (std::size_t column = row + gap; column < nodes; ++column) visit(row, column);
+    } else {
+      for (std::size_t column = 0; column + gap <= row; ++column) visit(column, row);
+    }
+  }
 }
 
 /// For each stored value, its column in Connectomes::edges, or `on_diagonal`.

@@ -28,20 +28,24 @@ arma::umat edge_nodes(std::size_t nodes) {
   return pairs;
 }
 
-void refuse_asymmetry(const std::string& file, const std::string& place, std::size_t row,
-                      std::size_t column, double value, double mirrored) {
+void Evidence::describe(std::size_t a, std::size_t b, double upper, double lower) {
+  asymmetry =
+      fmt::format("({0}, {1}) is {2:g} but ({1}, {0}) is {3:g}", a + 1, b + 1, upper, lower);
+}
+
+void Evidence::check_symmetry(const std::string& file, const std::string& place) const {
+  if (asymmetry.empty() || !in_upper || !in_lower) return;
   throw InputError(
       {.file = file,
        .place = place,
-       .cause =
-           fmt::format("the matrix is not symmetric: ({0}, {1}) is {2:g} but ({1}, {0}) is {3:g}",
-                       row + 1, column + 1, value, mirrored),
-       .remedy = "A connectome needs the same value in both triangles. Pass time series with "
-                 "--timeseries."});
+       .cause = "the matrix is not symmetric: " + asymmetry,
+       .remedy = "A connectome needs the same value in both triangles, or one triangle empty."});
 }
 
 bool holds_r(const std::vector<Evidence>& evidence, Fisher fisher,
              const std::function<std::string(std::size_t)>& name, std::vector<std::string>& notes) {
+  if (!std::ranges::all_of(evidence, [](auto& each) { return each.asymmetry.empty(); }))
+    notes.emplace_back("Matrices with one empty triangle were read from the other.");
   if (fisher == Fisher::no) return false;
   const auto beyond = std::ranges::find_if_not(evidence, &Evidence::within_one);
   if (fisher == Fisher::yes) {
@@ -81,12 +85,10 @@ Evidence take_edges(const double* values, std::size_t nodes, std::size_t row_ste
     for (std::size_t b = a + 1; b < nodes; ++b) {
       const double upper = values[a * row_step + b * column_step];
       const double lower = values[b * row_step + a * column_step];
-      if (upper != lower && !mirrors(upper, lower))
-        refuse_asymmetry(file, place, a, b, upper, lower);
-      evidence.add_edge(upper);
-      *edges++ = upper;
+      *edges++ = evidence.add_pair(a, b, upper, lower);
     }
   }
+  evidence.check_symmetry(file, place);
   return evidence;
 }
 

@@ -27,16 +27,28 @@ inline bool mirrors(double a, double b) {
   return std::abs(a - b) <= 1.5e-5 + 1e-4 * std::abs(a);
 }
 
-/// `value` is at (row, column), counted from 0, and `mirrored` at (column, row).
-[[noreturn]] void refuse_asymmetry(const std::string& file, const std::string& place,
-                                   std::size_t row, std::size_t column, double value,
-                                   double mirrored);
-
-/// What a matrix shows of whether it holds r.
+/// What a matrix shows of whether it holds r, and of which triangles it fills.
 struct Evidence {
   bool ones = false;    ///< On the diagonal.
   bool others = false;  ///< On the diagonal, NaN aside: an undefined node has NaN there.
   double largest = 0;   ///< In size, off the diagonal.
+
+  bool in_upper = false;  ///< Whether that triangle has any value but zero.
+  bool in_lower = false;
+  std::string asymmetry;  ///< The first pair that differs, in words.
+
+  /// The edge that the values at (a, b) and (b, a) give. Some tools fill only one triangle.
+  double add_pair(std::size_t a, std::size_t b, double upper, double lower) {
+    in_upper = in_upper || std::abs(upper) > 0;
+    in_lower = in_lower || std::abs(lower) > 0;
+    if (upper != lower && asymmetry.empty() && !mirrors(upper, lower)) describe(a, b, upper, lower);
+    const double edge = in_upper ? upper : (in_lower ? lower : upper + lower);
+    add_edge(edge);
+    return edge;
+  }
+  void describe(std::size_t a, std::size_t b, double upper, double lower);
+  /// Throws InputError if both triangles are filled, and differ.
+  void check_symmetry(const std::string& file, const std::string& place) const;
 
   void add_diagonal(double value) {
     if (!std::isnan(value)) (std::abs(value - 1) < 1e-4 ? ones : others) = true;

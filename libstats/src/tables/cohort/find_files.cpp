@@ -11,6 +11,7 @@
 #include "numerus/tables/text.hpp"
 #include "tables/cells.hpp"
 #include "tables/cohort/names.hpp"
+#include "tables/source.hpp"
 
 namespace numerus::tables {
 namespace {
@@ -53,6 +54,8 @@ std::vector<std::string> list_folder(const fs::path& folder, bool timeseries) {
   }
   if (error) throw InputError({.file = folder, .cause = "cannot be listed: " + error.message()});
 
+  if (std::ranges::any_of(files, is_conn_results))
+    std::erase_if(files, std::not_fn(is_conn_results));
   // Derivative folders hold both kinds of file, and much else.
   const auto of_either_kind = [](auto& file) {
     return has_bids_suffix(file, true) || has_bids_suffix(file, false);
@@ -188,7 +191,7 @@ void add_group_tables(const fs::path& folder, CohortFiles& cohort) {
   if (fs::exists(folder / "nodes.tsv")) cohort.nodes_table = folder / "nodes.tsv";
   if (!fs::exists(folder / "participants.tsv")) return;
   cohort.participants_table = folder / "participants.tsv";
-  const Table table = read_table(cohort.participants_table);
+  const Table table = read_table(cohort.participants_table, {.chosen_by_user = false});
   const std::size_t id = table.column("participant_id");
   const std::size_t reason = table.column("reason");
   const arma::vec kept = table.numbers(table.column("kept"));
@@ -213,13 +216,26 @@ CohortFiles find_cohort_files(const std::vector<std::string>& paths, bool timese
       std::ranges::move(list_folder(path, timeseries), std::back_inserter(cohort.files));
       continue;
     }
+    // FOLDER:NAME takes that variable from each MAT file.
+    const std::size_t colon = path.rfind(':');
+    if (colon != std::string::npos && fs::is_directory(path.substr(0, colon), ignored) &&
+        !fs::exists(path, ignored)) {
+      for (const std::string& file : list_folder(path.substr(0, colon), timeseries)) {
+        if (Source(file).format == Format::mat) cohort.files.push_back(file + path.substr(colon));
+      }
+      if (!cohort.files.empty()) continue;
+    }
     if (path != "-" && !fs::exists(source_file(path), ignored)) {
       throw InputError({.file = source_file(path), .cause = "there is no such file or folder"});
     }
     cohort.files.push_back(path);
-    cohort.is_stack = paths.size() == 1 && !timeseries;
+    cohort.is_stack = paths.size() == 1 && !timeseries && !is_conn_results(path);
   }
   std::ranges::sort(cohort.files, natural_less);
+  if (std::ranges::any_of(cohort.files, is_conn_results))
+    cohort.notes.emplace_back(
+        "CONN numbers subjects in the order of its project. Check in matches.tsv that your IDs are "
+        "those numbers.");
   check_mixtures(cohort, apply_filters(cohort.files, filters));
   refuse_mixed_settings(cohort.files);
   return cohort;

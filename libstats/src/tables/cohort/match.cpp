@@ -21,6 +21,9 @@ namespace fs = std::filesystem;
 /// From the file's name, or else from a folder on its path.
 std::string session_of(const std::string& file) {
   std::string session;
+  if (const std::size_t at = file.rfind("_Condition");
+      is_conn_results(file) && at != std::string::npos)
+    return file.substr(at + 1, file.find('.', at) - at - 1);
   for (const fs::path& name : fs::path(file)) {
     const std::size_t mark = name.native().find("_MR");
     if (mark != std::string::npos) session = split_visit(name.native().substr(0, mark + 3)).session;
@@ -300,7 +303,7 @@ void note_averages(Roster& roster) {
 std::vector<std::string> read_subject_list(const std::string& source, const std::string& id,
                                            const ConnectomeStack& stack,
                                            const std::vector<std::string>& known) {
-  const Table list = read_table(source);
+  const Table list = read_table(source, {.chosen_by_user = false});
   const std::size_t column = list.column(list.column_count() == 1 ? "" : id);
   std::vector<std::string> ids;
   // In a bare list of words, the first reads as a header.

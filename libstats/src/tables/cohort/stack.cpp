@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numbers>
 
 #include <fmt/format.h>
 
@@ -8,6 +7,7 @@
 #include "numerus/stats/correlation.hpp"
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/connectomes.hpp"
+#include "numerus/tables/tsv.hpp"
 #include "tables/cohort/edge_order.hpp"
 #include "tables/cohort/edges.hpp"
 #include "tables/source.hpp"
@@ -72,6 +72,20 @@ Reading choose_reading(const std::string& source, const std::vector<std::size_t>
                fmt::format("Pass --layout {} or --layout {}.", found[0].name, found[1].name));
 }
 
+/// Whole numbers before each row of edges are IDs, as UK Biobank's eid is.
+void take_numbered_ids(Array& array) {
+  arma::mat& values = array.values;
+  if (!array.row_names.empty() || values.n_cols < 4 || !node_count(values.n_cols - 1)) return;
+  const auto is_whole = [&](arma::uword j) {
+    return arma::all(values.col(j) == arma::trunc(values.col(j)));
+  };
+  if (!is_whole(0) || arma::unique(values.col(0)).eval().n_elem < values.n_rows ||
+      (is_whole(1) && array.column_names.empty()))
+    return;
+  for (const double id : values.col(0)) array.row_names.push_back(number_text(id));
+  values.shed_col(0);
+}
+
 /// Hands on the values of an array in slabs of one size, with their numbers.
 void read_slabs(const StoredArray& array, std::size_t size, const Progress& progress,
                 const std::function<void(std::size_t index, const double* slab)>& take) {
@@ -94,11 +108,6 @@ void read_slabs(const StoredArray& array, std::size_t size, const Progress& prog
     }
     if (progress && !progress(index, total)) throw Canceled();
   });
-}
-
-/// nilearn's vectors hold the diagonal divided by the root of 2.
-double unscaled_diagonal(double value) {
-  return std::abs(value * std::numbers::sqrt2 - 1) < 1e-4 ? 1 : value;
 }
 
 /// Fills the edges of the wanted subjects from an array in any order of storage.
@@ -164,9 +173,9 @@ struct StackReader {
     for (std::size_t row = 0; row < positions.size(); ++row) {
       const double upper = array.column_major ? slab[positions[row]] : edges.at(row, edge);
       const double lower = array.column_major ? edges.at(row, edge) : slab[positions[row]];
-      if (!mirrors(upper, lower)) refuse_asymmetry(source, place(row), fast, slow, upper, lower);
+      const double value = evidence[row].add_pair(fast, slow, upper, lower);
+      edges.at(row, edge) = std::isfinite(value) ? value : NAN;
     }
-    if (array.column_major) store_edge(edge, slab);  // Here the upper triangle comes second.
   }
 
   void read_cell_by_cell() {
@@ -190,6 +199,7 @@ ConnectomeStack::ConnectomeStack(const std::string& source, const ConnectomeOpti
     if (array_->shape.size() > 3) std::erase(array_->shape, 1);
   } else {
     Array text = read_array(source, options.threads);
+    if (options.layout != Layout::edges_by_subjects) take_numbered_ids(text);
     const auto values = std::make_shared<arma::mat>(std::move(text.values));
     array_ = std::make_shared<StoredArray>();
     array_->shape = {values->n_rows, values->n_cols};
@@ -237,6 +247,8 @@ Connectomes ConnectomeStack::read(const std::vector<std::size_t>& positions) {
   } else {
     reader.read_subject_by_subject();
   }
+  for (std::size_t row = 0; row < positions.size(); ++row)
+    reader.evidence[row].check_symmetry(source_, reader.place(row));
   if (of_edges && !has_diagonal(order))
     check_edge_order(source_, result.edges, nodes_, order, order == options_.edge_order);
 

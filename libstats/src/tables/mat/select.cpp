@@ -45,7 +45,8 @@ MatItem choose_variable(const Source& source, const std::string& name) {
        fmt::format("{}the file holds {}",
                    name.empty() ? "" : fmt::format("there is no variable {}; ", quote(name)),
                    list_some(listed, 20)),
-       fmt::format("Name one, as in {}:{}.", source.file, variables[0].name));
+       fmt::format("Name one, as in {0}:{1}, or for a whole folder FOLDER:{1}.", source.file,
+                   variables[0].name));
 }
 
 }  // namespace

@@ -291,8 +291,13 @@ TEST_F(CpmCohort, AScanTakesOnlyTheRowOfItsOwnSession) {
 
 TEST_F(CpmCohort, RowsOfNoScansSessionAreRefused) {
   write_all("ses-year2_relmat.tsv", 0);
-  folder.write("scores.csv", "participant_id,visit,score\n1,V1,10\n2,V1,20\n");
-  EXPECT_REFUSED(read(), "none is that of a scan, such as 'year2'");
+  folder.write("scores.csv",
+               "participant_id,visit,score\n1,V1,10\n2,V1,20\n3,V1,30\n4,V1,40\n5,V1,50\n");
+  EXPECT_REFUSED(read(), R"(--derive 'session_id = "year2"')");
+  options.table.derive = {R"(session_id = "year2")"};
+  options.outline = true;
+  expect_matched(read());
+  options.table.derive = {};
   options.connectomes = {folder.write("plain/1_V2_MR.tsv", labeled(matrix_of(0))),
                          folder.write("plain/2_V2_MR.tsv", labeled(matrix_of(1)))};
   EXPECT_REFUSED(read(), "none is that of a scan, such as 'V2'");
@@ -334,6 +339,35 @@ TEST_F(CpmCohort, VisitsInIdsAreOnePerson) {
     const CpmInputs inputs = read();
     EXPECT_THAT(inputs.groups.codes, ElementsAre(0, 0, 1, 1, 2, 2, 3, 3, 4, 4));
     EXPECT_TRUE(arma::all(inputs.edges.col(0) * 160 == inputs.targets[0].scores));
+  }
+}
+
+TEST_F(CpmCohort, MirrorsOneTriangleAndNeverTakesItForATimeSeries) {
+  for (int i = 1; i <= cohort_size; ++i) {
+    const arma::mat whole = matrix_of(i / 16.0);
+    write(i, i % 2 == 0 ? arma::mat(arma::trimatu(whole)) : arma::mat(arma::trimatl(whole)));
+  }
+  expect_matched(read());
+  std::swap(options.timeseries, options.connectomes);
+  EXPECT_REFUSED(read(), "one triangle of it, not a time series");
+}
+
+TEST_F(CpmCohort, ReadsOneRowOfEdgesForEachSubject) {
+  std::string stack;
+  for (int i = 1; i <= cohort_size; ++i) {
+    const std::string row = fmt::format("{} 0.13 0.23 0.14 0.24 0.34\n", i / 16.0);
+    folder.write(fmt::format("rows/{}_25750.txt", i), row);
+    stack.insert(0, fmt::format("{} {}", i, row));
+  }
+  options.connectomes = {folder / "rows"};
+  EXPECT_REFUSED(read(), "--edge-order");
+  options.edge_order = tables::EdgeOrder::lower;
+  for (const std::string& source :
+       std::vector<std::string>{folder / "rows", folder.write("stack.txt", stack)}) {
+    options.connectomes = {source};
+    const CpmInputs inputs = read();
+    expect_matched(inputs);
+    EXPECT_EQ(inputs.edges(0, 2), 0.14);
   }
 }
 

@@ -36,7 +36,7 @@ TEST(Formula, SaysWhereItGoesWrong) {
   EXPECT_REFUSED(parse_formula("y ~ a | b"), "cannot go on with '| b'");
   EXPECT_REFUSED(parse_formula("y ~ x^2"), "I(x^2)");
   EXPECT_REFUSED(parse_formula("y ~ pre-post"), "backticks");
-  EXPECT_REFUSED(parse_formula("y ~ poly(x, 2)"), "'poly' is not a known function");
+  EXPECT_REFUSED(parse_formula("y ~ log(x + (1)"), "a ) is missing");
   EXPECT_REFUSED(parse_formula("y ~ y + a"), "both sides");
   EXPECT_REFUSED(parse_formula("y ~ num(a) + factor(a)"), "both a factor and a number");
   EXPECT_REFUSED(parse_formula(std::string("y ~ ").append(100'000, '(')), "too deeply");
@@ -56,9 +56,6 @@ TEST(Formula, TransformsValues) {
     apply_transform(parse_formula(text).response, values);
     return values[2];
   };
-  EXPECT_DOUBLE_EQ(of("log2(y) ~ 1"), 4);
-  EXPECT_DOUBLE_EQ(of("sqrt(y) ~ 1"), 4);
-  EXPECT_DOUBLE_EQ(of("I(y^-0.5) ~ 1"), 0.25);
   EXPECT_DOUBLE_EQ(of("center(y) ~ 1"), 9);
   EXPECT_DOUBLE_EQ(of("scale(y) ~ 1"), 9 / std::sqrt(63));
 }

@@ -1,4 +1,4 @@
-#include "workflows/preprocess/quality.hpp"
+#include "workflows/fmri/preprocess/quality.hpp"
 
 #include <functional>
 
@@ -7,7 +7,7 @@
 #include "numerus/core/threads.hpp"
 #include "numerus/core/version.hpp"
 #include "numerus/preprocess/misfit.hpp"
-#include "workflows/preprocess/slices.hpp"
+#include "workflows/fmri/preprocess/slices.hpp"
 
 namespace numerus::app {
 namespace {

@@ -1,4 +1,4 @@
-#include "workflows/preprocess/one_scan.hpp"
+#include "workflows/fmri/preprocess/one_scan.hpp"
 
 #include <algorithm>
 
@@ -8,8 +8,8 @@
 #include "common/progress.hpp"
 #include "common/provenance.hpp"
 #include "numerus/tables/tsv.hpp"
-#include "workflows/preprocess/derivatives.hpp"
-#include "workflows/preprocess/quality.hpp"
+#include "workflows/fmri/preprocess/derivatives.hpp"
+#include "workflows/fmri/preprocess/quality.hpp"
 
 namespace numerus::app {
 namespace {

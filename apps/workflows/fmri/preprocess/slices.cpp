@@ -1,4 +1,4 @@
-#include "workflows/preprocess/slices.hpp"
+#include "workflows/fmri/preprocess/slices.hpp"
 
 #include <algorithm>
 #include <array>

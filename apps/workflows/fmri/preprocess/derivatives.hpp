@@ -6,7 +6,7 @@
 
 #include "numerus/imaging/bids.hpp"
 #include "numerus/preprocess/run.hpp"
-#include "workflows/preprocess/target.hpp"
+#include "workflows/fmri/preprocess/target.hpp"
 
 // The files of preprocessing, under fMRIPrep's names.
 namespace numerus::app {

@@ -1,4 +1,4 @@
-#include "workflows/preprocess/target.hpp"
+#include "workflows/fmri/preprocess/target.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -6,6 +6,23 @@
 #include "workflows/fmri/resources.hpp"
 
 namespace numerus::app {
+
+void add_preprocess_options(Command& command, PreprocessOptions& options) {
+  command
+      .option("--template", options.template_image, "The T1 template, whose grid the results get")
+      .value_name("FILE")
+      .default_text("mni152")
+      .needs("--template-mask");
+  command.option("--template-mask", options.template_mask, "Its brain mask")
+      .value_name("FILE")
+      .default_text("mni152-mask")
+      .needs("--template");
+  command.option("--template-space", options.template_space, "Its space, if its name does not say")
+      .value_name("SPACE");
+  command.flag("--no-slice-timing", options.no_slice_timing,
+               "Leave the slices' times as they are, even if the sidecar gives them");
+  command.flag("--save-bold", options.save_bold, "Also write each run in the template's space");
+}
 
 Target::Target(const PreprocessOptions& options) : space(options.template_space) {
   if (!std::ranges::all_of(space, [](unsigned char letter) { return std::isalnum(letter) != 0; })) {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "workflows/fmri/cohort/raw_scans.hpp"
+#include "workflows/fmri/preprocess/target.hpp"
 
 namespace numerus::app {
 

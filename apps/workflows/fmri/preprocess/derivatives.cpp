@@ -1,7 +1,9 @@
-#include "workflows/preprocess/derivatives.hpp"
+#include "workflows/fmri/preprocess/derivatives.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+
+#include "common/json.hpp"
 
 #include "common/progress.hpp"
 #include "numerus/core/threads.hpp"

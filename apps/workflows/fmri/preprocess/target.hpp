@@ -3,10 +3,23 @@
 #include <filesystem>
 #include <string>
 
+#include "common/command.hpp"
 #include "numerus/preprocess/anatomy.hpp"
-#include "workflows/fmri/cohort/raw_scans.hpp"
 
 namespace numerus::app {
+
+/// The options that `fmri preprocess` and `fmri run` share.
+struct PreprocessOptions {
+  std::filesystem::path template_image;  ///< Empty, with an empty mask, is mni152.
+  std::filesystem::path template_mask;
+  std::string template_space;
+  bool no_slice_timing = false;
+  bool save_bold = false;
+
+  bool operator==(const PreprocessOptions&) const = default;
+};
+
+void add_preprocess_options(Command& command, PreprocessOptions& options);
 
 /// The template that the options chose.
 struct Target {
