@@ -56,6 +56,7 @@ void TableData::set_column(std::size_t position, const std::string& name, Column
   names.resize(std::max(names.size(), position + 1), name);
   columns.resize(names.size());
   columns[position] = std::move(column);
+  if (converted) converted->erase(position);
   index_names();
 }
 

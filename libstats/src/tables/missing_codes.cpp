@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
+#include <mutex>
 #include <span>
 
 #include <fmt/format.h>
@@ -74,7 +74,7 @@ std::optional<double> find_code(std::vector<double> values) {
 }
 
 /// Nearly every long column is cleared by a sample and its extremes, without sorting the rest.
-bool may_have_code(std::span<const double> values) {
+bool may_have_code(const TableData& data, std::span<const double> values) {
   constexpr std::size_t sample_size = 2048;
   if (values.size() <= sample_size) return true;
   std::vector<double> sample;
@@ -83,11 +83,16 @@ bool may_have_code(std::span<const double> values) {
     if (!std::isnan(value)) sample.push_back(value);
   }
   if (sample.empty() || find_code(sample)) return true;
-  const auto [low, high] = std::ranges::minmax(sample);
+  const auto extremes = std::ranges::minmax(sample);
   const std::size_t size = sample.size();
-  for (const double value : values) {
-    if (value < low || value > high) sample.push_back(value);
-  }
+  std::mutex mutex;
+  data.for_ranges([&](std::size_t begin, std::size_t end) {
+    for (const double value : values.subspan(begin, end - begin)) {
+      if (!(value < extremes.min || value > extremes.max)) continue;
+      const std::scoped_lock lock(mutex);
+      sample.push_back(value);
+    }
+  });
   return sample.size() > size && find_code(sample);
 }
 
@@ -106,8 +111,8 @@ bool may_have_code(std::span<const double> values) {
           : "Write n/a for a missing value.");
 }
 
-std::optional<double> stray_code(std::span<const double> values) {
-  if (!may_have_code(values)) return std::nullopt;
+std::optional<double> stray_code(const Table& table, std::span<const double> values) {
+  if (!may_have_code(table.data(), values)) return std::nullopt;
   std::vector<double> present;
   std::ranges::copy_if(values, std::back_inserter(present),
                        [](double value) { return !std::isnan(value); });
@@ -117,7 +122,7 @@ std::optional<double> stray_code(std::span<const double> values) {
 }  // namespace
 
 void refuse_stray_code(const Table& table, const ColumnTarget& target) {
-  if (const auto code = stray_code({target.values, table.row_count()}))
+  if (const auto code = stray_code(table, {target.values, table.row_count()}))
     refuse_code(table, target, *code, fmt::format("{}", *code));
 }
 
@@ -137,7 +142,7 @@ void refuse_coded_level(const Table& table, const ColumnTarget& target,
   std::vector<double> values(target.values, target.values + table.row_count());
   for (double& value : values)
     value = std::isnan(value) ? value : numbers[static_cast<std::size_t>(value)];
-  if (const std::optional<double> code = stray_code(values)) {
+  if (const std::optional<double> code = stray_code(table, values)) {
     const arma::uword level = arma::find(numbers == *code).eval()[0];
     refuse_code(table, target, level, levels[level]);
   }

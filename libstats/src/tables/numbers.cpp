@@ -9,7 +9,6 @@
 
 #include <fmt/format.h>
 
-#include "numerus/core/threads.hpp"
 #include "numerus/tables/table.hpp"
 #include "numerus/tables/text.hpp"
 #include "tables/scan.hpp"
@@ -119,12 +118,10 @@ void convert_columns(const Table& table, const std::vector<ColumnTarget>& target
       }
     }
   });
-  if (!refuse_codes) return;
-  parallel_for(targets.size(), table.row_count() < range_size ? 1 : table.data().threads,
-               [&](std::size_t j, unsigned) {
-                 // Arithmetic can put any value far out, and its sources have been looked at.
-                 if (table.sources(targets[j].column).empty()) refuse_stray_code(table, targets[j]);
-               });
+  for (const ColumnTarget& target : targets) {
+    // Arithmetic can put any value far out, and its sources have been looked at.
+    if (refuse_codes && table.sources(target.column).empty()) refuse_stray_code(table, target);
+  }
 }
 
 }  // namespace

@@ -2,8 +2,10 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <regex>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "numerus/core/threads.hpp"
 #include "numerus/tables/files.hpp"
@@ -182,6 +184,31 @@ Table stack(const std::vector<std::string>& sources, const TableOptions& options
   return table;
 }
 
+/// One pass over the text for all the columns that some expressions seem to name takes half as
+/// long as a pass for each.
+Table with_converted(const Table& table, const std::string& expressions) {
+  const Table first_row = table.select_rows({0});
+  auto data = std::make_shared<TableData>(table.data());
+  data->converted = std::make_shared<std::multimap<std::size_t, arma::vec>>();
+  std::vector<ColumnTarget> targets;
+  static const std::regex operand(R"([A-Za-z_][\w.]*(?![\w.]| *[=!(]))");
+  for (std::sregex_iterator each(expressions.begin(), expressions.end(), operand), end; each != end;
+       ++each) {
+    const auto named = data->by_name->find(each->str());
+    if (named == data->by_name->end() || !first_row.is_numeric(named->second)) continue;
+    arma::vec& values =
+        data->converted->emplace(named->second, arma::vec(table.row_count(), arma::fill::none))
+            ->second;
+    targets.push_back({named->second, values.memptr()});
+  }
+  try {
+    table.write_scores(targets);
+  } catch (const InputError&) {
+    return table;  // The expression that needs the column will say what is wrong.
+  }
+  return Table(std::move(data));
+}
+
 /// A code must not have gone into a derived column, in the rows that are left.
 void refuse_suspect_sources(const Table& table) {
   for (const auto& [name, column] : table.data().suspects) {
@@ -203,6 +230,10 @@ Table read_tables(const std::vector<std::string>& sources, const TableOptions& o
                                          .encoding = options.encoding}),
                         options.id);
   }
+  if (!options.derive.empty() && table.row_count() > range_size) {
+    table = with_converted(table, fmt::format("{},{}", fmt::join(options.derive, ","),
+                                              options.where.empty() ? "" : options.where[0]));
+  }
   for (const std::string& definition : options.derive) {
     const std::size_t sign = definition.find('=');
     std::string_view name = trim(std::string_view(definition).substr(0, sign));
@@ -216,6 +247,7 @@ Table read_tables(const std::vector<std::string>& sources, const TableOptions& o
     table = table.derive(std::string(name), std::string_view(definition).substr(sign + 1));
   }
   for (const std::string& condition : options.where) table = table.where(condition);
+  if (table.data().converted) table.data().converted->clear();
   refuse_suspect_sources(table);
   return table;
 }

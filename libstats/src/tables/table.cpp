@@ -105,9 +105,9 @@ void TableData::index_names() {
   by_name = std::move(index);
 }
 
-void TableData::for_ranges(const std::function<void(std::size_t, std::size_t)>& task) const {
-  parallel_for((rows() + range_size - 1) / range_size, threads, [&](std::size_t i, unsigned) {
-    task(i * range_size, std::min(rows(), (i + 1) * range_size));
+void TableData::for_ranges(std::size_t count, const RangeTask& task) const {
+  parallel_for((count + range_size - 1) / range_size, threads, [&](std::size_t i, unsigned) {
+    task(i * range_size, std::min(count, (i + 1) * range_size));
   });
 }
 
@@ -211,12 +211,21 @@ bool Table::is_missing(std::size_t row, std::size_t column) const {
 
 Table Table::select_rows(const std::vector<std::size_t>& rows) const {
   auto selected = std::make_shared<TableData>(*data_);
+  selected->converted = nullptr;
   for (Layer& layer : selected->layers) {
     auto addresses = std::make_shared<Buffer<RowAddress>>(rows.size());
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      if (rows[i] >= layer.row_count) throw std::out_of_range("no such row");
-      (*addresses)[i] = layer.address(rows[i]);
-    }
+    data_->for_ranges(rows.size(), [&](std::size_t begin, std::size_t end) {
+      // Rows mostly ascend, so the last one's part usually serves.
+      std::uint32_t part = 0;
+      for (std::size_t i = begin; i < end; ++i) {
+        if (rows[i] >= layer.row_count) throw std::out_of_range("no such row");
+        const std::size_t within = rows[i] - layer.parts[part].first_row;
+        const bool same = !layer.selected && within < layer.parts[part].block.rows;
+        (*addresses)[i] =
+            same ? RowAddress{part, static_cast<std::uint32_t>(within)} : layer.address(rows[i]);
+        if (!layer.selected) part = (*addresses)[i].part;
+      }
+    });
     layer.select(std::move(addresses));
   }
   return Table(std::move(selected));

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -111,6 +112,8 @@ struct Cell {
   DecimalMark mark = DecimalMark::unknown;
 };
 
+using RangeTask = std::function<void(std::size_t begin, std::size_t end)>;
+
 struct TableData {
   std::vector<std::string> names;
   /// The columns of each name. Searching `names` for each would be quadratic in a table of edges.
@@ -122,6 +125,8 @@ struct TableData {
   std::string id;  ///< As in TableOptions.
   /// Columns that others were derived from, and that may hold a code for a missing value.
   std::vector<std::pair<std::string, Column>> suspects;
+  /// Columns that read_tables() has converted for its expressions, once for each mention.
+  std::shared_ptr<std::multimap<std::size_t, arma::vec>> converted;
   std::shared_ptr<Notes> notes = std::make_shared<Notes>();
   unsigned threads = 0;
 
@@ -133,7 +138,8 @@ struct TableData {
   void index_names();
 
   /// Calls `task(begin, end)` for ranges that cover the rows, in parallel.
-  void for_ranges(const std::function<void(std::size_t begin, std::size_t end)>& task) const;
+  void for_ranges(const RangeTask& task) const { for_ranges(rows(), task); }
+  void for_ranges(std::size_t count, const RangeTask& task) const;
 };
 
 /// Quick access to the cells of one column.

@@ -97,6 +97,21 @@ TEST_F(Expressions, AResultOutsideItsDomainIsNoMissingValue) {
   }
 }
 
+TEST_F(Expressions, LongTablesGiveWhatAPlainLoopDoes) {
+  std::string text = "a,b,kind\n";
+  std::vector<double> expected;
+  for (int row = 0; row < 100'000; ++row) {
+    const int a = row * 7 % 101, b = row % 13 + 1;
+    text += std::to_string(a) + "," + std::to_string(b) + (row % 3 == 0 ? ",x\n" : ",y\n");
+    if (a + 1 > 50 && row % 3 == 0 && b < 9) expected.push_back((a + 1.0) / b + a + 1);
+  }
+  const Table kept = read_table(
+      folder.write("long.csv", text),
+      {.where = {"a > 50 and kind = x", "b < 9"}, .derive = {"a = a + 1", "c = a / b + a"}});
+  const arma::vec found = kept.scores(kept.column("c"));
+  EXPECT_TRUE(arma::approx_equal(found, arma::vec(expected), "absdiff", 1e-12));
+}
+
 TEST_F(Expressions, ACodeNeverGoesIntoADerivedColumn) {
   const std::string file = folder.write("coded.csv", "age\n20\n30\n-9999\n40\n");
   EXPECT_REFUSED(read_table(file, {.derive = {"age = age / 10"}}), "--missing-value -9999");

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <numbers>
+#include <numeric>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -153,7 +155,8 @@ class ExpressionParser {
       }
     }
     Values equal = calculator.among(column, {unquoted(value)}, !differs);
-    return differs ? negated(std::move(equal)) : equal;
+    if (differs) return negated(std::move(equal));
+    return equal;
   }
 
   Values in_list(const Values& left) {
@@ -206,7 +209,8 @@ class ExpressionParser {
       expect("in");
       values = negated(in_list(values));
     }
-    return opposite ? negated(std::move(values)) : values;
+    if (opposite) return negated(std::move(values));
+    return values;
   }
 
   Values sum() {
@@ -299,16 +303,26 @@ arma::vec for_each_row(arma::vec values, std::size_t rows) {
 Table Table::where(std::string_view condition) const {
   ExpressionParser parser(*this, condition, true);
   const arma::vec met = for_each_row(parser.calculator.numbers(parser.parse()), row_count());
-  std::vector<std::size_t> rows(met.n_elem);
-  std::size_t count = 0;
-  for (std::size_t row = 0; row < met.n_elem; ++row) {
-    rows[count] = row;
-    count += met[row] == 1 ? 1 : 0;
-    if (met[row] != 0 && met[row] != 1 && !std::isnan(met[row]))
-      parser.calculator.fail("this is not a condition",
-                             "Compare it with something, by one of = != < <= > >= or in.");
-  }
-  rows.resize(count);
+  std::vector<std::size_t> starts(row_count() / range_size + 2);
+  data_->for_ranges([&](std::size_t begin, std::size_t end) {
+    const std::span own(met.memptr() + begin, end - begin);
+    starts[begin / range_size + 1] = std::ranges::count(own, 1.0);
+    if (std::ranges::count_if(own, [](double x) { return std::abs(x * (x - 1)) > 0; }) == 0) return;
+    parser.calculator.fail("this is not a condition",
+                           "Compare it with something, by one of = != < <= > >= or in.");
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<std::size_t> rows;
+  rows.reserve(starts.back());
+  prefer_huge_pages(rows.data(), starts.back() * sizeof(std::size_t));
+  rows.resize(starts.back());
+  data_->for_ranges([&](std::size_t begin, std::size_t) {
+    const std::size_t last = starts[begin / range_size + 1];
+    for (std::size_t row = begin, next = starts[begin / range_size]; next < last; ++row) {
+      rows[next] = row;
+      next += met[row] == 1 ? 1 : 0;
+    }
+  });
   if (rows.empty())
     throw InputError({.file = table_name(*this), .cause = "no row meets " + quote(condition)});
   Table kept = select_rows(rows);

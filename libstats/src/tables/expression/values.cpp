@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "numerus/tables/text.hpp"
+#include "tables/recent_cells.hpp"
 
 namespace numerus::tables {
 namespace {
@@ -68,6 +69,8 @@ arma::vec Calculator::numbers(Values values) {
       values.numbers[row] = cells.number(row);
     return std::move(values.numbers);
   }
+  if (const auto& ready = table_.data().converted; ready && ready->contains(*values.column))
+    return std::move(ready->extract(*values.column).mapped());
   try {
     return table_.scores(*values.column);
   } catch (const InputError&) {
@@ -82,7 +85,11 @@ Values Calculator::each(Values left, Values right, const Function& function) {
   arma::vec b = numbers(std::move(right));
   arma::vec& result = a.n_elem >= b.n_elem ? a : b;
   const auto compute = [&](std::size_t begin, std::size_t end) {
-    for (std::size_t row = begin; row < end; ++row) result[row] = function(at(a, row), at(b, row));
+    if (b.n_elem == 1) {
+      for (std::size_t row = begin; row < end; ++row) result[row] = function(a[row], b[0]);
+    } else {
+      for (std::size_t row = begin; row < end; ++row) result[row] = function(at(a, row), b[row]);
+    }
   };
   result.n_elem == 1 ? compute(0, 1) : table_.data().for_ranges(compute);
   return {std::move(result)};
@@ -142,13 +149,14 @@ Values Calculator::combine(std::string_view operation, Values left, Values right
   if (operation == ">") return with(std::greater());
   if (operation == ">=") return with(std::greater_equal());
   // One side can settle "and" or "or", though the other is missing.
-  return each(
-      std::move(left), std::move(right),
-      [settled = operation == "or"](double a, double b) -> double {
-        if ((!std::isnan(a) && (a != 0) == settled) || (!std::isnan(b) && (b != 0) == settled))
-          return settled;
-        return std::isnan(a) || std::isnan(b) ? a + b : !settled;
-      });
+  return each(std::move(left), std::move(right),
+              [settled = operation == "or"](double a, double b) -> double {
+                if (std::isnan(a + b))
+                  return (settled ? std::abs(a) > 0 || std::abs(b) > 0 : a == 0 || b == 0) ? settled
+                                                                                           : a + b;
+                // Without a branch, which would be as unpredictable as the data.
+                return static_cast<int>(a != 0) + static_cast<int>(b != 0) > (settled ? 0 : 1);
+              });
 }
 
 Values Calculator::choose(Values condition, Values yes, Values no) {
@@ -243,14 +251,17 @@ bool Calculator::mark_equal(std::size_t column, std::string_view value, arma::ve
   std::atomic<bool> found = false;
   data.for_ranges([&](std::size_t begin, std::size_t end) {
     bool any = false;
+    RecentCells recent;
     cells.for_each(begin, end, [&](std::size_t row, const RawCell& raw) {
-      const Cell cell = {raw.text(), raw.mark};
-      if (equals(cell)) {
-        any = true;
-        equal[row] = 1;
-      } else if (!filters_ && !missing && equal[row] == 0 && is_missing_cell(cell, data.missing)) {
-        equal[row] = NAN;
+      std::uint32_t& known = recent.number(raw);
+      if (known == absent) {
+        const Cell cell = {raw.text(), raw.mark};
+        known = equals(cell)
+                    ? 1
+                    : (!filters_ && !missing && is_missing_cell(cell, data.missing) ? 2 : 0);
+        any = any || known == 1;
       }
+      if (equal[row] != 1) equal[row] = std::array<double, 3>{0, 1, NAN}[known];
     });
     if (any) found = true;
   });
@@ -279,7 +290,11 @@ void Calculator::refuse_slip(std::size_t column, std::string_view value, bool mu
 
 Values Calculator::among(std::size_t column, const std::vector<std::string_view>& values,
                          bool must_occur) const {
-  Values equal = {arma::vec(table_.row_count())};
+  Values equal = {arma::vec(table_.row_count(), arma::fill::none)};
+  prefer_huge_pages(equal.numbers.memptr(), table_.row_count() * sizeof(double));
+  table_.data().for_ranges([&](std::size_t begin, std::size_t end) {
+    std::fill(equal.numbers.begin() + begin, equal.numbers.begin() + end, 0);
+  });
   for (const std::string_view value : values) {
     if (!mark_equal(column, value, equal.numbers)) refuse_slip(column, value, must_occur);
   }
