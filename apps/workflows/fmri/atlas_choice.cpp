@@ -71,9 +71,9 @@ imaging::Atlas atlas_in_space(const FmriOptions& options, const std::string& spa
       tables::equal_ignoring_case(space, atlas.space)) {
     return atlas;
   }
-  if (!own_template) own_template = template_of(space, atlas, space);
+  const TemplateFiles from = template_of(atlas.space, atlas, space);
   atlas.atlas_from_scan =
-      cached_fit(template_of(atlas.space, atlas, space), *own_template, threads);
+      cached_fit(from, own_template ? *own_template : template_of(space, atlas, space), threads);
   atlas.carried_to = space;
   atlas.carried_by_templates = true;
   return atlas;

@@ -209,7 +209,8 @@ AnatomyFit fit_anatomy(const fs::path& t1_file, const Template& target,
   }
   AnatomyFit fit{.t1_from_template_affine = affine,
                  .scores = {.affine = pose.alignment.correlation},
-                 .notes = header.notes};
+                 .notes = header.notes,
+                 .skull_stripped = pose.stripped};
   note_pose(pose, fit.notes);
   reached(options.progress, 30);
 

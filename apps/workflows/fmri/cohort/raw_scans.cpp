@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "common/progress.hpp"
 #include "numerus/tables/files.hpp"
@@ -45,6 +46,10 @@ void RawScans::make_anatomy(const imaging::CohortRun& run, unsigned threads,
       fit, endings_,
       [&](const std::string& ending) { return output.place(anatomy_path(subject, ending)); },
       threads);
+  for (const std::string& image : {endings_.t1, endings_.in_template}) {
+    output.write(anatomy_path(subject, image.substr(0, image.find('.')) + ".json"),
+                 json_text({{"SkullStripped", fit.skull_stripped}}));
+  }
   AnatomySummary summary{fit_scores(fit), fit.notes, fit_key_figures(fit)};
   summary.notes.push_back(
       fmt::format("All runs are registered to {}.", run.t1.filename().string()));

@@ -54,6 +54,7 @@ struct AnatomyFit {
   Volume jacobian;
   AnatomyScores scores;
   std::vector<std::string> notes;
+  bool skull_stripped = false;  ///< As the T1 came.
 };
 
 struct AnatomyOptions {

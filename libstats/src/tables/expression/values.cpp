@@ -275,7 +275,7 @@ bool Calculator::holds(std::size_t column, std::string_view value) const {
 
 /// A misspelled value would keep every row under !=, with no sign that anything is wrong.
 void Calculator::refuse_slip(std::size_t column, std::string_view value, bool must_occur) const {
-  if (parse_cell(value, DecimalMark::point)) return;
+  if (value.find(',') == value.npos && parse_cell(value, DecimalMark::point)) return;
   const std::vector<std::string> levels = table_.categories(column).levels;
   const std::optional<std::string> nearest = nearest_name(value, levels);
   const bool a_list = value.find_first_of(",;=<>") != value.npos;
