@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(numerus VERSION 0.1.0 LANGUAGES C CXX)
 
 option(NUMERUS_APPS "Build the numerus command" ${PROJECT_IS_TOP_LEVEL})
-option(NUMERUS_TABLES "Build numerus::tables, which the apps need" ${NUMERUS_APPS})
+option(NUMERUS_TABLES "Build numerus::tables, store and analysis, which the apps need" ${NUMERUS_APPS})
 option(NUMERUS_FMRI "Build libimaging and numerus-fmri" ${NUMERUS_APPS})
 option(NUMERUS_NETS "Build numerus::nets and the network studies; they need LibTorch" ${NUMERUS_APPS})
 option(NUMERUS_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -1,56 +1,50 @@
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLI11 2.1 CONFIG REQUIRED)
 find_package(fmt 9 CONFIG REQUIRED)
-find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 find_package(PNG REQUIRED)
 
-# Declares the library <name> from the sources under `folder`.
-function(numerus_add_app_library name folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_library(${name} STATIC ${sources})
+function(numerus_configure_app name)
   numerus_configure(${name})
   numerus_group_by_folder(${name})
-  # Apps parse, call and write. Their hot loops are in the libraries, and this compiles faster.
+  # Apps parse, call and draw. Their hot loops are in the libraries, and this compiles faster.
   target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
   target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-# Declares a program from the sources in `folder`.
+# Declares the library app_<name> from the sources under `folder`, but for those that match EXCEPT.
+function(numerus_add_app_library name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" EXCEPT "")
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(arg_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX ${arg_EXCEPT})
+  endif()
+  add_library(app_${name} STATIC ${sources})
+  numerus_configure_app(app_${name})
+  target_link_libraries(app_${name} PUBLIC ${arg_UNPARSED_ARGUMENTS})
+endfunction()
+
+# Declares a program. All of its folder but main.cpp is a library, which tests and studies can link.
 function(numerus_add_program name folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_executable(${name} ${sources})
-  numerus_configure(${name})
-  numerus_group_by_folder(${name})
-  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:-O1>)
-  target_link_libraries(${name} PRIVATE ${ARGN})
+  numerus_add_app_library(${folder} ${folder} ${ARGN} EXCEPT "/main.cpp$")
+  add_executable(${name} ${folder}/main.cpp)
+  numerus_configure_app(${name})
+  target_link_libraries(${name} PRIVATE app_${folder})
   install(TARGETS ${name} COMPONENT programs)
   set_property(GLOBAL APPEND PROPERTY NUMERUS_PROGRAMS ${name})
 endfunction()
 
-numerus_add_app_library(app_common common
-  numerus::stats $<TARGET_NAME_IF_EXISTS:numerus::tables> fmt::fmt nlohmann_json::nlohmann_json
-  Boost::headers)
-target_link_libraries(app_common PRIVATE CLI11::CLI11 PNG::PNG)
-
-# A target for each workflow, so that `numerus` links only libstats.
-numerus_add_app_library(workflow_cpm workflows/cpm app_common)
-numerus_add_app_library(workflow_stats workflows/stats app_common)
-numerus_add_app_library(workflow_psychophysics workflows/psychophysics app_common)
-
-numerus_add_program(numerus numerus workflow_cpm workflow_stats workflow_psychophysics)
+# The reports of scans are a target of their own, so that `numerus` links only libstats.
+numerus_add_app_library(report report numerus::analysis fmt::fmt Boost::headers EXCEPT "/fmri/")
+target_link_libraries(app_report PRIVATE PNG::PNG)
+numerus_add_app_library(cli cli app_report)
+target_link_libraries(app_cli PRIVATE CLI11::CLI11)
+numerus_add_program(numerus numerus app_cli)
 
 if(NUMERUS_FMRI)
-  numerus_add_app_library(workflow_fmri workflows/fmri app_common numerus::preprocess)
-  find_package(CURL 7.85 REQUIRED)
-  find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-  target_link_libraries(workflow_fmri PRIVATE CURL::libcurl OpenSSL::Crypto)
-  numerus_add_program(numerus-fmri fmri workflow_fmri)
+  numerus_add_app_library(scan_report report/fmri app_report numerus::cohort)
+  numerus_add_program(numerus-fmri fmri app_cli app_scan_report)
 
   find_package(tomlplusplus 3.3 CONFIG REQUIRED)
-  numerus_add_app_library(workflow_neuromarker workflows/neuromarker
-    workflow_cpm workflow_psychophysics workflow_fmri)
-  target_link_libraries(workflow_neuromarker PRIVATE tomlplusplus::tomlplusplus)
   # Debian describes cpp-httplib to pkg-config only, and conda-forge to CMake only.
   find_package(httplib CONFIG QUIET GLOBAL)
   if(httplib_FOUND)
@@ -61,16 +55,13 @@ if(NUMERUS_FMRI)
     pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
     add_library(httplib::httplib ALIAS PkgConfig::httplib)
   endif()
-  target_link_libraries(workflow_neuromarker PUBLIC numerus::stimuli httplib::httplib)
-  numerus_add_program(numerus-neuromarker neuromarker workflow_neuromarker)
+  numerus_add_program(numerus-neuromarker neuromarker app_fmri numerus::stimuli httplib::httplib)
+  target_link_libraries(app_neuromarker PRIVATE tomlplusplus::tomlplusplus)
 endif()
 
 if(NUMERUS_NETS)
-  numerus_add_app_library(workflow_networks workflows/networks
-    app_common numerus::stimuli numerus::probes numerus::nets)
+  numerus_add_app_library(networks networks app_cli numerus::stimuli numerus::probes numerus::nets)
   foreach(study enumeration number-line number-units)
-    string(MAKE_C_IDENTIFIER ${study} name)
-    numerus_add_app_library(workflow_${name} workflows/${name} workflow_networks)
-    numerus_add_program(numerus-${study} ${study} workflow_${name})
+    numerus_add_program(numerus-${study} ${study} app_networks)
   endforeach()
 endif()

@@ -1,18 +1,19 @@
-# Installs libstats, with a CMake package and a pkg-config file that survive a move of the prefix,
+# Installs the libraries, with a CMake package and a pkg-config file that survive a move of the prefix,
 # and the docs.
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/numerus)
 
 # An export per part lets find_package skip the parts, and so the packages, that nobody asked for.
-foreach(part core stats tables)
+foreach(part core stats tables store analysis imaging preprocess cohort stimuli probes)
   if(NOT TARGET numerus_${part})
     continue()
   endif()
   install(TARGETS numerus_${part} EXPORT numerus-${part} COMPONENT libraries)
   install(EXPORT numerus-${part} NAMESPACE numerus:: FILE numerus-${part}-targets.cmake
     DESTINATION ${package_folder} COMPONENT libraries)
-  install(DIRECTORY libstats/include/numerus/${part}
+  get_target_property(library numerus_${part} SOURCE_DIR)
+  install(DIRECTORY ${library}/include/numerus/${part}
     DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/numerus COMPONENT libraries)
 endforeach()
 

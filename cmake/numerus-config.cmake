@@ -1,5 +1,5 @@
-# find_package(numerus COMPONENTS ...) with core, stats (the default) or tables. It looks only for
-# the packages that those components need.
+# find_package(numerus COMPONENTS ...) with the parts that docs/linking.md lists; stats is the default.
+# It looks only for the packages that those components need.
 
 # Leaves the calling function, with the reason, if the package is missing.
 macro(_numerus_need package)
@@ -42,6 +42,22 @@ function(_numerus_load part)
       set(_numerus_reason "numerus::tables needs libisal, libzip and libutf8proc." PARENT_SCOPE)
       return()
     endif()
+  elseif(part STREQUAL "store")
+    _numerus_need_part(tables)
+    _numerus_need(nlohmann_json 3.11 CONFIG)
+    _numerus_need(Threads)
+  elseif(part MATCHES "^(analysis|imaging)$")
+    _numerus_need_part(store)
+  elseif(part STREQUAL "preprocess")
+    _numerus_need_part(imaging)
+  elseif(part STREQUAL "cohort")
+    _numerus_need_part(preprocess)
+    _numerus_need(CURL 7.85)
+    _numerus_need(OpenSSL COMPONENTS Crypto)
+  elseif(part STREQUAL "stimuli")
+    _numerus_need_part(core)
+  elseif(part STREQUAL "probes")
+    _numerus_need_part(stats)
   endif()
   include(${targets})
   if(part STREQUAL "stats")

@@ -33,3 +33,11 @@ target_link_libraries(numerus_preprocess PUBLIC numerus::imaging PRIVATE fmt::fm
 target_compile_options(numerus_preprocess PRIVATE -fno-trapping-math)
 # Clang's default of GCC 4.2 is too old for ITK's check of the compiler.
 target_compile_options(numerus_preprocess PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fgnuc-version=12>)
+
+find_package(CURL 7.85 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+numerus_add_part(cohort)
+target_link_libraries(numerus_cohort
+  PUBLIC numerus::preprocess numerus::store PRIVATE fmt::fmt CURL::libcurl OpenSSL::Crypto)
+# Its hot loops are in the parts below, and this compiles faster.
+target_compile_options(numerus_cohort PRIVATE $<$<CONFIG:Release>:-O1>)

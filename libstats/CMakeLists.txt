@@ -43,4 +43,16 @@ if(NUMERUS_TABLES)
     PUBLIC numerus::stats
     PRIVATE fmt::fmt hwy::hwy pugixml::pugixml PkgConfig::NUMERUS_FORMATS ${CMAKE_DL_LIBS})
   target_precompile_headers(numerus_tables PRIVATE <armadillo> <fmt/format.h>)
+
+  find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+  find_package(Threads REQUIRED)
+  numerus_add_part(store)
+  target_link_libraries(numerus_store
+    PUBLIC numerus::tables nlohmann_json::nlohmann_json PRIVATE fmt::fmt Threads::Threads)
+  target_compile_features(numerus_store PUBLIC cxx_std_20)
+
+  numerus_add_part(analysis)
+  target_link_libraries(numerus_analysis
+    PUBLIC numerus::store PRIVATE fmt::fmt $<BUILD_INTERFACE:Boost::headers>)
+  target_include_directories(numerus_analysis SYSTEM PRIVATE ${NUMERUS_FAST_FLOAT_INCLUDE})
 endif()

@@ -35,13 +35,13 @@ endfunction()
 numerus_add_tests(libnets_tests FOLDERS libnets EXCEPT "/tests/libnets/nets/"
   LIBRARIES numerus::stimuli numerus::stats numerus::probes)
 numerus_add_tests(libstats_tests FOLDERS libstats LIBRARIES numerus::stats hwy::hwy Eigen3::Eigen
-  $<TARGET_NAME_IF_EXISTS:numerus::tables>)
+  $<TARGET_NAME_IF_EXISTS:numerus::analysis>)
 # The CPM selector has no public door of its own.
 target_include_directories(libstats_tests PRIVATE ${PROJECT_SOURCE_DIR}/libstats/src)
 
 if(NUMERUS_APPS)
   numerus_add_tests(apps_tests FOLDERS apps EXCEPT "/tests/apps/(fmri|neuromarker|preprocess|networks)/"
-    LIBRARIES app_common workflow_cpm)
+    LIBRARIES app_cli)
   add_dependencies(apps_tests numerus)
 endif()
 
@@ -51,12 +51,12 @@ if(NUMERUS_FMRI)
     LIBRARIES numerus::imaging hwy::hwy HDF5::HDF5)
 endif()
 if(NUMERUS_FMRI AND NUMERUS_APPS)
-  numerus_add_tests(fmri_tests FOLDERS apps/fmri LIBRARIES workflow_fmri httplib::httplib)
+  numerus_add_tests(fmri_tests FOLDERS apps/fmri LIBRARIES app_fmri httplib::httplib)
   add_dependencies(fmri_tests numerus numerus-fmri)
-  numerus_add_tests(neuromarker_tests FOLDERS apps/neuromarker LIBRARIES workflow_neuromarker)
+  numerus_add_tests(neuromarker_tests FOLDERS apps/neuromarker LIBRARIES app_neuromarker)
   add_dependencies(neuromarker_tests numerus numerus-fmri numerus-neuromarker)
-numerus_add_tests(preprocess_tests FOLDERS libimaging/preprocess apps/preprocess
-    LIBRARIES numerus::preprocess hwy::hwy app_common)
+  numerus_add_tests(preprocess_tests FOLDERS libimaging/preprocess apps/preprocess
+    LIBRARIES numerus::preprocess hwy::hwy app_cli)
   # The single steps have no public door of their own.
   target_include_directories(preprocess_tests PRIVATE ${PROJECT_SOURCE_DIR}/libimaging/src)
   add_dependencies(preprocess_tests numerus numerus-fmri)
@@ -72,7 +72,7 @@ if(NUMERUS_NETS AND NUMERUS_APPS)
   find_package(PNG REQUIRED)
   # These run the programs, and so do not wait for LibTorch to load themselves.
   numerus_add_tests(networks_tests FOLDERS apps/networks
-    LIBRARIES app_common numerus::stimuli PNG::PNG)
+    LIBRARIES app_cli numerus::stimuli PNG::PNG)
   add_dependencies(networks_tests
     numerus numerus-enumeration numerus-number-line numerus-number-units)
 endif()
@@ -81,7 +81,7 @@ if(NUMERUS_FMRI AND NUMERUS_APPS)
   # long/fuzz.sh builds these with Clang. Here they only give lint their compile commands.
   add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)
   numerus_configure(fuzz_targets)
-  target_link_libraries(fuzz_targets PRIVATE workflow_neuromarker)
+  target_link_libraries(fuzz_targets PRIVATE app_neuromarker)
 endif()
 
 add_test(NAME Layers.IncludesRunOneWay

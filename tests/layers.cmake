@@ -1,4 +1,5 @@
-# Fails if any include runs against the layers of docs/architecture.md.
+# Fails if any include runs against the layers of docs/architecture.md, or if a library prints,
+# handles a signal or spells a flag.
 # usage: cmake -DROOT=<source folder> -P layers.cmake
 
 # What the code of each part may include, besides its own headers and the standard library.
@@ -6,6 +7,9 @@ set(core omp.h sys/)
 set(stats numerus/core armadillo boost/math hwy)
 set(tables numerus/core numerus/stats armadillo fmt hwy fast_float isa-l xxhash zip.h pugixml hdf5.h
   utf8proc.h iconv.h dlfcn.h fcntl.h unistd.h sys/)
+set(store numerus/core numerus/stats numerus/tables armadillo fmt nlohmann fcntl.h unistd.h sys/)
+set(analysis ${store} numerus/store tables/ armadillo boost/algorithm)
+set(cohort ${store} numerus/store numerus/imaging numerus/preprocess armadillo curl/ openssl/)
 set(imaging numerus/core numerus/stats numerus/tables armadillo fmt hwy nlohmann nifti hdf5.h pugixml
   fcntl.h unistd.h sys/)
 set(preprocess numerus/core numerus/stats numerus/imaging imaging/ armadillo fmt hwy itk)
@@ -32,32 +36,34 @@ function(check_includes files subject)
 endfunction()
 
 set(not_standard "[./]|^armadillo$")
-foreach(place libstats/core libstats/stats libstats/tables libimaging/imaging libimaging/preprocess
-    libnets/stimuli libnets/probes libnets/nets)
+foreach(place libstats/core libstats/stats libstats/tables libstats/store libstats/analysis
+    libimaging/imaging libimaging/preprocess libimaging/cohort libnets/stimuli libnets/probes libnets/nets)
   cmake_path(GET place PARENT_PATH library)
   cmake_path(GET place FILENAME part)
   check_includes("${ROOT}/${library}/include/numerus/${part}/*;${ROOT}/${library}/src/${part}/*"
     ${not_standard} numerus/${part}/ ${part}/ ${${part}})
 endforeach()
 
-# Shared app code and the front door see only libstats, and no workflow includes a program.
-set(ours "^(numerus|workflows|fmri|stats|tables|imaging|preprocess|nets|ATen|c10|torch|\\.\\.)/")
-set(libstats numerus/core/ numerus/stats/ numerus/tables/)
-set(light_workflows workflows/cpm/ workflows/stats/ workflows/psychophysics/)
-check_includes(${ROOT}/apps/common/* ${ours} ${libstats})
-foreach(folder IN LISTS light_workflows ITEMS numerus/)
-  check_includes(${ROOT}/apps/${folder}* ${ours} ${libstats} ${light_workflows})
+file(GLOB_RECURSE files ${ROOT}/lib*/include/* ${ROOT}/lib*/src/*)
+foreach(file IN LISTS files)
+  file(STRINGS ${file} lines ENCODING UTF-8 REGEX
+    "fmt::print|std::c(out|err|log)|[^a-z_.](f?printf|f?puts|perror|sigaction|signal|raise|exit)\\(|\"(.* )?--[a-z]")
+  # Comments may name anything, and advice may name another program's flag.
+  list(FILTER lines EXCLUDE REGEX "^ *//|iconv --list")
+  if(lines)
+    message(SEND_ERROR "${file} speaks for a front end: ${lines}")
+  endif()
 endforeach()
-set(fmri ${libstats} numerus/imaging/ numerus/preprocess/ workflows/fmri/ ${light_workflows})
-check_includes("${ROOT}/apps/fmri/*;${ROOT}/apps/workflows/fmri/*" ${ours} ${fmri})
-set(neuromarker ${fmri} numerus/stimuli/ workflows/neuromarker/)
-check_includes(${ROOT}/apps/workflows/neuromarker/* ${ours} ${neuromarker})
-check_includes(${ROOT}/apps/neuromarker/* ${ours} ${neuromarker})
-# The network studies share workflows/networks, and reach LibTorch only through numerus::nets.
-set(networks ${libstats} numerus/stimuli/ numerus/probes/ numerus/nets/ workflows/networks/)
-check_includes(${ROOT}/apps/workflows/networks/* ${ours} ${networks})
-file(GLOB studies RELATIVE ${ROOT}/apps ${ROOT}/apps/enumeration ${ROOT}/apps/number-*)
-foreach(study IN LISTS studies)
-  string(MAKE_C_IDENTIFIER ${study} name)
-  check_includes("${ROOT}/apps/${study}/*;${ROOT}/apps/workflows/${name}/*" ${ours} ${networks} workflows/${name}/)
+
+# Apps see only the libraries' public headers, and `numerus` only those of libstats.
+set(ours "^(numerus|cli|report|fmri|neuromarker|networks|enumeration|number-[a-z]+|stats|tables|analysis|imaging|preprocess|cohort|nets|ATen|c10|torch|\\.\\.)/")
+set(report numerus/core/ numerus/stats/ numerus/tables/ numerus/store/ numerus/analysis/ report/)
+set(scans numerus/imaging/ numerus/preprocess/ numerus/cohort/)
+set(networks numerus/stimuli/ numerus/probes/ numerus/nets/ networks/)
+check_includes(${ROOT}/apps/report/* ${ours} ${report} ${scans})
+check_includes("${ROOT}/apps/cli/*;${ROOT}/apps/numerus/*" ${ours} ${report} cli/)
+check_includes(${ROOT}/apps/fmri/* ${ours} ${report} ${scans} cli/ fmri/)
+check_includes(${ROOT}/apps/neuromarker/* ${ours} ${report} ${scans} cli/ fmri/ numerus/stimuli/ neuromarker/)
+foreach(study networks enumeration number-line number-units)
+  check_includes(${ROOT}/apps/${study}/* ${ours} ${report} ${networks} cli/ ${study}/)
 endforeach()

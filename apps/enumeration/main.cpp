@@ -1,14 +1,13 @@
 // `numerus enumeration`, which the front door hands over to.
 
-#include "common/command.hpp"
-#include "workflows/enumeration/run.hpp"
-#include "workflows/networks/stimuli/command.hpp"
+#include "cli/command.hpp"
+#include "enumeration/run.hpp"
+#include "networks/stimuli/command.hpp"
 
 namespace {
 
 using namespace numerus;
 using app::Command;
-using app::Invocation;
 
 constexpr const char* default_folder = "enumeration";
 constexpr const char* tiny_study =

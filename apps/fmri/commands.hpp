@@ -1,8 +1,11 @@
+// The commands of `numerus fmri`, and a cohort run as a terminal shows it.
 #pragma once
 
-#include "common/command.hpp"
+#include "cli/command.hpp"
+#include "numerus/cohort/run.hpp"
+#include "numerus/store/json.hpp"
+#include "numerus/store/result.hpp"
 
-// Each adds one command to `numerus fmri`.
 namespace numerus::app {
 
 void add_fmri_connectome(Command& root);
@@ -10,5 +13,18 @@ void add_fmri_preprocess(Command& root);
 void add_fmri_run(Command& root);
 void add_fmri_fetch(Command& root);
 void add_fmri_simulate(Command& root);
+
+/// Prints the first messages to stderr, and refers to the group's tables for the rest.
+void print_some(const std::vector<std::string>& messages);
+
+/// Runs the job, and unless `quiet`, prints the outcome. Returns what --json shows of it.
+[[nodiscard]] Json participant_level(const cohort::CohortJob& job, const std::filesystem::path& out,
+                                     bool quiet);
+
+/// Throws InputError if that summary lists a failure.
+void refuse_failures(const Json& summary);
+
+/// Prints the group step's notes, and unless `quiet`, its outcome.
+void print_group(const Result& group, const std::filesystem::path& out, bool quiet);
 
 }  // namespace numerus::app

@@ -1,21 +1,21 @@
 // numerus fmri fetch
 
-#include "workflows/fmri/fetch.hpp"
-
 #include <algorithm>
 #include <cstdlib>
 
 #include <fmt/format.h>
 
-#include "numerus/core/error.hpp"
-#include "numerus/tables/text.hpp"
-
 #include "commands.hpp"
-#include "common/text.hpp"
+#include "numerus/cohort/resources.hpp"
+#include "numerus/core/error.hpp"
+#include "numerus/store/words.hpp"
+#include "numerus/tables/text.hpp"
 
 namespace numerus::app {
 
 namespace {
+
+using namespace cohort;
 
 struct FetchOptions {
   std::vector<std::string> names;
@@ -67,10 +67,9 @@ void add_fmri_fetch(Command& root) {
       .option("NAME", options.names, "What to put in the cache, NUMERUS_CACHE or ~/.cache/numerus")
       .one_of(resource_names())
       .default_text("all that are not here");
-  command.option("--mirror", options.mirror, "A web folder with copies of the makers' files")
-      .value_name("URL")
+  command.option("mirror", options.mirror, "A web folder with copies of the makers' files", "URL")
       .default_text("NUMERUS_MIRROR, if it is set");
-  command.flag("--list", options.list, "Show the names that --atlas takes, and download nothing");
+  command.flag("list", options.list, "Show the names that --atlas takes, and download nothing");
   command.example("numerus fmri fetch --list");
   command.example("numerus fmri fetch shen268  # needs a network");
   command.on_run([&options](const Invocation&) { fetch_all(options); });

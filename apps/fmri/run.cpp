@@ -1,15 +1,131 @@
 // numerus fmri run
 
-#include "workflows/fmri/cohort/run.hpp"
+#include <fmt/format.h>
 
+#include "cli/job_options.hpp"
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "cli/slurm.hpp"
 #include "commands.hpp"
+#include "fmri/commands.hpp"
+#include "report/fmri/illustrator.hpp"
 
 namespace numerus::app {
+namespace {
+
+using cohort::Forecast;
+
+enum class AnalysisLevel { participant, group };
+
+struct RunCommand : cohort::CohortOptions {
+  AnalysisLevel level = AnalysisLevel::participant;
+  JobOptions jobs;
+  bool json = false;
+};
+
+std::string state_text(const Forecast& forecast) {
+  constexpr std::array words = {"up to date", "to do", "will fail: ", "no scans that match"};
+  return words.at(static_cast<std::size_t>(forecast.state)) + forecast.detail;
+}
+
+std::string forecast_text(const cohort::CohortJob& job) {
+  Section table("", "", SIZE_MAX);
+  for (const Forecast& forecast : job.forecast()) {
+    table.next_row().text("", "connectome", forecast.name).count("", "runs", forecast.runs);
+    if (job.scans().layout == imaging::CohortLayout::raw) {
+      table.text("", "T1", forecast.t1);
+    } else {
+      table.count("", "with mask", forecast.with_mask)
+          .count("", "with confounds", forecast.with_confounds);
+    }
+    table.text("", "state", state_text(forecast));
+  }
+  return table.table().text();
+}
+
+/// Says which connectomes are bound to fail, and refuses to queue a cohort with nothing else to do.
+void foresee_failures(const std::vector<Forecast>& forecasts) {
+  std::vector<std::string> messages;
+  for (const Forecast& forecast : forecasts) {
+    if (forecast.state == Forecast::State::will_fail)
+      messages.push_back(forecast.name + " " + state_text(forecast));
+  }
+  print_some(messages);
+  if (!messages.empty() &&
+      std::ranges::count(forecasts, Forecast::State::to_do, &Forecast::state) == 0)
+    throw InputError(
+        {.cause = "every connectome that is left to make will fail, so no job was submitted"});
+}
+
+/// An array over the cohort's subjects, with memory for its largest scans, and then the group step.
+SlurmPlan slurm_plan(const RunCommand& options, Invocation invocation,
+                     const cohort::CohortJob& job) {
+  // One core inflates a scan while another reads it.
+  const unsigned cpus = options.jobs.threads > 0 ? options.jobs.threads : 2;
+  const std::size_t largest = job.largest_memory();
+  const std::size_t asked = options.limits.memory_bytes;
+  const std::size_t for_jobs = asked > 0 ? std::max(asked, largest) : cpus * largest;
+  constexpr std::size_t for_program = std::size_t{512} << 20;
+  SlurmPlan plan{.name = "numerus-fmri",
+                 .shard_command = local_command(invocation),
+                 .shards = std::min(job.scans().subjects.size(), options.jobs.array_size),
+                 .cpus = cpus,
+                 .memory_bytes = for_jobs / 3 * 4 + for_program,
+                 .sbatch_args = options.jobs.sbatch_args,
+                 .folder = options.out_dir / "logs"};
+  invocation.record("LEVEL", {std::string("group")});
+  plan.final_command = local_command(invocation);
+  return plan;
+}
+
+void group_level(const RunCommand& options, const Invocation& invocation) {
+  for (const char* key : {"shard", "slurm", "dry_run"}) {
+    if (invocation.given(key))
+      throw UsageError(fmt::format("[[{}]] belongs to the participant level.", key));
+  }
+  if (!options.participants.empty() || !options.bids_participants.empty() ||
+      !options.sessions.empty() || !options.tasks.empty())
+    print_to_stderr("The group step covers all results in the folder, whatever the filters.");
+  catch_interrupts();
+  const Result group = run_group(options, ReportIllustrator());
+  print_group(group, options.out_dir, options.json);
+  if (options.json) fmt::print("{}", json_text(group.json()));
+}
+
+void run_level(RunCommand& options, const Invocation& invocation) {
+  options.raw = options.raw || !options.t1_filters.empty() ||
+                options.preprocess != cohort::PreprocessOptions{};
+  options.limits = options.jobs.limits();
+  if (!options.jobs.shard.empty()) options.shard = options.jobs.chosen_shard();
+  options.invocation = invocation;
+  options.tell = print_to_stderr;
+  if (options.level == AnalysisLevel::group) return group_level(options, invocation);
+  const ReportIllustrator illustrator;
+  const cohort::CohortJob job(options, illustrator);
+  if (!options.json) fmt::print("{}\n", job.overview());
+  print_some(job.scans().notes);
+  if (options.jobs.dry_run) {
+    fmt::print("\n{}", forecast_text(job));
+    if (options.jobs.slurm) fmt::print("\n{}", describe(slurm_plan(options, invocation, job)));
+  } else if (options.jobs.slurm) {
+    foresee_failures(job.forecast());
+    const SlurmPlan plan = slurm_plan(options, invocation, job);
+    (void)describe(plan);  // Refuses bad --sbatch-args before anything is written.
+    cohort::CohortFolder(options.out_dir).create(job.scans().root);
+    submit_and_print(plan, "group_job", "for the group step", options.json);
+  } else {
+    const Json summary = participant_level(job, options.out_dir, options.json);
+    if (options.json) fmt::print("{}", json_text(summary));
+    refuse_failures(summary);
+  }
+}
+
+}  // namespace
 
 void add_fmri_run(Command& root) {
   Command& command =
       root.subcommand("run", "Make the connectomes of a raw BIDS, fMRIPrep or HCP cohort");
-  auto& options = command.make<CohortOptions>();
+  auto& options = command.make<RunCommand>();
   command
       .option("BIDS_DIR", options.bids_dir,
               "Raw BIDS, fMRIPrep's output, or the folder of HCP's subjects")
@@ -22,39 +138,9 @@ void add_fmri_run(Command& root) {
               "participant makes connectomes, group the tables and the report. On a whole cohort, "
               "participant does both")
       .required();
-  add_json(command, options.json).excludes("--dry-run");
+  add_json(command, options.json).excludes("dry_run");
 
-  command.heading("Which scans");
-  auto& spelled_as_in_bids = command.make<std::vector<std::string>>();
-  command.option("--participant-label", options.participants, "Subjects, with or without sub-")
-      .value_name("LABEL");
-  command.option("--participant_label", spelled_as_in_bids, "The same, as BIDS Apps spell it")
-      .value_name("LABEL")
-      .excludes("--participant-label");
-  command.option("--session", options.sessions, "Sessions, such as 1,2 or HCP's REST1")
-      .commas()
-      .value_name("LABEL");
-  command.option("--task", options.tasks, "Tasks, such as rest").commas().value_name("LABEL");
-  command.option("--space", options.space, "The template space of the scans")
-      .value_name("SPACE")
-      .default_text("the atlas's");
-  command
-      .option("--filter", options.filters, "Any other entity, such as res=2, run=1 or desc=clean")
-      .commas()
-      .value_name("KEY=VALUE");
-
-  command.heading("Raw scans (any of these passes over fMRIPrep's output in BIDS_DIR)");
-  command.flag("--raw", options.raw,
-               "Preprocess the raw scans even if there are preprocessed ones");
-  add_preprocess_options(command, options.preprocess);
-  command
-      .option("--t1-filter", options.t1_filters,
-              "Which of a subject's T1 scans to use, such as ses=2 or acq=mprage")
-      .commas()
-      .value_name("KEY=VALUE")
-      .default_text("the first of the plainest name");
-
-  add_fmri_options(command, options.fmri);
+  declare(command, options);
   add_job_options(command, options.jobs);
 
   command.example(
@@ -65,12 +151,7 @@ void add_fmri_run(Command& root) {
   command.example(
       "numerus fmri run hcp from-hcp participant --atlas shen268 --strategy hcp --task rest "
       "--slurm  # needs Slurm");
-  command.on_run([&](const Invocation& invocation) {
-    if (!spelled_as_in_bids.empty()) options.participants = spelled_as_in_bids;
-    options.raw =
-        options.raw || !options.t1_filters.empty() || options.preprocess != PreprocessOptions{};
-    run_cohort(options, invocation);
-  });
+  command.on_run([&](const Invocation& invocation) { run_level(options, invocation); });
 }
 
 }  // namespace numerus::app

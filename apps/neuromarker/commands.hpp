@@ -1,8 +1,9 @@
 #pragma once
 
-#include "common/command.hpp"
-
 // Each adds one command to `numerus neuromarker`.
+
+#include "cli/command.hpp"
+
 namespace numerus::app {
 
 void add_neuromarker_task(Command& root);

@@ -6,13 +6,14 @@
 
 #include <fmt/format.h>
 
+#include "cli/progress.hpp"
 #include "commands.hpp"
-#include "common/progress.hpp"
-#include "common/text.hpp"
+#include "neuromarker/task/server.hpp"
 #include "numerus/stats/weber.hpp"
+#include "numerus/store/interrupt.hpp"
+#include "numerus/store/words.hpp"
 #include "numerus/tables/table.hpp"
 #include "numerus/tables/text.hpp"
-#include "workflows/neuromarker/task/server.hpp"
 
 namespace numerus::app {
 namespace {
@@ -99,30 +100,27 @@ void add_neuromarker_task(Command& root) {
   Command& command = root.subcommand("task", "Test a participant on the dot comparison");
   auto& options = command.make<TaskCommand>();
   neuromarker::TaskSettings& settings = options.settings;
-  command.option("--participant-label", settings.participant, "The ID, as in the scans' names")
-      .value_name("LABEL")
-      .required();
-  command.option("--out", options.folder, "The folder of trials, which gets LABEL_dots.tsv")
-      .value_name("DIR")
-      .required();
-  command.flag("--resume", options.resume, "Go on with this participant's unfinished file");
   command
-      .option("--keys", options.keys,
-              "The keys for blue and for yellow, by where they lie on a US keyboard")
-      .value_name("BLUE,YELLOW")
+      .option("participant_label", settings.participant, "The ID, as in the scans' names", "LABEL")
+      .required();
+  command.option("out", options.folder, "The folder of trials, which gets LABEL_dots.tsv", "DIR")
+      .required();
+  command.flag("resume", options.resume, "Go on with this participant's unfinished file");
+  command
+      .option("keys", options.keys,
+              "The keys for blue and for yellow, by where they lie on a US keyboard", "BLUE,YELLOW")
       .commas();
-  command.option("--port", options.port, "The port on 127.0.0.1")
+  command.option("port", options.port, "The port on 127.0.0.1")
       .range(0, 65535)
       .default_text("a free one");
   command.heading("Design");
-  command.option("--practice", settings.practice_trials, "Practice trials, with feedback")
+  command.option("practice", settings.practice_trials, "Practice trials, with feedback")
       .range(0, 100);
-  command.option("--trials", settings.test_trials, "Test trials, which QUEST picks").range(1, 1000);
-  command.option("--display-ms", settings.display_ms, "How long the dots are shown")
+  command.option("trials", settings.test_trials, "Test trials, which QUEST picks").range(1, 1000);
+  command.option("display_ms", settings.display_ms, "How long the dots are shown").range(50, 10000);
+  command.option("fixation_ms", settings.fixation_ms, "How long the cross before them is shown")
       .range(50, 10000);
-  command.option("--fixation-ms", settings.fixation_ms, "How long the cross before them is shown")
-      .range(50, 10000);
-  command.choice("--equate", settings.equated,
+  command.choice("equate", settings.equated,
                  {{"dot-size", stimuli::Equated::dot_size},
                   {"total-area", stimuli::Equated::total_area},
                   {"each", std::nullopt}},

@@ -1,28 +1,27 @@
 // `numerus number-line`, which the front door hands over to.
 
-#include "common/command.hpp"
-#include "workflows/networks/stimuli/command.hpp"
-#include "workflows/number_line/settings.hpp"
+#include "cli/command.hpp"
+#include "networks/stimuli/command.hpp"
+#include "number-line/settings.hpp"
 
 namespace numerus::app {
 namespace {
 
 void add_scale(Command& command, number_line::RunOptions& options) {
   command.heading("Size, in place of the preset's");
-  command.flag("--full-size", options.full_size,
+  command.flag("full_size", options.full_size,
                "Start from the thesis's size and schedule, which takes hours");
-  command.option("--side", options.side, "Pixels along the side of an image")
-      .value_name("PIXELS")
+  command.option("side", options.side, "Pixels along the side of an image", "PIXELS")
       .range(40, 512);
-  command.option("--width", options.width, "The main model's filters, as a share of the thesis's")
+  command.option("width", options.width, "The main model's filters, as a share of the thesis's")
       .range(0.05, 2);
-  command.option("--sweep-width", options.sweep_width, "The same for all other models")
+  command.option("sweep_width", options.sweep_width, "The same for all other models")
       .range(0.05, 2);
-  command.option("--epochs", options.epochs, "Epochs of training").range(1, 10000);
-  command.option("--steps", options.steps, "Steps in an epoch").range(1, 100000);
-  command.option("--pairs", options.pairs, "Pairs of scenes in a step").range(1, 1000);
-  command.option("--rate", options.rate, "Adam's learning rate").above(0).below(1);
-  command.option("--images", options.images, "Images for each set and number, in the tests")
+  command.option("epochs", options.epochs, "Epochs of training").range(1, 10000);
+  command.option("steps", options.steps, "Steps in an epoch").range(1, 100000);
+  command.option("pairs", options.pairs, "Pairs of scenes in a step").range(1, 1000);
+  command.option("rate", options.rate, "Adam's learning rate").above(0).below(1);
+  command.option("images", options.images, "Images for each set and number, in the tests")
       .range(2, 1000);
 }
 
@@ -32,11 +31,10 @@ void add_number_line_run(Command& parent) {
   options.study.out = "number-line";
   networks::add_study_options(command, options.study);
   command
-      .option("--weights", options.weights,
-              "Pretrained AlexNet, from torch.save(dict(model.state_dict()), FILE)")
-      .value_name("FILE")
+      .file("weights", options.weights,
+            "Pretrained AlexNet, from torch.save(dict(model.state_dict()), FILE)")
       .default_text("a random start");
-  command.option("--parts", options.parts, "Run the line and only these experiments")
+  command.option("parts", options.parts, "Run the line and only these experiments")
       .commas()
       .one_of(number_line::part_names())
       .default_text("all");

@@ -1,16 +1,13 @@
 // `numerus number-units`, which the front door hands over to.
 
-#include "workflows/networks/stimuli/command.hpp"
-#include "workflows/number_units/analyze.hpp"
-#include "workflows/number_units/run.hpp"
+#include "networks/stimuli/command.hpp"
+#include "number-units/run.hpp"
 
 namespace numerus::units {
 namespace {
 
 void add_alpha(app::Command& command, double& alpha) {
-  command.option("--alpha", alpha, "The level of each of the ANOVA's three tests")
-      .above(0)
-      .below(1);
+  command.option("alpha", alpha, "The level of each of the ANOVA's three tests").above(0).below(1);
 }
 
 app::Command& add_stage(app::Command& root, const std::string& name, const std::string& summary,
@@ -20,26 +17,24 @@ app::Command& add_stage(app::Command& root, const std::string& name, const std::
   auto& options = command.make<RunOptions>();
   networks::add_study_options(command, options.study);
   command.heading("Network");
-  command.choice("--init", options.initialization,
+  command.choice("init", options.initialization,
                  {{"pytorch", Initialization::pytorch}, {"he-normal", Initialization::he_normal}},
                  "How the untrained weights are drawn");
   command
-      .option("--weights", options.weights,
-              "AlexNet's weights instead, from torch.save(dict(model.state_dict()), FILE)")
-      .value_name("FILE")
-      .excludes("--init");
+      .file("weights", options.weights,
+            "AlexNet's weights instead, from torch.save(dict(model.state_dict()), FILE)")
+      .excludes("init");
   command.heading("Design");
   networks::add_numbers(command, options.numbers).default_text("1,2,4,...,30; for the paper, all");
-  command.option("--images", options.images, "Images for each set and number")
+  command.option("images", options.images, "Images for each set and number")
       .range(2, 10'000)
       .default_text("50; for the paper, 150");
   add_alpha(command, options.alpha);
   command.example("numerus number-units " + name + " --out units  # takes minutes");
   command.example("numerus number-units " + name +
                   " --numbers 1,8,30 --images 3 --seeds 1 --out tiny");
-  command.on_run([&options, stages](const app::Invocation& invocation) {
-    run_study(options, stages, invocation);
-  });
+  command.on_run(
+      [&options, stages](const Invocation& invocation) { run_study(options, stages, invocation); });
   return command;
 }
 
@@ -48,22 +43,19 @@ void add_analyze(app::Command& root) {
       root.subcommand("analyze", "Run the same tests on any network's saved responses");
   auto& options = command.make<AnalyzeOptions>();
   command
-      .option("--activations", options.activations,
-              "A .npy file for each layer, with the images along its first axis")
-      .value_name("FILE")
+      .file("activations", options.activations,
+            "A .npy file for each layer, with the images along its first axis")
       .required();
-  command.option("--cues", options.cues, "The cues.tsv that came with the images")
-      .value_name("FILE")
-      .required();
+  command.file("cues", options.cues, "The cues.tsv that came with the images").required();
   options.study.out = "number-units-analysis";
   networks::add_output_options(command, options.study);
-  app::add_seed(command, options.study.seed);
+  add_seed(command, options.study.seed);
   add_alpha(command, options.alpha);
   command.example(
       "numerus number-units stimuli --numbers 1,4,16 --images 8 --side 32 --out pixels");
   command.example(
       "numerus number-units analyze --activations pixels/images.npy --cues pixels/cues.tsv");
-  command.on_run([&options](const app::Invocation& invocation) { analyze(options, invocation); });
+  command.on_run([&options](const Invocation& invocation) { analyze(options, invocation); });
 }
 
 void add_commands(app::Command& root) {

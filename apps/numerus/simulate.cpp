@@ -1,15 +1,13 @@
-#include "numerus/stats/simulate.hpp"
-
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "commands.hpp"
-#include "common/output_folder.hpp"
-#include "common/progress.hpp"
-#include "common/provenance.hpp"
-#include "common/text.hpp"
 #include "numerus/core/memory.hpp"
 #include "numerus/core/threads.hpp"
+#include "numerus/stats/simulate.hpp"
+#include "numerus/store/output_folder.hpp"
+#include "numerus/store/words.hpp"
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/tsv.hpp"
 
@@ -39,7 +37,7 @@ std::vector<std::string> numbered(std::string_view prefix, size_t count) {
 
 void check(const SimulateOptions& options, const Invocation& invocation) {
   const bool series = options.format == "timeseries";
-  if (invocation.given("--volumes") && !series) {
+  if (invocation.given("volumes") && !series) {
     throw UsageError("--volumes needs --format timeseries.");
   }
   const auto nodes = static_cast<double>(options.design.nodes);
@@ -69,46 +67,44 @@ std::string write_data(const stats::SimulatedCohort& cohort, const SimulateOptio
   return options.format;
 }
 
-std::string planted_edges_tsv(const stats::SimulatedCohort& cohort, arma::uword nodes) {
-  tables::TsvWriter tsv({"node_1", "node_2", "tail"});
+Section planted_edges_table(const stats::SimulatedCohort& cohort, arma::uword nodes) {
+  Section table = Section::saved_as("planted_edges.tsv", {"node_1", "node_2", "tail"});
   for (arma::uword a = 1, edge = 0; a <= nodes; ++a) {
     for (arma::uword b = a + 1; b <= nodes; ++b) {
       const arma::sword tail = cohort.tails()[edge++];
-      if (tail != 0) tsv.row(a, b, tail > 0 ? "positive" : "negative");
+      if (tail != 0) table.row(a, b, tail > 0 ? "positive" : "negative");
     }
   }
-  return tsv.text();
+  return table;
 }
 
 void simulate_cohort(const SimulateOptions& options, const Invocation& invocation) {
   check(options, invocation);
   const stats::CohortDesign& design = options.design;
   const stats::SimulatedCohort cohort(design);
-  OutputFolder out(options.out, {.command = invocation.command,
-                                 .names = {"scores.tsv", "planted_edges.tsv", "summary.json"}});
+  Output output(invocation, {options.out, options.json},
+                {"scores.tsv", "planted_edges.tsv", "summary.json"});
+  output.record_inputs({});
   const std::vector<std::string> subjects = numbered("sub-", design.subjects);
-  const std::string data = write_data(cohort, options, subjects, out);
-  tables::TsvWriter scores({"participant_id", "score"});
-  for (size_t k = 0; k < subjects.size(); ++k) scores.row(subjects[k], cohort.scores()[k]);
-  out.write("scores.tsv", scores.text());
-  out.write("planted_edges.tsv", planted_edges_tsv(cohort, design.nodes));
+  const std::string data = write_data(cohort, options, subjects, output.folder());
+  Result result = {.sections = {Section::saved_as("scores.tsv", {"participant_id", "score"}),
+                                planted_edges_table(cohort, design.nodes)}};
+  for (size_t k = 0; k < subjects.size(); ++k)
+    result.sections[0].row(subjects[k], cohort.scores()[k]);
   const arma::uword planted = arma::accu(cohort.tails() != 0);
-  const std::string summary = json_text({{"subjects", design.subjects},
-                                         {"nodes", design.nodes},
-                                         {"planted_edges", planted},
-                                         {"effect", design.effect},
-                                         {"network_r", cohort.network_r()},
-                                         {"provenance", provenance(invocation, {})}});
-  out.write("summary.json", summary);
-  out.commit();
-  if (options.json) return fmt::print("{}", summary);
-  fmt::print(
+  result.summary.value("subjects", design.subjects)
+      .value("nodes", design.nodes)
+      .value("planted_edges", planted)
+      .value("effect", design.effect)
+      .value("network_r", cohort.network_r());
+  result.prose = {fmt::format(
       "Simulated {} with {}.\nEach of {} has |r| = {} with the score; together they have r = {}.\n"
-      "To find them:\n  numerus cpm --{} {} --behavior {} --target score --out results\n",
+      "To find them:\n  numerus cpm --{} {} --behavior {} --target score --out results",
       counted(design.subjects, "subject"), counted(design.nodes, "node"),
       counted(planted, "planted edge"), design.effect, fixed(cohort.network_r(), 3),
       options.format == "stack" ? "connectomes" : options.format, shell_quoted(options.out / data),
-      shell_quoted(options.out / "scores.tsv"));
+      shell_quoted(options.out / "scores.tsv"))};
+  output.publish(result);
 }
 
 }  // namespace
@@ -119,25 +115,25 @@ void add_simulate(Command& root) {
   auto& options = command.make<SimulateOptions>();
   stats::CohortDesign& design = options.design;
   add_out(command, options.out).required();
-  command.option("--subjects", design.subjects, "How many subjects to make").range(1, 100'000);
-  command.option("--nodes", design.nodes, "How many nodes to make").range(3, 2000);
-  command.option("--planted", design.planted_edges, "Planted edges, half in each tail")
+  command.option("subjects", design.subjects, "How many subjects to make").range(1, 100'000);
+  command.option("nodes", design.nodes, "How many nodes to make").range(3, 2000);
+  command.option("planted", design.planted_edges, "Planted edges, half in each tail")
       .default_text("as many as nodes");
   command
-      .option("--effect", design.effect,
+      .option("effect", design.effect,
               "How strongly each planted edge follows the score, as r; 0 gives a null cohort")
       .at_least(0)
       .below(1);
   command
-      .option("--shared-noise", design.shared_noise,
+      .option("shared_noise", design.shared_noise,
               "Share of their noise that planted edges have in common")
       .at_least(0)
       .below(1);
   command
-      .option("--format", options.format,
+      .option("format", options.format,
               "A TSV file per subject, or one .npy stack of subjects x edges")
       .one_of({"connectomes", "timeseries", "stack"});
-  command.option("--volumes", options.frames, "Length of each time series").range(10, 10'000);
+  command.option("volumes", options.frames, "Length of each time series").range(10, 10'000);
   add_seed(command, design.seed);
   add_threads(command, options.threads);
   add_json(command, options.json);

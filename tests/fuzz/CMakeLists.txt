@@ -12,15 +12,18 @@ pkg_check_modules(packages REQUIRED IMPORTED_TARGET armadillo cpp-httplib fmt li
 find_path(nifti_include nifti1_io.h PATH_SUFFIXES nifti REQUIRED)
 find_library(hdf5 NAMES hdf5_serial hdf5 REQUIRED)
 
-file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${root}/libstats/src/tables/*.cpp)
+file(GLOB_RECURSE parsers CONFIGURE_DEPENDS ${root}/libstats/src/tables/*.cpp
+  ${root}/libstats/src/analysis/connectomes/*.cpp)
 list(APPEND parsers ${root}/libstats/src/stats/linear/formula.cpp)
 foreach(name atlas bids cifti cifti_signals confounds mat4 motion nifti_data nifti_header
         nifti_placement layouts node_lists scan transform_files)
   list(APPEND parsers ${root}/libimaging/src/imaging/${name}.cpp)
 endforeach()
-foreach(name cpm/masks cpm/saved_model cpm/shards neuromarker/study/plan)
-  list(APPEND parsers ${root}/apps/workflows/${name}.cpp)
+foreach(name masks model shards)
+  list(APPEND parsers ${root}/libstats/src/analysis/cpm/${name}.cpp)
 endforeach()
+list(APPEND parsers ${root}/apps/neuromarker/study/plan.cpp)
+
 file(GLOB targets CONFIGURE_DEPENDS *.cpp)
 
 add_executable(fuzz ${targets} ${parsers})

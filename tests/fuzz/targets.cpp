@@ -1,23 +1,22 @@
-#include "targets.hpp"
-
 #include <array>
 #include <stdexcept>
 
 #include <zip.h>
 
+#include "neuromarker/study/plan.hpp"
+#include "numerus/analysis/connectomes.hpp"
+#include "numerus/analysis/cpm_model.hpp"
+#include "numerus/analysis/cpm_shards.hpp"
+#include "numerus/analysis/nodes.hpp"
 #include "numerus/imaging/bids.hpp"
 #include "numerus/imaging/cohort.hpp"
 #include "numerus/imaging/connectome.hpp"
 #include "numerus/stats/formula.hpp"
 #include "numerus/tables/array.hpp"
-#include "numerus/tables/connectomes.hpp"
 #include "numerus/tables/ids.hpp"
-#include "numerus/tables/nodes.hpp"
 #include "numerus/tables/npy_rows.hpp"
 #include "numerus/tables/table.hpp"
-#include "workflows/cpm/saved_model.hpp"
-#include "workflows/cpm/shards.hpp"
-#include "workflows/neuromarker/study/plan.hpp"
+#include "targets.hpp"
 
 namespace numerus::fuzz {
 namespace {
@@ -46,15 +45,16 @@ void as_table(const std::string& source, tables::TableOptions options = {}) {
 void as_anything(const std::string& source) {
   attempt([&] { as_table(source); });
   attempt([&] { return tables::read_array(source, 1); });
-  attempt([&] { return tables::ConnectomeStack(source, {.threads = 1}).read({0}); });
+  attempt([&] { return analysis::ConnectomeStack(source, {.threads = 1}).read({0}); });
 }
 
 void text(std::string_view bytes) {
   const std::string file = saved("table.csv", bytes);
   as_anything(file);
-  attempt([&] { return tables::read_node_table(file, {"1", "2"}); });
+  attempt([&] { return analysis::read_node_table(file, {"1", "2"}); });
   attempt([&] { return imaging::read_motion(file, imaging::MotionFormat::afni); });
-  attempt([&] { return tables::read_connectomes({{{file}}}, {.timeseries = true, .threads = 1}); });
+  attempt(
+      [&] { return analysis::read_connectomes({{{file}}}, {.timeseries = true, .threads = 1}); });
 }
 
 void where(std::string_view bytes) {
@@ -145,17 +145,17 @@ void sidecar(std::string_view bytes) {
 }
 
 void model(std::string_view bytes) {
-  static_cast<void>(workflows::read_model_file(saved("model.json", bytes)));
+  static_cast<void>(analysis::read_model_file(saved("model.json", bytes)));
 }
 
 void mask(std::string_view bytes) {
-  static_cast<void>(workflows::read_masks(saved("mask.tsv", bytes), ""));
+  static_cast<void>(analysis::read_masks(saved("mask.tsv", bytes), ""));
 }
 
 void shard(std::string_view bytes) {
   std::filesystem::create_directory("shards");
   saved("shards/1-of-1.json", bytes);
-  static_cast<void>(workflows::find_sharded_run("."));
+  static_cast<void>(analysis::find_sharded_run("."));
 }
 
 void study(std::string_view bytes) {

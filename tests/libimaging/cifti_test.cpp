@@ -80,7 +80,7 @@ TEST_F(CiftiRun, MatchesGrayordinatesByStructureVertexAndPlace) {
 
 TEST_F(CiftiRun, RefusesAnotherMeshSmoothingAndAVolume) {
   EXPECT_REFUSED(run({}, 5), "has 5 vertices");
-  EXPECT_REFUSED(run({.fwhm_mm = 6}), "--smooth 0");
+  EXPECT_REFUSED(run({.fwhm_mm = 6}), "`smooth = 0");
   const test::Phantom phantom;
   EXPECT_REFUSED(run_connectome(phantom.files, load_atlas(dlabel)), "the atlas is a CIFTI file");
 }

@@ -109,7 +109,7 @@ TEST_F(LayoutTest, OneVersionOfTheScansServesTheWholeCohort) {
   add("sub-1/func", {"sub-1_task-rest_space-B_desc-smoothAROMAnonaggr_bold.nii.gz"});
   add_scan("sub-2", "task-rest_run-1_space-B");
   add_scan("sub-2", "task-rest_run-2_space-A");
-  EXPECT_REFUSED(find(), "--space");
+  EXPECT_REFUSED(find(), "`space");
   EXPECT_REFUSED(find({.entities = {{"space", {"C"}}}}), "The scans have: A");
   EXPECT_THAT(sets({.preferred_space = "B"}),
               ElementsAre("sub-1_task-rest: 1", HasSubstr("sub-2_task-rest_run-2 has no scan")));
@@ -121,7 +121,7 @@ TEST_F(LayoutTest, OneVersionOfTheScansServesTheWholeCohort) {
 TEST_F(LayoutTest, TwoCopiesOfARunAreNeverAveraged) {
   add_scan("sub-1", "task-rest_space-A_res-1");
   add_scan("sub-1", "task-rest_space-A_res-2");
-  EXPECT_REFUSED(find(), "--filter res=");
+  EXPECT_REFUSED(find(), "`filter = res=");
   EXPECT_THAT(sets({.entities = {{"res", {"2"}}}}), ElementsAre("sub-1_task-rest: 1"));
   add("sub-1/func", {"sub-1_task-rest_space-A_res-2_desc-preproc_bold.nii"});
   EXPECT_THAT(sets({.entities = {{"res", {"2"}}}}), ElementsAre(HasSubstr("are the same run")));
@@ -130,15 +130,15 @@ TEST_F(LayoutTest, TwoCopiesOfARunAreNeverAveraged) {
 TEST_F(LayoutTest, OnlyRepeatsAreAveraged) {
   add_scan("sub-1", "hash-a_task-rest_space-A");
   add_scan("sub-2", "hash-b_task-rest_space-A");
-  EXPECT_REFUSED(find(), "--filter hash=");
+  EXPECT_REFUSED(find(), "`filter = hash=");
   add_scan("sub-1", "hash-b_task-rest_space-A");
   EXPECT_THAT(sets({.entities = {{"hash", {"b"}}}}),
               ElementsAre("sub-1_task-rest: 1", "sub-2_task-rest: 1"));
-  EXPECT_REFUSED(find({.entities = {{"hash", {"a", "b"}}}}), "--filter hash=");
+  EXPECT_REFUSED(find({.entities = {{"hash", {"a", "b"}}}}), "`filter = hash=");
 
   add_scan("sub-3", "task-rest_acq-mb_space-A");
   add_scan("sub-3", "task-rest_space-A");
-  EXPECT_REFUSED(find({.participants = {"3"}}), "--filter acq=");
+  EXPECT_REFUSED(find({.participants = {"3"}}), "`filter = acq=");
   EXPECT_THAT(sets({.participants = {"3"}, .entities = {{"acq", {"none"}}}}),
               ElementsAre("sub-3_task-rest: 1"));
   EXPECT_THAT(sets({.participants = {"3"}, .entities = {{"acq", {"mb", "none"}}}}),
@@ -148,7 +148,7 @@ TEST_F(LayoutTest, OnlyRepeatsAreAveraged) {
 TEST_F(LayoutTest, EachCohortOfATemplateIsASpace) {
   add_scan("sub-1", "task-rest_space-MNIInfant_cohort-1");
   add_scan("sub-1", "task-rest_space-MNIInfant_cohort-9");
-  EXPECT_REFUSED(find(), "--filter cohort=");
+  EXPECT_REFUSED(find(), "`filter = cohort=");
   EXPECT_EQ(find({.preferred_space = "MNIInfant+9"}).variant.value("space"), "MNIInfant+9");
   EXPECT_EQ(space_in_name("tpl-MNIInfant_cohort-1_dseg.nii.gz"), "MNIInfant+1");
 }
@@ -201,7 +201,7 @@ TEST_F(LayoutTest, AsksWhichEchoOfARawRunToTake) {
   add("sub-1/anat", {"sub-1_T1w.nii.gz"});
   EXPECT_REFUSED(find(), "no scans were found");
   add("sub-1/func", {"sub-1_task-rest_echo-1_bold.nii.gz", "sub-1_task-rest_echo-2_bold.nii.gz"});
-  EXPECT_REFUSED(find(), "--filter echo=LABEL");
+  EXPECT_REFUSED(find(), "`filter = echo=LABEL");
   EXPECT_EQ(first_run({.entities = {{"echo", {"2"}}}}).name.value("echo"), "2");
 }
 
@@ -243,7 +243,7 @@ TEST_F(LayoutTest, ReadsHcp) {
 
 TEST_F(LayoutTest, DenoisedHcpScansAreTakenOnlyOnRequest) {
   add("100307/MNINonLinear/Results/rfMRI_REST1_LR", {"rfMRI_REST1_LR_hp2000_clean.nii.gz"});
-  EXPECT_REFUSED(find(), "--filter desc=");
+  EXPECT_REFUSED(find(), "`filter = desc=");
 }
 
 }  // namespace

@@ -135,7 +135,7 @@ TEST(Connectome, NeverAssumesATr) {
   set_header(0.72);
   EXPECT_EQ(phantom.run().settings.tr_seconds, 0.72);
   set_header(0);
-  EXPECT_REFUSED(phantom.run(), "--tr");
+  EXPECT_REFUSED(phantom.run(), "`tr");
   set_header(2000);
   EXPECT_REFUSED(phantom.run(), "2000 s, which is implausible");
   phantom.files.sidecar_tr_seconds = 2.5;
@@ -151,7 +151,7 @@ TEST(Connectome, NeverAssumesATr) {
 TEST(Confounds, RefusesTheWrongLengthUnknownNamesAndGaps) {
   Phantom phantom;
   EXPECT_REFUSED(phantom.run({.confounds = {"white_mater"}}), "Did you mean 'white_matter'?");
-  EXPECT_REFUSED(phantom.run({.strategy = "aCompCor"}), "--wm-mask");
+  EXPECT_REFUSED(phantom.run({.strategy = "aCompCor"}), "`wm_mask");
   arma::vec gappy = arma::regspace(0, 119);
   gappy[0] = arma::datum::nan;
   add_columns(phantom, {"pulse"}, gappy);
@@ -161,7 +161,7 @@ TEST(Confounds, RefusesTheWrongLengthUnknownNamesAndGaps) {
                                                          Phantom::confounds().head_rows(119)));
   EXPECT_REFUSED(phantom.run(), "it has 119 rows, but bold.nii.gz has 120 volumes");
   phantom.files.confounds.clear();
-  EXPECT_REFUSED(phantom.run({.strategy = "24P"}), "--motion-file");
+  EXPECT_REFUSED(phantom.run({.strategy = "24P"}), "`motion_file");
   EXPECT_REFUSED(phantom.run({.censor_above = MotionLimit{0.5}}), "Power FD");
 }
 

@@ -39,7 +39,7 @@ TEST(Motion, EveryFormatGivesTheSameParameters) {
 
 TEST(Motion, NeverGuessesAFormatFromTheNumbers) {
   const std::string fsl = "0 0 0 0 0 0\n0.01 0 0 0 0 0.9\n";
-  EXPECT_REFUSED(motion_in("motion.txt", fsl), "--motion-format");
+  EXPECT_REFUSED(motion_in("motion.txt", fsl), "`motion_format");
   EXPECT_EQ(motion_in("motion.txt", fsl, MotionFormat::fsl)(1, 2), 0.9);
   EXPECT_REFUSED(motion_in("motion.txt", fsl, MotionFormat::spm), "52 degrees");
   EXPECT_REFUSED(motion_in("a.par", "0 0 0 0 0 0\n0 0 0 NaN 0 0\n"), "volume 2 is missing");

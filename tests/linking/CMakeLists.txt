@@ -1,6 +1,9 @@
+set(parts tables store analysis imaging preprocess cohort stimuli probes)
+list(TRANSFORM parts REPLACE ".+" "$<$<TARGET_EXISTS:numerus::\\0>:\\0>")
+list(JOIN parts $<SEMICOLON> parts)
 foreach(step install find-package components fetch-content pkg-config shared-library headers)
   add_test(NAME Linking.${step} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/outside_project.sh
-    ${step} ${PROJECT_BINARY_DIR} $<TARGET_EXISTS:numerus::tables>)
+    ${step} ${PROJECT_BINARY_DIR} "${parts}")
   set_tests_properties(Linking.${step} PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
   if(step STREQUAL install)
     set_tests_properties(Linking.${step} PROPERTIES FIXTURES_SETUP installed)

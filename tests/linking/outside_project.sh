@@ -43,7 +43,7 @@ case $1 in
     check_example "$1"
     ;;
   components)
-    cmake_project "$source/tests/linking/$1" "" -DCMAKE_PREFIX_PATH="$prefix" -DHAS_TABLES="$3"
+    cmake_project "$source/tests/linking/$1" "" -DCMAKE_PREFIX_PATH="$prefix" -DPARTS="$3"
     ;;
   fetch-content)
     # A repository of the working tree. It is kept, so a second run rebuilds only what changed.
@@ -77,7 +77,7 @@ case $1 in
   headers)
     use_pkg_config
     read -ra flags <<<"$(pkg-config --cflags numerus)"
-    find "$prefix" -name '*.hpp' -printf '#include "%p"\n' | sort |
+    find "$prefix" -regex '.*/\(core\|stats\|tables\)/[^/]*hpp' -printf '#include "%p"\n' | sort |
       "$CXX" -std=c++17 -pedantic-errors -Wall -Wextra -Werror -fsyntax-only "${flags[@]}" -x c++ -
     ;;
   *) exit 2 ;;

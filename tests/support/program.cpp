@@ -77,6 +77,14 @@ void expect_advice_to_exist(const std::vector<std::string>& arguments, const std
 Outcome run_numerus(std::vector<std::string> arguments, const std::string& input) {
   arguments.insert(arguments.begin(), program_path());
   Outcome outcome = Process(arguments, input).wait();
+  // An option's key that no front end has spelled; see numerus/core/spelling.hpp.
+  static const std::regex mark(R"(\[\[[a-z_]{2,}( [^\]]{1,40})?\]\])");
+  for (const std::string* text : {&outcome.out, &outcome.err}) {
+    std::smatch found;
+    if (text->find("[[") != std::string::npos && std::regex_search(*text, found, mark) &&
+        found.str() != "[[validation]]")
+      throw std::logic_error("a message holds " + found.str());
+  }
   if (outcome.status == 1) expect_advice_to_exist(arguments, outcome.err);
   return outcome;
 }

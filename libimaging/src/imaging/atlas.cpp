@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 
 #include "imaging/cifti.hpp"
-#include "imaging/nifti_placement.hpp"
+#include "imaging/nifti_parts.hpp"
 #include "imaging/node_lists.hpp"
 #include "imaging/refuse.hpp"
 #include "numerus/imaging/bids.hpp"
@@ -54,7 +54,7 @@ std::size_t chosen_map(const Cifti& cifti, const fs::path& file, const std::stri
   refuse(file,
          fmt::format("it holds {} maps: {}", cifti.map_names.size(),
                      tables::list_some(cifti.map_names)),
-         "Choose one with --atlas-map, by name or by position from 1.");
+         "Choose one with [[atlas_map]], by name or by position from 1.");
 }
 
 /// In a dlabel the background is the label named "???", whose key need not be 0.
@@ -114,9 +114,7 @@ void index_nodes(Atlas& atlas, const std::string& selection) {
              label_remedy);
     }
   }
-  std::vector<long> labels;
-  labels.reserve(index_of.size());
-  for (const auto& entry : index_of) labels.push_back(entry.first);
+  auto labels = collect<long>(index_of, [&](const auto& entry) { return entry.first; });
   if (!selection.empty()) labels = select_labels(labels, selection, atlas.header.file);
   if (labels.size() < 2) {
     refuse(atlas.header.file,
@@ -184,7 +182,7 @@ void name_nodes(Atlas& atlas, NodeNames names, fs::path table) {
       // Workbench takes such a key for background, and other programs for a parcel.
       refuse(atlas.header.file,
              fmt::format("it holds the key {}, which its table of labels lacks", node.label),
-             "Leave it out with --nodes, or name every key with --atlas-names.");
+             "Leave it out with [[nodes]], or name every key with [[atlas_names]].");
     }
   }
 }
@@ -240,7 +238,7 @@ bool check_spaces(const Atlas& atlas, const std::string& scan_space, const fs::p
          fmt::format("it is in the space {}, but the atlas {} is {} {}", scan_space,
                      atlas.header.file.filename().string(), is_carried ? "carried to" : "in",
                      atlas_space),
-         fmt::format("Use a scan in {}, or carry the atlas over with --atlas-transform FILE.",
+         fmt::format("Use a scan in {}, or carry the atlas over with [[atlas_transform FILE]].",
                      atlas_space));
 }
 
@@ -255,7 +253,7 @@ Atlas load_atlas(const fs::path& file, const AtlasOptions& options) {
     atlas.node_at = read_labels(atlas.header, 0);
   }
   if (!options.map.empty() && atlas.kind != AtlasKind::dense) {
-    refuse(file, "only a CIFTI dlabel has maps to choose from", "Leave out --atlas-map.");
+    refuse(file, "only a CIFTI dlabel has maps to choose from", "Leave out [[atlas_map]].");
   }
   index_nodes(atlas, options.nodes);
   find_centroids(atlas);

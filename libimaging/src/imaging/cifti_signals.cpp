@@ -80,7 +80,7 @@ void match_voxels(const Scan& scan, const Atlas& atlas, PlacedAtlas& placed) {
     if (!same_lattice(affine, scan.cifti->world_from_voxel)) {
       refuse(scan.header.file, "its voxels lie on another grid than the atlas's",
              "Resample the atlas with 'wb_command -cifti-resample', or keep only its surface "
-             "nodes with --nodes.");
+             "nodes with [[nodes]].");
     }
     for (std::size_t i = 0; i < model.positions.size(); ++i) {
       const auto found = node_of.find(voxel_at(model.positions[i]));

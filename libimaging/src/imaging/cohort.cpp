@@ -71,7 +71,7 @@ std::string describe_values(const Runs& runs, std::string_view key) {
 }
 
 std::string option_for(std::string_view key) {
-  return key == "space" ? "--space LABEL" : fmt::format("--filter {}=LABEL", key);
+  return key == "space" ? "[[space LABEL]]" : fmt::format("[[filter {}=LABEL]]", key);
 }
 
 std::vector<CohortSubject> subjects_in(CohortLayout layout, const fs::path& root) {
@@ -95,9 +95,7 @@ std::vector<CohortSubject> subjects_in(CohortLayout layout, const fs::path& root
     }
     subject.folders.push_back(entry);
   }
-  std::vector<CohortSubject> subjects;
-  for (auto& entry : by_label) subjects.push_back(std::move(entry.second));
-  return subjects;
+  return collect<CohortSubject>(by_label, [&](auto& entry) { return std::move(entry.second); });
 }
 
 fs::path find_participants_table(const fs::path& root) {
@@ -114,9 +112,8 @@ fs::path find_participants_table(const fs::path& root) {
 
 void keep_participants(Cohort& cohort, const std::vector<std::string>& wanted) {
   if (wanted.empty()) return;
-  std::vector<std::string> labels;
-  labels.reserve(cohort.subjects.size());
-  for (const CohortSubject& subject : cohort.subjects) labels.push_back(subject.label);
+  auto labels = collect<std::string>(cohort.subjects,
+                                     [&](const CohortSubject& subject) { return subject.label; });
   std::set<std::string> kept;
   for (const std::string& given : wanted) {
     const auto found = std::ranges::find_if(cohort.subjects, [&](const CohortSubject& subject) {

@@ -137,7 +137,7 @@ std::optional<arma::vec> Confounds::find(const std::string& name) const {
 std::vector<std::string> Confounds::table_columns() const {
   if (!table_) {
     refuse(scan_, "all confounds are asked for, but it has no confounds table",
-           "Pass one with --confounds-file.");
+           "Pass one with [[confounds_file]].");
   }
   return table_->names();
 }
@@ -157,7 +157,7 @@ std::vector<std::string> Confounds::numbered(std::string_view prefix) const {
 }
 
 std::vector<std::string> Confounds::compcor_columns(std::size_t count) const {
-  constexpr const char* remedy = "Pass --wm-mask and --csf-mask to compute them from the scan.";
+  constexpr const char* remedy = "Pass [[wm_mask]] and [[csf_mask]] to compute them from the scan.";
   if (!table_) refuse(scan_, "aCompCor needs components, but it has no confounds table", remedy);
   std::array<std::vector<std::string>, 2> tissues = {numbered("w_comp_cor"),
                                                      numbered("c_comp_cor")};
@@ -197,11 +197,13 @@ void Confounds::refuse_unknown(const std::string& name) const {
   const std::string base = base_signal(name);
   std::string remedy = table_
                            ? fmt::format("Its columns are {}.", tables::list_some(table_->names()))
-                           : "Pass a table with --confounds-file.";
+                           : "Pass a table with [[confounds_file]].";
   if (std::ranges::count(motion_names, base) > 0) {
-    remedy = "Pass fMRIPrep's table with --confounds-file, or any other motion with --motion-file.";
+    remedy =
+        "Pass fMRIPrep's table with [[confounds_file]], or any other motion with [[motion_file]].";
   } else if (base == "white_matter" || base == "csf") {
-    remedy = "Pass a table that has it, or take it from the scan with --wm-mask and --csf-mask.";
+    remedy =
+        "Pass a table that has it, or take it from the scan with [[wm_mask]] and [[csf_mask]].";
   } else if (const auto near =
                  table_ ? tables::nearest_name(name, table_->names()) : std::nullopt) {
     remedy = fmt::format("Did you mean '{}'?", *near);

@@ -40,7 +40,8 @@ void check_cifti(const RunFiles& files, const RunSettings& settings) {
            "Take the tissue signals from a confounds table.");
   }
   if (settings.fwhm_mm > 0) {
-    refuse(files.scan, "a CIFTI scan cannot be smoothed without its surfaces", "Pass --smooth 0.");
+    refuse(files.scan, "a CIFTI scan cannot be smoothed without its surfaces",
+           "Pass [[smooth 0]].");
   }
 }
 
@@ -68,7 +69,7 @@ void settle_frames(const RunFiles& files, const Confounds& confounds,
                        settings.band.low_hz, settings.band.high_hz, frames, settings.tr_seconds,
                        1 / (static_cast<double>(frames) * settings.tr_seconds),
                        0.5 / settings.tr_seconds),
-           "Widen --band, and check the TR.");
+           "Widen [[band]], and check the TR.");
   }
 }
 
@@ -80,7 +81,7 @@ const arma::vec& trace_of(const MotionLimit& limit, const RunQuality& quality,
     refuse(files.scan,
            fmt::format("a limit is set on {}, which is not known for every volume",
                        measure_name(limit.measure)),
-           "Pass the run's motion with --confounds-file or --motion-file.");
+           "Pass the run's motion with [[confounds_file]] or [[motion_file]].");
   }
   return trace;
 }
@@ -160,7 +161,7 @@ void refuse_blank_volume(const RunFiles& files, const ParcelSignals& signals,
          fmt::format("volume {} is blank or damaged: it is {:.0f}% as bright as the others",
                      result.settings.dropped_volumes + kept[darkest] + 1,
                      std::max(0.0, 100 * brightness[darkest] / usual)),
-         "Convert the scan again. If that volume is among the first, pass --drop-volumes.");
+         "Convert the scan again. If that volume is among the first, pass [[drop_volumes]].");
 }
 
 /// Leaves the denoised series in `result`, unless censoring has left too little.
@@ -182,7 +183,7 @@ void denoise_run(const RunFiles& files, const arma::mat& regressors,
   // Each censored frame costs at most one, so this asks whether motion can be to blame.
   const std::size_t censored = result.raw_series.n_rows - how.kept_frames.n_elem;
   if (denoised.degrees_of_freedom + censored < min_degrees_of_freedom) {
-    refuse(files.scan, cause, "Widen --band, or choose fewer regressors.");
+    refuse(files.scan, cause, "Widen [[band]], or choose fewer regressors.");
   }
   result.exclusion = cause;
 }
@@ -218,7 +219,7 @@ RunResult run_steps(const RunFiles& files, const Atlas& atlas, const ConnectomeO
   refuse_blank_volume(files, signals, result);
   regressors.take_from(signals);
   result.settings.regressors = regressors.names();
-  std::ranges::copy(regressors.notes(), std::back_inserter(result.notes));
+  append(result.notes, regressors.notes());
   if (!signals.scaled)
     result.notes.emplace_back("The scan is already centered, so it was not scaled.");
   result.raw_series = std::move(signals.series);

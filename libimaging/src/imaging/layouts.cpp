@@ -133,8 +133,7 @@ fs::path find_t1(const fs::path& subject_folder,
     if (entry.filename().string().starts_with("ses-")) folders.push_back(entry / "anat");
   }
   // Scouts and navigators are saved as T1w too, and show too little.
-  static const std::regex scout("scout|locali[sz]er|^loc$|survey|setter|^v?nav$",
-                                std::regex::icase);
+  static const std::regex scout("scout|locali[sz]er|loc$|survey|setter|^v?nav$", std::regex::icase);
   const auto rank = [](const BidsName& name) {
     const bool is_scout =
         std::ranges::any_of(name.without({"sub", "ses"}).entities,

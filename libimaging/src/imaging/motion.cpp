@@ -1,6 +1,5 @@
 #include "numerus/imaging/motion.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <string>
@@ -18,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double radians_per_degree = std::numbers::pi / 180;
-constexpr const char* format_remedy = "Name the format: --motion-format fsl, spm, afni or hcp.";
+constexpr const char* format_remedy = "Name the format: [[motion_format]] fsl, spm, afni or hcp.";
 
 MotionFormat format_by_name(const fs::path& file) {
   std::string name = tables::lower_case(file.filename().string());

@@ -10,7 +10,7 @@
 
 #include <fmt/format.h>
 
-#include "imaging/nifti_data.hpp"
+#include "imaging/nifti_parts.hpp"
 #include "imaging/refuse.hpp"
 #include "numerus/core/memory.hpp"
 #include "numerus/core/threads.hpp"
@@ -197,9 +197,8 @@ Image read_image(const std::filesystem::path& file) {
   const std::size_t count = data_bytes(image.header) / image.header.encoding.bytes_per_value();
   require_memory(count * sizeof(double), "its values", file);
   image.values.reserve(count);
-  stream_values(image.header, [&](std::span<const double> values) {
-    image.values.insert(image.values.end(), values.begin(), values.end());
-  });
+  stream_values(image.header,
+                [&](std::span<const double> values) { append(image.values, values); });
   return image;
 }
 

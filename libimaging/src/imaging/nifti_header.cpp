@@ -8,8 +8,7 @@
 #include <nifti1_io.h>
 
 #include "imaging/nifti2_header.hpp"
-#include "imaging/nifti_data.hpp"
-#include "imaging/nifti_placement.hpp"
+#include "imaging/nifti_parts.hpp"
 #include "imaging/refuse.hpp"
 #include "numerus/imaging/nifti.hpp"
 #include "numerus/tables/files.hpp"

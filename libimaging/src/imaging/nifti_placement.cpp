@@ -1,4 +1,4 @@
-#include "imaging/nifti_placement.hpp"
+#include "imaging/nifti_parts.hpp"
 
 #include <algorithm>
 #include <cmath>

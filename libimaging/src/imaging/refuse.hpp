@@ -21,7 +21,7 @@ auto expecting_numbers(const Read& read) {
     return read();
   } catch (const InputError& error) {
     Problem problem = error.problem();
-    if (problem.remedy.find("--missing-value") == std::string::npos) throw;
+    if (problem.remedy.find("[[missing_value") == std::string::npos) throw;
     problem.remedy = "Correct the cell.";
     throw InputError(std::move(problem));
   }

@@ -52,14 +52,14 @@ void settle_tr(const Scan& scan, const RunFiles& files, const ConnectomeOptions&
   const Claim& used = option.seconds ? option : sidecar.seconds ? sidecar : header;
   if (!used.seconds) {
     refuse(files.scan, "neither its header nor a sidecar gives the TR",
-           "Pass it with --tr SECONDS.");
+           "Pass it with [[tr SECONDS]].");
   }
   if (!used.plausible() && !options.force_tr) {
     refuse(files.scan,
            fmt::format("the {} gives a TR of {:g} s, which is implausible", used.source,
                        *used.seconds),
-           &used == &option ? "--tr is in seconds. If it is right, add --force-tr."
-                            : "Pass the true one with --tr SECONDS.");
+           &used == &option ? "[[tr]] is in seconds. If it is right, add [[force_tr]]."
+                            : "Pass the true one with [[tr SECONDS]].");
   }
   // Tools often reset a header's TR to 1, and two sources that agree outweigh a header.
   const bool header_yields = header.seconds == 1 || (option.seconds && option.agrees(sidecar));
@@ -69,7 +69,7 @@ void settle_tr(const Scan& scan, const RunFiles& files, const ConnectomeOptions&
       refuse(files.scan,
              fmt::format("the {} gives a TR of {:g} s, but the {} gives {:g} s", used.source,
                          *used.seconds, other->source, *other->seconds),
-             "Find out which is true, and pass it with --tr SECONDS --force-tr.");
+             "Find out which is true, and pass it with [[tr SECONDS]] [[force_tr]].");
     }
     result.notes.push_back(fmt::format("The {}'s TR of {:g} s was set aside for the {}'s {:g} s.",
                                        other->source, *other->seconds, used.source, *used.seconds));

@@ -15,7 +15,7 @@ using Names = std::vector<std::string>;
 /// The six motion parameters and `signals`, with each of `endings`.
 Names motion_and(const Names& signals, const Names& endings) {
   Names bases(motion_names.begin(), motion_names.end());
-  bases.insert(bases.end(), signals.begin(), signals.end());
+  append(bases, signals);
   Names names;
   for (const std::string& ending : endings) {
     for (const std::string& base : bases) names.push_back(base + ending);
@@ -28,7 +28,7 @@ std::vector<Strategy> make_strategies() {
   const Names with_squares = {"", "_derivative1", "_power2", "_derivative1_power2"};
   const Names tissues_and_global = {"white_matter", "csf", "global_signal"};
   Names hcp = motion_and({}, with_derivatives);
-  hcp.insert(hcp.end(), tissues_and_global.begin(), tissues_and_global.end());
+  append(hcp, tissues_and_global);
   const Band resting{0.01, 0.08};
   return {
       {.name = "neuromarker",

@@ -58,13 +58,14 @@ void compare_spaces(const ImageHeader& scan, std::string space, const Atlas& atl
                            !has_fsl_field_of_view(scan.grid);
   const std::string atlas_space = on_fsl_grid ? fsl_mni152_space : atlas.space;
   const auto mismatch = [&](const std::string& scan_place, std::string_view first_remedy) {
-    refuse(scan.file,
-           fmt::format("{}, but the atlas {} is {}in {}", scan_place,
-                       atlas.header.file.filename().string(), on_fsl_grid ? "by its grid " : "",
-                       atlas_space),
-           fmt::format("{}, carry the atlas over with --atlas-transform FILE, or vouch for it with "
-                       "--atlas-space {}.",
-                       first_remedy, space.empty() ? atlas_space : space));
+    refuse(
+        scan.file,
+        fmt::format("{}, but the atlas {} is {}in {}", scan_place,
+                    atlas.header.file.filename().string(), on_fsl_grid ? "by its grid " : "",
+                    atlas_space),
+        fmt::format("{}, carry the atlas over with [[atlas_transform FILE]], or vouch for it with "
+                    "[[atlas_space {}]].",
+                    first_remedy, space.empty() ? atlas_space : space));
   };
   if (on_fsl_grid && !space.empty() && !tables::equal_ignoring_case(space, atlas_space)) {
     mismatch("it is in the space " + space, "Use a scan in " + atlas_space);

@@ -8,14 +8,11 @@
 #include "imaging/refuse.hpp"
 #include "numerus/core/threads.hpp"
 #include "numerus/preprocess/misfit.hpp"
-#include "preprocess/affine.hpp"
-#include "preprocess/bias.hpp"
+#include "preprocess/anatomy_steps.hpp"
 #include "preprocess/masks.hpp"
 #include "preprocess/reading.hpp"
 #include "preprocess/sampling.hpp"
 #include "preprocess/steps.hpp"
-#include "preprocess/tissues.hpp"
-#include "preprocess/warp.hpp"
 
 namespace numerus::preprocess {
 namespace {
@@ -176,7 +173,7 @@ Transform fit_templates(const Template& moving, const Template& fixed, unsigned 
            "the two templates correlate at {:.2f} after registration, under the least of {}", r,
            least_warp_score),
        .remedy =
-           "Use an atlas that was made for the scans' space, or pass --atlas-transform FILE."});
+           "Use an atlas that was made for the scans' space, or pass [[atlas_transform FILE]]."});
 }
 
 Volume Anatomy::mask_of(TissueLabel label) const {

@@ -1,4 +1,4 @@
-#include "preprocess/bias.hpp"
+#include "preprocess/anatomy_steps.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "preprocess/boundary.hpp"
+#include "preprocess/run_steps.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,6 @@
 
 #include "numerus/core/random.hpp"
 #include "preprocess/itk.hpp"
-#include "preprocess/masks.hpp"
 #include "preprocess/sampling.hpp"
 
 namespace numerus::preprocess {

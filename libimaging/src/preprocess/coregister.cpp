@@ -1,10 +1,9 @@
-#include "preprocess/coregister.hpp"
+#include "preprocess/run_steps.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "numerus/core/threads.hpp"
-#include "preprocess/boundary.hpp"
 #include "preprocess/itk.hpp"
 #include "preprocess/masks.hpp"
 #include "preprocess/sampling.hpp"

@@ -1,4 +1,4 @@
-#include "preprocess/frames.hpp"
+#include "preprocess/run_steps.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "preprocess/nuisance.hpp"
+#include "preprocess/run_steps.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,6 @@
 #include "numerus/stats/denoise.hpp"
 #include "numerus/stats/descriptives.hpp"
 #include "preprocess/filters.hpp"
-#include "preprocess/frames.hpp"
 #include "preprocess/masks.hpp"
 
 namespace numerus::preprocess {

@@ -1,4 +1,4 @@
-#include "preprocess/realign.hpp"
+#include "preprocess/run_steps.hpp"
 
 #include <algorithm>
 

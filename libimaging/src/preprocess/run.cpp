@@ -9,12 +9,10 @@
 #include "imaging/scan.hpp"
 #include "numerus/core/threads.hpp"
 #include "numerus/preprocess/misfit.hpp"
-#include "preprocess/bias.hpp"
-#include "preprocess/coregister.hpp"
+#include "preprocess/anatomy_steps.hpp"
 #include "preprocess/masks.hpp"
-#include "preprocess/nuisance.hpp"
 #include "preprocess/reading.hpp"
-#include "preprocess/realign.hpp"
+#include "preprocess/run_steps.hpp"
 #include "preprocess/sampling.hpp"
 #include "preprocess/steps.hpp"
 
@@ -81,7 +79,7 @@ void correct_motion(const fs::path& bold, unsigned threads, RunFit& fit) {
         fmt::format("motion correction failed: volume {} correlates with the reference "
                     "at {:.2f}, under the least of {}",
                     fit.dropped_volumes + volume + 1, found.correlation, least_motion_score),
-        "Look at that volume. If it is among the first, pass --drop-volumes.");
+        "Look at that volume. If it is among the first, pass [[drop_volumes]].");
   }
 }
 

@@ -34,7 +34,7 @@ std::optional<SliceTimes> read_slice_times(const imaging::Sidecar& sidecar,
   const std::optional<std::vector<double>> seconds = sidecar.numbers("SliceTiming");
   if (!seconds) return std::nullopt;
   const auto refuse = [&](const char* key, const std::string& cause) {
-    imaging::refuse(sidecar.source(key), cause, "Correct it, or pass --no-slice-timing.");
+    imaging::refuse(sidecar.source(key), cause, "Correct it, or pass [[no_slice_timing]].");
   };
   const std::string direction =
       sidecar.text("SliceEncodingDirection").value_or(std::string(1, "ijk"[header.slice_axis]));

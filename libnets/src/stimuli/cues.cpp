@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "stimuli/hull.hpp"
+#include "stimuli/layout.hpp"
 
 namespace numerus::stimuli {
 namespace {

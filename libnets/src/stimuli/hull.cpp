@@ -1,4 +1,4 @@
-#include "stimuli/hull.hpp"
+#include "stimuli/layout.hpp"
 
 #include <cstddef>
 

@@ -1,11 +1,12 @@
+// Where the objects of an image lie.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "numerus/core/random.hpp"
 #include "numerus/stimuli/images.hpp"
 
-// Pixels are counted from 0 at the top left of the full-size image.
 namespace numerus::stimuli {
 
 /// The pixels of one object in one row.
@@ -46,5 +47,14 @@ void paint(const Layout& layout, int full_side, int side, float* pixels);
 
 /// All the cues but the intensity.
 [[nodiscard]] ImageCues measure_runs(const std::vector<Run>& runs, const Stimulus& stimulus);
+
+using Point = std::pair<double, double>;
+
+/// The corners of the convex hull, in order around it. `points` are sorted, and not empty. Points
+/// on one line give its two ends.
+[[nodiscard]] std::vector<Point> convex_hull(const std::vector<Point>& points);
+
+/// Of a polygon as convex_hull() gives it.
+[[nodiscard]] double polygon_area(const std::vector<Point>& corners);
 
 }  // namespace numerus::stimuli

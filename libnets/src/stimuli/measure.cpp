@@ -5,7 +5,6 @@
 #include <numbers>
 #include <numeric>
 
-#include "stimuli/hull.hpp"
 #include "stimuli/layout.hpp"
 
 namespace numerus::stimuli {

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "numerus/core/spelling.hpp"
+
 namespace numerus {
 namespace {
 
@@ -11,7 +13,7 @@ std::string message(const Problem& problem) {
   if (!problem.place.empty()) text += problem.place + ": ";
   text += problem.cause + ".";
   if (!problem.remedy.empty()) text += "\n" + problem.remedy;
-  return text;
+  return spelled(text);
 }
 
 }  // namespace

@@ -72,6 +72,22 @@ void check_header(const Sheet& sheet) {
   throw InputError({.file = sheet.file, .place = "first row", .cause = not_a_number(header[0])});
 }
 
+/// One triangle with a blank diagonal has a row, and perhaps a column, of blank cells alone, which
+/// the sheet has dropped.
+void restore_blank_border(const Sheet& sheet, arma::mat& values) {
+  const arma::uword side = values.n_rows + 1;
+  if (side < 3 || (values.n_cols != side && values.n_cols != side - 1) ||
+      !std::isnan(values(values.n_rows - 1, 0) + values(0, values.n_cols - 1)))
+    return;
+  const std::string text = fmt::format("\n{}\n", sheet.text);
+  const std::string blank = "\n" + std::string(side - 1, sheet.dialect.separator);
+  if (text.find(blank + "\n") == text.npos && text.find(blank + "\r") == text.npos) return;
+  const bool is_lower = std::isnan(values(0, 1));
+  arma::mat square(side, side, arma::fill::value(arma::datum::nan));
+  square(is_lower ? 1 : 0, 0, arma::size(values)) = values;
+  values = square;
+}
+
 Array convert(const Sheet& sheet, unsigned threads) {
   const Dialect& dialect = sheet.dialect;
   const std::size_t first = has_row_names(sheet) ? 1 : 0;
@@ -109,13 +125,14 @@ Array convert(const Sheet& sheet, unsigned threads) {
 
 Array read_array(const std::string& source, unsigned threads) {
   const Source parsed(source);
-  if (parsed.format == Format::npy || parsed.format == Format::mat) return {read_stored(parsed)};
+  if (parsed.format == Format::array) return {read_stored(parsed)};
   const std::unique_ptr<Sheet> sheet =
       read_sheet(source, {.threads = threads, .chosen_by_user = false});
   if (sheet->rows == 0)
     throw InputError({.file = parsed.name, .cause = "the file holds no numbers"});
   check_header(*sheet);
   Array array = convert(*sheet, threads);
+  restore_blank_border(*sheet, array.values);
   for (const auto* names : {&array.column_names, &array.row_names}) {
     const auto bad = std::ranges::find_if_not(*names, is_utf8);
     if (bad == names->end()) continue;
@@ -128,7 +145,7 @@ Array read_array(const std::string& source, unsigned threads) {
 
 std::string array_text(const Source& source) {
   const std::vector<NamedColumn> columns =
-      source.format == Format::npy ? npy_columns(source) : mat_columns(source);
+      source.array->columns != nullptr ? source.array->columns(source) : std::vector<NamedColumn>();
   std::vector<std::string> names;
   if (columns.empty()) {
     // A number is about 20 characters, and the text is copied once.

@@ -153,7 +153,7 @@ void mark_none_among_numbers(const Table& table, std::size_t column,
   if (!numbers || nones.empty()) return;
   for (Spelling* none : nones) none->level = Categories::missing;
   table.data().notes->add(fmt::format(
-      "In column {}, {} was read as missing. If it is a level, pass --missing-value none.",
+      "In column {}, {} was read as missing. If it is a level, pass [[missing_value none]].",
       quote(table.name(column)), quote(nones[0]->text)));
 }
 

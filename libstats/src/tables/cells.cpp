@@ -113,9 +113,10 @@ std::string valid_text(std::string_view text, bool for_markup) {
 }
 
 std::string encoding_remedy(bool takes_options) {
-  return takes_options ? "Name its encoding, as in --encoding windows-1252 or --encoding utf-16, "
-                         "or save it in UTF-8."
-                       : "Save it in UTF-8.";
+  return takes_options
+             ? "Name its encoding, as in [[encoding windows-1252]] or [[encoding utf-16]], "
+               "or save it in UTF-8."
+             : "Save it in UTF-8.";
 }
 
 std::string level_key(std::string_view text, Case letters) {

@@ -187,29 +187,53 @@ bool starts_with_data(Rows rows) {
          std::ranges::equal(rows[0].cells, rows[1].cells, {}, is_word, is_word);
 }
 
-/// Whether the first of `rows` describes the columns of the others: it has no number, none of its
-/// cells recurs, and several are words above numbers or phrases above much shorter cells.
-bool is_description(Rows rows) {
+/// The text with each run of digits as one, so that P01 and P12 are alike.
+std::string shape_of(std::string_view cell) {
+  std::string shape(cell);
+  std::ranges::replace_if(shape, is_digit, '0');
+  shape.erase(
+      std::ranges::unique(shape, [](char a, char b) { return a == '0' && b == '0'; }).begin(),
+      shape.end());
+  return shape;
+}
+
+enum class RowKind { data, unclear, description };
+
+/// A row with any cell like those below it is data. It describes the columns if several cells are
+/// words above numbers or phrases above much shorter cells. Words above a few other words are
+/// unclear.
+RowKind kind_of_first(Rows rows) {
   const Row& row = rows[0];
-  if (rows.size() < 4 || has_numbers(row)) return false;
+  if (rows.size() < 4) return RowKind::data;
   std::set<std::string_view> misfits;
+  std::size_t strangers = 0;
   for (std::size_t column = 0; column < row.cells.size(); ++column) {
     const std::string_view cell = row.cells[column];
-    if (!is_word(cell)) continue;
+    if (!is_word(cell) && !is_number(cell)) continue;
+    const std::string shape = shape_of(cell);
+    std::set<std::string_view> levels;
     std::size_t longest = 0, numbers = 0, words = 0;
     for (const Row& below : rows.subspan(1)) {
       const std::string_view other = column < below.cells.size() ? below.cells[column] : "";
-      if (other == cell) return false;
+      if (shape_of(other) == shape || (is_number(cell) && is_number(other))) return RowKind::data;
+      levels.insert(other);
       longest = std::max(longest, other.size());
       numbers += is_number(other) ? 1 : 0;
       words += is_word(other) ? 1 : 0;
     }
+    if (is_number(cell) && words == 0) return RowKind::data;
     if (numbers > 9 * words ||
-        (cell.find(' ') != cell.npos && longest > 0 && cell.size() > 2 * longest))
+        (cell.find(' ') != cell.npos && longest > 0 && cell.size() > 2 * longest)) {
       misfits.insert(cell);
+    } else if (words >= 4 * levels.size()) {
+      ++strangers;
+    }
   }
-  return misfits.size() >= 2;
+  if (misfits.size() >= 2) return RowKind::description;
+  return misfits.size() + strangers >= 2 ? RowKind::unclear : RowKind::data;
 }
+
+bool is_description(Rows rows) { return kind_of_first(rows) == RowKind::description; }
 
 std::size_t distinct_cells(const Row& row) {
   return std::set(row.cells.begin(), row.cells.end()).size();
@@ -231,8 +255,7 @@ std::size_t count_descriptions(Rows& rows) {
       rows = rows.subspan(last);
       return 0;
     }
-    if (std::ranges::none_of(rows.subspan(1, last), has_numbers) &&
-        std::ranges::all_of(rows.subspan(1, last - 1), [&](const Row& above) {
+    if (std::ranges::all_of(rows.subspan(1, last - 1), [&](const Row& above) {
           std::vector<Row> rest(rows.begin() + last, rows.end());
           rest[0] = above;
           return is_description(rest);
@@ -345,7 +368,8 @@ Dialect find_dialect(const Sheet& sheet, const std::vector<std::size_t>& header_
   std::string_view text = sheet.text;
   const bool told = !header_rows.empty() && sheet.origin != Origin::array;
   for (std::size_t line = 1; told && line < header_rows[0] && !text.empty(); ++line)
-    text.remove_prefix(std::min<std::size_t>(text.size(), next_line(text.data()) - text.data()));
+    text.remove_prefix(
+        std::min<std::size_t>(text.size(), next_line(&text.front()) - &text.front()));
   const std::string_view comment = skip_preamble(text);
   Dialect dialect = {.separator = sheet.origin == Origin::text ? find_separator(text) : '\t'};
   const std::vector<Row> sampled = sample(text, dialect.separator);
@@ -392,6 +416,16 @@ Dialect find_dialect(const Sheet& sheet, const std::vector<std::size_t>& header_
     while (told && dialect.description_rows + 1 < rows.size() &&
            sheet.line(rows[dialect.description_rows + 1].start) <= header_rows.back())
       ++dialect.description_rows;
+    if (!told && sheet.takes_options && sheet.origin != Origin::array && below == 0 &&
+        kind_of_first(rows.subspan(1)) == RowKind::unclear) {
+      throw InputError(
+          {.file = sheet.file,
+           .place = sheet.place(rows[1].start),
+           .cause = "no cell of this row is like those below it, so it may describe the columns",
+           .remedy = fmt::format(
+               "Pass [[header_row {0},{1}]] if it does, or [[header_row {0}]] if it is data.",
+               sheet.line(rows[0].start), sheet.line(rows[1].start))});
+    }
     dialect.header = names_of(rows[0]);
     dialect.names_at = rows[0].start - sheet.text.data();
     body = rows[dialect.description_rows].next;

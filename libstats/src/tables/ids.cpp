@@ -90,9 +90,8 @@ bool in_token(char c) {
 
 /// The names along a path, from the file's own upward.
 std::vector<std::string> names_upward(const std::string& file) {
-  std::vector<std::string> names;
-  for (const auto& name : std::filesystem::path(file).lexically_normal())
-    names.push_back(name.string());
+  auto names = collect<std::string>(std::filesystem::path(file).lexically_normal(),
+                                    [&](const auto& name) { return name.string(); });
   std::ranges::reverse(names);
   if (names.empty()) names.emplace_back();
   return names;
@@ -134,7 +133,7 @@ std::vector<std::string> ids_by_pattern(const std::vector<std::string>& files,
     expression.assign(pattern);
   } catch (const std::regex_error&) {
     throw InputError(
-        {.cause = fmt::format("--id-pattern {} is not a regular expression", quote(pattern))});
+        {.cause = fmt::format("[[id_pattern {}]] is not a regular expression", quote(pattern))});
   }
   std::vector<std::string> ids;
   for (const std::string& file : files) {
@@ -162,7 +161,7 @@ std::optional<std::size_t> pick_id(const std::string& file, std::span<const std:
     throw InputError({.file = file,
                       .cause = fmt::format("the name holds two IDs, {} and {}",
                                            quote(runs[*longest]), quote(runs[i])),
-                      .remedy = "Say where the ID is with --id-pattern, such as '^(\\d+)_'."});
+                      .remedy = "Say where the ID is with [[id_pattern]], such as '^(\\d+)_'."});
   }
   return matches[*longest];
 }
@@ -244,51 +243,23 @@ VisitId split_visit(const std::string& id) {
 }
 
 std::optional<std::size_t> find_id_column(const Table& table, bool may_guess) {
-  constexpr std::size_t sure = 23;
-  static constexpr std::array names = {"participantid",
-                                       "participant",
-                                       "subjectid",
-                                       "subject",
-                                       "subj",
-                                       "subjectnr",
-                                       "sub",
-                                       "subjid",
-                                       "subid",
-                                       "srcsubjectid",
-                                       "subjectkey",
-                                       "eid",
-                                       "subjectnumber",
-                                       "subjectnum",
-                                       "subjectno",
-                                       "subjnum",
-                                       "subjectcode",
-                                       "participantnumber",
-                                       "participantcode",
-                                       "participantprivateid",
-                                       "prolificpid",
-                                       "workerid",
-                                       "patientid",
-                                       "pid",
-                                       "sid",
-                                       "ppt",
-                                       "pp",
-                                       "ppn",
-                                       "vp",
-                                       "rid",
-                                       "person",
-                                       "personid",
-                                       "patient",
-                                       "recordid",
-                                       "responseid",
-                                       "id"};
+  // The earlier name wins.
+  static const std::string sure =
+      " participantid participant subjectid subject subj subjectnr sub subjid subid srcsubjectid "
+      "subjectkey eid subjectnumber subjectnum subjectno subjnum subjectcode participantnumber "
+      "participantcode participantprivateid prolificpid workerid patientid ptid usubjid subnum "
+      "sonaid ";
+  static const std::string guessed = sure +
+                                     "pid sid ppt pp ppn vp rid person personid patient recordid "
+                                     "studyid animalid animal responseid id ";
+  const std::string& names = may_guess ? guessed : sure;
   std::optional<std::size_t> found;
-  const auto* best = may_guess ? names.end() : names.begin() + sure;
+  std::size_t best = names.npos;
   for (std::size_t column = 0; column < table.column_count(); ++column) {
     std::string key = lower_case(table.names()[column]);
     std::erase_if(key, std::not_fn(in_token));
-    const auto* place = std::find(names.begin(), best, key);
-    if (place != best) found = column;
-    best = place;
+    const std::size_t place = names.find(' ' + key + ' ');
+    if (place < best) std::tie(best, found) = std::pair(place, column);
   }
   return found;
 }
@@ -340,9 +311,8 @@ Matches match_files(const std::vector<std::string>& files, const std::vector<std
                     const std::string& pattern) {
   if (files.empty()) return {};
   if (!pattern.empty()) return match_ids(ids_by_pattern(files, pattern), known);
-  std::vector<std::string> subjects;
-  subjects.reserve(files.size());
-  for (const std::string& file : files) subjects.push_back(bids_subject(file).value_or(""));
+  auto subjects = collect<std::string>(
+      files, [&](const std::string& file) { return bids_subject(file).value_or(""); });
   // A folder such as sub-study above the whole cohort names no subject.
   const bool all_same =
       static_cast<std::size_t>(std::ranges::count(subjects, subjects.at(0))) == files.size();

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <map>
 #include <set>
 
@@ -21,11 +20,9 @@ struct SessionCodes {
     std::map<std::string, std::uint32_t> numbers;
     for (const auto& [source, codes] : {std::pair(&table, &own), {&other, &theirs}}) {
       Categories sessions = source->categories(*find_session_column(*source));
-      std::vector<std::uint32_t> number_of;
-      for (const std::string& level : sessions.levels) {
-        number_of.push_back(
-            numbers.try_emplace(session_key(level), numbers.size() + 1).first->second);
-      }
+      auto number_of = collect<std::uint32_t>(sessions.levels, [&](const std::string& level) {
+        return numbers.try_emplace(session_key(level), numbers.size() + 1).first->second;
+      });
       for (std::uint32_t& code : sessions.codes)
         code = code == Categories::missing ? 0 : number_of[code];
       *codes = std::move(sessions.codes);
@@ -56,7 +53,7 @@ std::shared_ptr<Buffer<RowAddress>> partner_rows(const Table& table, const Categ
         {.file = table_name(other),
          .cause = fmt::format("none of its IDs ({}) is in {} ({})", list_some(known.levels, 3),
                               table_name(table), list_some(ids.levels, 3)),
-         .remedy = "Name the column that both tables share with --id."});
+         .remedy = "Name the column that both tables share with [[id]]."});
   }
   if (!unmatched.empty()) {
     table.data().notes->add(fmt::format("{} has no row for {}: {}.", table_name(other),
@@ -87,7 +84,7 @@ std::shared_ptr<Buffer<RowAddress>> partner_rows(const Table& table, const Categ
     } else {
       throw other.error(row, other_id,
                         quote(other.text(row, other_id)) + " is on an earlier row too",
-                        "A table for --join needs one row per ID, or per ID and session.");
+                        "A table for [[join]] needs one row per ID, or per ID and session.");
     }
   }
   auto partners = std::make_shared<Buffer<RowAddress>>(table.row_count());

@@ -19,8 +19,8 @@ using Tally = std::vector<std::pair<double, std::size_t>>;
 
 /// Whether the value is 99, 999, 9999 and so on, of either sign, or one of their usual companions.
 bool is_usual_code(double value) {
-  static constexpr std::array<double, 10> codes = {99,        999, 9'999, 99'999, 999'999,
-                                                   9'999'999, 777, 888,   7'777,  8'888};
+  static constexpr std::array codes = {77,  88,  97,   98,   99,   777,   888,    997,
+                                       998, 999, 7777, 8888, 9999, 99999, 999999, 9999999};
   return value == -9 || std::ranges::find(codes, std::abs(value)) != codes.end();
 }
 
@@ -34,12 +34,12 @@ bool lies_apart(double value, std::size_t count, std::span<const Tally::value_ty
     // The second test spares an IQ of 99 beside 110 and 112.
     if ((gap > 2 * range && 2 * gap > std::abs(value)) || (value <= -99 && low >= 0)) return true;
   }
-  // The levels of a design, such as delays of 0, 1, 2 and 30, are about equally frequent.
-  const double usual = static_cast<double>(rows) / core.size();
-  if (count < 2 || rows < 10 || core.size() < 2 || std::abs(count - usual) < 0.15 * usual)
-    return false;
+  if (count < 2 || rows < 10 || core.size() < 2) return false;
   if (value < 0 && low >= 0 && value == std::trunc(value) && gap >= 4 && gap > range / 5)
     return true;
+  // The levels of a design, such as delays of 0, 1, 2 and 30, are about equally frequent.
+  const double usual = static_cast<double>(rows) / core.size();
+  if (std::abs(count - usual) < 0.15 * usual) return false;
   if (core.size() >= 10) return gap > 2 * range || (value == -1 && low >= 0 && gap >= range);
   return gap > 4 * range && gap >= 7;
 }
@@ -102,12 +102,12 @@ bool may_have_code(const TableData& data, std::span<const double> values) {
       std::find(target.values, target.values + table.row_count(), held) - target.values;
   throw table.error(
       row, target.column,
-      fmt::format("{} lies far outside the other values, and looks like a code for a missing one",
-                  code),
+      fmt::format("{} {}looks like a code for a missing value", code,
+                  parse_number(code) ? "lies far outside the other values, and " : ""),
       table.data().layers[0].sheets[0]->takes_options
           ? fmt::format(
-                "Pass --missing-value {} if it is, or --missing-value none if it is a real value.",
-                code)
+                "Pass [[missing_value {0}]] if it is, or [[real_value {0}]] if it is a real value.",
+                code == "?" ? "'?'" : code)
           : "Write n/a for a missing value.");
 }
 
@@ -116,6 +116,8 @@ std::optional<double> stray_code(const Table& table, std::span<const double> val
   std::vector<double> present;
   std::ranges::copy_if(values, std::back_inserter(present),
                        [](double value) { return !std::isnan(value); });
+  for (const std::string& real : table.data().missing.real)
+    std::erase(present, parse_number(real).value_or(NAN));
   return find_code(std::move(present));
 }
 
@@ -136,7 +138,12 @@ void refuse_coded_level(const Table& table, const ColumnTarget& target,
     const bool among_words =
         words >= 2 && 2 * words >= levels.size() && (numbers[k] < 0 || is_usual_code(numbers[k]));
     const bool negative = numbers[k] <= -99 && is_usual_code(numbers[k]);
-    if (among_words || negative) refuse_code(table, target, k, levels[k]);
+    // A dash beside a plus is a sign.
+    const std::string word = lower_case(levels[k]);
+    const bool marker = word == "?" || word == "missing" || word == "n.a." || word == "undefined" ||
+                        (word == "-" && std::ranges::count(levels, "+") == 0);
+    if (std::ranges::count(table.data().missing.real, levels[k]) > 0) continue;
+    if (among_words || negative || marker) refuse_code(table, target, k, levels[k]);
   }
   if (words > 0 || levels.size() < 2) return;
   std::vector<double> values(target.values, target.values + table.row_count());

@@ -201,9 +201,8 @@ std::vector<NamedColumn> npy_columns(const Source& source) {
   check_length(source, reader, header.shape[0] * width * 4);
   require_memory(8.0 * header.shape[0] * width, "its text", source.name);
   std::vector<double> points;
-  value_reader("u4")(reader, header.shape[0] * width, header.big_endian, [&](auto values) {
-    points.insert(points.end(), values.begin(), values.end());
-  });
+  value_reader("u4")(reader, header.shape[0] * width, header.big_endian,
+                     [&](auto values) { append(points, values); });
   NamedColumn column = {.name = "1"};
   for (std::size_t i = 0; i < points.size(); i += width) {
     column.cells.push_back(utf8(std::span(points).subspan(i, width)));

@@ -3,7 +3,7 @@
 
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/files.hpp"
-#include "numerus/tables/npy_header.hpp"
+#include "numerus/tables/npy_rows.hpp"
 
 namespace numerus::tables {
 namespace {

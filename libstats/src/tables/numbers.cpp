@@ -39,7 +39,7 @@ InputError bad_number(const Table& table, std::size_t row, std::size_t column) {
         row, of_one ? sources[0] : column,
         fmt::format("{} has no finite value {}", table.name(column),
                     of_one ? fmt::format("at {}", table.text(row, sources[0])) : "here"),
-        "Leave such rows out with --where.");
+        "Leave such rows out with [[where]].");
   }
   const std::string_view cell = table.text(row, column);
   const bool infinite = std::isinf(parse_number(cell).value_or(0));
@@ -56,9 +56,9 @@ InputError bad_number(const Table& table, std::size_t row, std::size_t column) {
   const Sheet& sheet = *table.data().layers[0].sheets[0];
   std::string remedy =
       fmt::format("If it marks a missing value, {}.",
-                  sheet.takes_options ? "pass --missing-value " + quote(cell) : "write n/a");
+                  sheet.takes_options ? "pass [[missing_value " + quote(cell) + "]]" : "write n/a");
   if (sheet.takes_options && table.original_row(row) == 0 && table.line(row) > 1) {
-    remedy += fmt::format(" If the row holds units or a second header, pass --header-row {},{}.",
+    remedy += fmt::format(" If the row holds units or a second header, pass [[header_row {},{}]].",
                           sheet.line(sheet.text.data() + sheet.dialect.names_at), table.line(row));
   }
   return table.error(row, column, infinite ? quote(cell) + " is not finite" : not_a_number(cell),
@@ -111,8 +111,7 @@ void convert_columns(const Table& table, const std::vector<ColumnTarget>& target
   table.data().for_ranges([&](std::size_t begin, std::size_t end) {
     for (std::size_t first = begin; first < end; first += batch_size) {
       const std::size_t count = std::min(batch_size, end - first);
-      for (std::size_t j = 0; j < targets.size(); ++j) {
-        const auto [column, values] = targets[j];
+      for (const auto& [column, values] : targets) {
         const Converted done = convert_batch(table.data(), column, first, {values + first, count});
         if (done.count < count) throw bad_number(table, first + done.count, column);
       }

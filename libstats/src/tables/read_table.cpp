@@ -165,6 +165,7 @@ Table stack(const std::vector<std::string>& sources, const TableOptions& options
   }
   auto data = std::make_shared<TableData>();
   data->missing = MissingCodes(options.missing_values);
+  data->missing.real = options.real_values;
   data->threads = options.threads;
   data->id = options.id;
   Layer& layer = data->layers.emplace_back();

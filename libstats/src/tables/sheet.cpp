@@ -85,7 +85,7 @@ void decode(Sheet& sheet, const std::string& encoding) {
     throw InputError({.file = sheet.file,
                       .place = sheet.place(from),
                       .cause = "this is not text in " + encoding,
-                      .remedy = "Name another --encoding."});
+                      .remedy = "Name another [[encoding]]."});
   }
   text.resize(to - text.data());
   own_text(sheet, std::move(text));

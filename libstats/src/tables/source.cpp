@@ -19,6 +19,10 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+constexpr std::array array_formats = {ArrayFormat{".mat", open_mat, mat_columns},
+                                      ArrayFormat{".npy", open_npy, npy_columns},
+                                      ArrayFormat{".npy.gz", open_npy, npy_columns}};
+
 /// IEEE 754's 16-bit float, in which networks' responses are often saved.
 struct Half {
   std::uint16_t bits;
@@ -70,10 +74,14 @@ Source::Source(const std::string& source)
     file.resize(found + marker.size() - 1);
     lowered.resize(file.size());
   }
-  if (lowered.ends_with(".mat")) format = Format::mat;
-  if (lowered.ends_with(".npy") || lowered.ends_with(".npy.gz")) format = Format::npy;
+  for (const ArrayFormat& known : array_formats) {
+    if (lowered.ends_with(known.ending)) array = &known;
+  }
+  if (array != nullptr) format = Format::array;
   if (lowered.ends_with(".xlsx") || lowered.ends_with(".xlsm")) format = Format::xlsx;
 }
+
+bool Source::is_mat() const { return array != nullptr && array->open == open_mat; }
 
 std::filesystem::path source_file(const std::string& source) { return Source(source).file; }
 
@@ -109,8 +117,6 @@ std::string utf8(std::span<const double> code_points) {
   return text;
 }
 
-StoredArray open_array(const Source& source) {
-  return source.format == Format::npy ? open_npy(source) : open_mat(source);
-}
+StoredArray open_array(const Source& source) { return source.array->open(source); }
 
 }  // namespace numerus::tables

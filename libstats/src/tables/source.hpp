@@ -10,7 +10,9 @@
 
 namespace numerus::tables {
 
-enum class Format { text, xlsx, npy, mat };
+enum class Format { text, xlsx, array };
+
+struct ArrayFormat;
 
 struct Source {
   explicit Source(const std::string& source);
@@ -19,6 +21,9 @@ struct Source {
   std::string file;
   std::string part;  ///< What follows "file.mat:" or "file.xlsx:".
   Format format = Format::text;
+  const ArrayFormat* array = nullptr;
+
+  [[nodiscard]] bool is_mat() const;
 };
 
 /// Takes the next values of an array, in the order in which they are stored.
@@ -51,7 +56,7 @@ void check_shape(const Source& source, const std::vector<std::size_t>& shape);
 /// Text from its code points, up to the first zero.
 [[nodiscard]] std::string utf8(std::span<const double> code_points);
 
-/// Numbers from an npy or MAT file.
+/// Numbers from a file of any array format.
 [[nodiscard]] StoredArray open_array(const Source& source);
 [[nodiscard]] StoredArray open_npy(const Source& source);
 [[nodiscard]] StoredArray open_mat(const Source& source);
@@ -65,6 +70,12 @@ struct NamedColumn {
 /// Empty if the source is plain numbers.
 [[nodiscard]] std::vector<NamedColumn> npy_columns(const Source& source);
 [[nodiscard]] std::vector<NamedColumn> mat_columns(const Source& source);
+
+struct ArrayFormat {
+  std::string_view ending;
+  StoredArray (*open)(const Source&);
+  std::vector<NamedColumn> (*columns)(const Source&);  ///< Null for a format of plain numbers.
+};
 
 /// TSV text. An array always gets a header, and a sheet keeps each row on its own line.
 [[nodiscard]] std::string array_text(const Source& source);

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "numerus/core/spelling.hpp"
 #include "numerus/core/threads.hpp"
 #include "numerus/tables/text.hpp"
 #include "tables/table_data.hpp"
@@ -51,7 +52,9 @@ std::string header_remedy(const TableData& data, std::string_view name) {
   if (at == name.npos || !sheet.takes_options || sheet.line(position) == 1 ||
       sheet.line(position) > 100)
     return "";
-  return fmt::format(" If the names are on {}, pass --header-row {}.", sheet.place(position),
+  // A name stands once, and a value of a column many times.
+  if (sheet.text.substr(at + 1, 64 << 10).find(name) != name.npos) return "";
+  return fmt::format(" If the names are on {}, pass [[header_row {}]].", sheet.place(position),
                      sheet.line(position));
 }
 
@@ -89,6 +92,7 @@ bool is_missing_cell(const Cell& cell, const MissingCodes& missing) {
 }
 
 void Notes::add(std::string note) {
+  note = spelled(note);
   const std::scoped_lock lock(mutex_);
   if (std::ranges::find(notes_, note) == notes_.end()) notes_.push_back(std::move(note));
 }
@@ -112,8 +116,8 @@ void TableData::for_ranges(std::size_t count, const RangeTask& task) const {
 }
 
 std::string table_name(const Table& table) {
-  std::vector<std::string> files;
-  for (const auto& sheet : table.data().layers[0].sheets) files.push_back(sheet->file);
+  auto files = collect<std::string>(table.data().layers[0].sheets,
+                                    [&](const auto& sheet) { return sheet->file; });
   return list_some(files, 1);
 }
 

@@ -93,7 +93,8 @@ struct MissingCodes {
 
   std::vector<std::string> texts;
   std::vector<double> numbers;
-  bool vouched = false;
+  bool vouched = false;           ///< For every value that looks like a code.
+  std::vector<std::string> real;  ///< For these alone.
 };
 
 /// Shared by a table and all that are selected from it.

@@ -274,7 +274,7 @@ class WorkbookReader {
       if (copies.size() > 10 * max_rows) fail_damaged();
     }
     if (copies.empty()) return;
-    cells.insert(cells.end(), copies.begin(), copies.end());
+    append(cells, copies);
     std::ranges::sort(cells, {}, &FilledCell::address);
   }
 

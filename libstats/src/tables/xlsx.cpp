@@ -26,13 +26,13 @@ bool holds_data(const std::vector<FilledCell>& cells) {
 
 [[noreturn]] void ask_for_sheet(const Source& source, const Workbook& workbook,
                                 const std::string& cause) {
-  std::vector<std::string> names;
-  names.reserve(workbook.sheets.size());
-  for (const Workbook::Entry& sheet : workbook.sheets) names.push_back(quote(sheet.name));
-  throw InputError({.file = source.name,
-                    .cause = cause,
-                    .remedy = fmt::format("Pick one of {}, with --sheet NAME or as file.xlsx:NAME.",
-                                          list_some(names, 20))});
+  auto names = collect<std::string>(
+      workbook.sheets, [&](const Workbook::Entry& sheet) { return quote(sheet.name); });
+  throw InputError(
+      {.file = source.name,
+       .cause = cause,
+       .remedy = fmt::format("Pick one of {}, with [[sheet NAME]] or as file.xlsx:NAME.",
+                             list_some(names, 20))});
 }
 
 std::vector<FilledCell> named_sheet(const Source& source, const std::string& wanted) {

@@ -1,7 +1,6 @@
-#include "common/command.hpp"
-
 #include <gmock/gmock.h>
 
+#include "cli/command.hpp"
 #include "numerus/core/error.hpp"
 #include "support/program.hpp"
 
@@ -17,14 +16,14 @@ struct CommandLineTest : testing::Test {
   test::Outcome run(std::vector<const char*> words) {
     Command root("numerus", "Root");
     Command& command = root.subcommand("paint", "Paint walls");
-    command.option("walls", walls, "The walls").required();
-    command.option("--coats", coats, "Coats of paint").range(1, 5);
-    command.option("--share", share, "Share to cover").above(0).below(1);
-    command.option("--offset", offset, "Offset").excludes("--share");
-    command.option("--band", band, "Band").commas().needs("--coats");
-    command.option("--where", filters, "Filter").repeated();
-    command.choice("--shade", shade, {{"light", Shade::light}, {"dark", Shade::dark}}, "Shade");
-    command.flag("--fail", fail, "Fail");
+    command.option("WALLS", walls, "The walls").required();
+    command.option("coats", coats, "Coats of paint").range(1, 5);
+    command.option("share", share, "Share to cover").above(0).below(1);
+    command.option("offset", offset, "Offset").excludes("share");
+    command.option("band", band, "Band").commas().needs("coats");
+    command.option("where", filters, "Filter").repeated();
+    command.choice("shade", shade, {{"light", Shade::light}, {"dark", Shade::dark}}, "Shade");
+    command.flag("fail", fail, "Fail");
     command.example("numerus paint north");
     command.on_run([this](const Invocation& given) {
       invocation = given;
@@ -59,14 +58,14 @@ TEST_F(CommandLineTest, StoresTypedValuesAndRecordsThem) {
   EXPECT_EQ(offset, -1.5);
   EXPECT_EQ(shade, Shade::dark);
   EXPECT_EQ(invocation.command, "numerus paint");
-  EXPECT_TRUE(invocation.given("--coats"));
-  EXPECT_FALSE(invocation.given("--share"));
+  EXPECT_TRUE(invocation.given("coats"));
+  EXPECT_FALSE(invocation.given("share"));
   EXPECT_THAT(invocation.command_line(), testing::EndsWith("--where 'it'\\''s'"));
 }
 
 TEST_F(CommandLineTest, WrongUsageEndsWithTwoAndNamesTheOption) {
   const std::vector<std::pair<std::vector<const char*>, const char*>> cases = {
-      {{}, "walls... is required"},
+      {{}, "WALLS... is required"},
       {{"a", "--coats", "9"}, "--coats must be at least 1 and at most 5, not '9'"},
       {{"a", "--coats", "-1"}, "at least 1"},
       {{"a", "--coats", "1.5"}, "a whole number"},

@@ -3,10 +3,10 @@
 
 #include <gmock/gmock.h>
 
-#include "common/axes.hpp"
-#include "common/plot.hpp"
-#include "common/report.hpp"
 #include "numerus/core/random.hpp"
+#include "report/axes.hpp"
+#include "report/plot.hpp"
+#include "report/report.hpp"
 
 namespace numerus::app {
 namespace {

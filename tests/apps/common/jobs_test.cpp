@@ -1,5 +1,3 @@
-#include "common/jobs.hpp"
-
 #include <atomic>
 #include <chrono>
 #include <latch>
@@ -8,12 +6,12 @@
 
 #include <gmock/gmock.h>
 
-#include "common/job_options.hpp"
-#include "common/memory.hpp"
-#include "common/slurm.hpp"
+#include "cli/job_options.hpp"
+#include "cli/slurm.hpp"
 #include "numerus/core/error.hpp"
 #include "numerus/core/memory.hpp"
 #include "numerus/core/threads.hpp"
+#include "numerus/store/jobs.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"
 
@@ -48,7 +46,7 @@ TEST(Jobs, AFailureDoesNotStopTheRest) {
   ASSERT_EQ(failures.size(), 2U);
   EXPECT_EQ(failures[0].job, 2U);
   EXPECT_THAT(failures[0].error, HasSubstr("bad scan"));
-  EXPECT_THAT(failures[1].error, HasSubstr("--memory"));
+  EXPECT_THAT(failures[1].error, HasSubstr("memory`"));
 }
 
 TEST(Jobs, StayWithinTheMemoryBudget) {
@@ -153,13 +151,15 @@ TEST(Slurm, TheUsersArgumentsAreSplitButCannotUndoThePlan) {
 TEST(Slurm, TheRepeatedCommandDropsOnlyTheClusterOptions) {
   const Invocation invocation{
       .command = "numerus fmri run",
-      .options = {
-          {.name = "--label", .values = {std::string("a"), std::string("-b")}, .given = true},
-          {.name = "DIR", .values = {std::string("in")}, .given = true},
-          {.name = "--tr", .values = {0.72}, .given = true},
-          {.name = "--smooth", .values = {6.0}},
-          {.name = "--force", .values = {true}, .given = true},
-          {.name = "--slurm", .values = {true}, .given = true}}};
+      .options = {{.key = "label",
+                   .name = "label",
+                   .values = {std::string("a"), std::string("-b")},
+                   .given = true},
+                  {.key = "DIR", .name = "DIR", .values = {std::string("in")}, .given = true},
+                  {.key = "tr", .name = "tr", .values = {0.72}, .given = true},
+                  {.key = "smooth", .name = "smooth", .values = {6.0}},
+                  {.key = "force", .name = "force", .values = {true}, .given = true},
+                  {.key = "slurm", .name = "slurm", .values = {true}, .given = true}}};
   EXPECT_THAT(local_command(invocation),
               ElementsAre(testing::EndsWith("/numerus"), "fmri", "run", "in", "--label", "a",
                           "--label=-b", "--tr", "0.72", "--force"));

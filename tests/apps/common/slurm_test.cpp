@@ -1,8 +1,7 @@
-#include "common/slurm.hpp"
-
 #include <gmock/gmock.h>
 
-#include "common/command.hpp"
+#include "cli/slurm.hpp"
+#include "numerus/store/options.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"
 

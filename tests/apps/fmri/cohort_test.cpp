@@ -10,10 +10,10 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "common/file_lock.hpp"
 #include "libimaging/raw_files.hpp"
 #include "numerus/core/random.hpp"
 #include "numerus/imaging/nifti.hpp"
+#include "numerus/store/file_lock.hpp"
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/table.hpp"
 #include "numerus/tables/tsv.hpp"

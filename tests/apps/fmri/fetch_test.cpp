@@ -1,7 +1,5 @@
 // Every address here is of a server that the test itself starts on loopback.
 
-#include "workflows/fmri/fetch.hpp"
-
 #include <atomic>
 #include <cstdlib>
 #include <thread>
@@ -9,12 +7,15 @@
 #include <gmock/gmock.h>
 #include <httplib.h>
 
+#include "numerus/cohort/resources.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 #include "support/program.hpp"
 
 namespace numerus::app {
 namespace {
+
+using namespace cohort;
 
 namespace fs = std::filesystem;
 using testing::HasSubstr;

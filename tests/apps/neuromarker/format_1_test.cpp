@@ -6,9 +6,9 @@
 
 #include <gmock/gmock.h>
 
+#include "neuromarker/task/session.hpp"
 #include "numerus/tables/table.hpp"
 #include "support/program.hpp"
-#include "workflows/neuromarker/task/session.hpp"
 
 namespace numerus::test {
 namespace {

@@ -1,9 +1,8 @@
-#include "workflows/neuromarker/network.hpp"
-
 #include <gmock/gmock.h>
 
+#include "neuromarker/network.hpp"
+#include "neuromarker/scores.hpp"
 #include "support/files.hpp"
-#include "workflows/neuromarker/scores.hpp"
 
 namespace numerus::neuromarker {
 namespace {
@@ -18,7 +17,7 @@ NetworkAnatomy network_on_six_nodes(const arma::umat& edges) {
                                         "1,R,Motor,30,0,50\n2,R,Motor,40,-10,40\n"
                                         "3,R,Temporal,50,-20,-10\n4,L,Temporal,-50,-20,-10\n"
                                         "5,L,Insula,-40,0,0\n6,midline,Temporal,0,0,0\n");
-  return describe_network(labels, tables::read_node_table(file, labels), edges);
+  return describe_network(labels, analysis::read_node_table(file, labels), edges);
 }
 
 TEST(NeuromarkerNetwork, CountsAsByHand) {

@@ -8,12 +8,12 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "neuromarker/reproduce/verdicts.hpp"
 #include "numerus/core/random.hpp"
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/table.hpp"
 #include "numerus/tables/tsv.hpp"
 #include "support/program.hpp"
-#include "workflows/neuromarker/reproduce/verdicts.hpp"
 
 namespace numerus::test::reproduce {
 

@@ -5,10 +5,11 @@
 #include <fmt/format.h>
 
 #include "apps/numerus/cpm_support.hpp"
+#include "neuromarker/study/plan.hpp"
+#include "neuromarker/task/session.hpp"
 #include "numerus/tables/table.hpp"
+#include "report/findings.hpp"
 #include "support/errors.hpp"
-#include "workflows/neuromarker/study/plan.hpp"
-#include "workflows/neuromarker/task/session.hpp"
 
 namespace numerus::test {
 namespace {
@@ -433,7 +434,7 @@ TEST(StudyFile, NamesTheLineOfEachMistake) {
   EXPECT_REFUSED(read("scans = 's'"), "exactly one of");
   EXPECT_REFUSED(read("scores = 'age'"), "only one score");
   EXPECT_REFUSED(read("name = '../up'"), "needs a name");
-  EXPECT_REFUSED(read("[validation]"), "[[validation]]");
+  EXPECT_REFUSED(read("[validation]"), "[[ validation ]]");
   EXPECT_REFUSED(read("[[validation]]\nname = 'Discovery'"), "name of an earlier one");
 }
 

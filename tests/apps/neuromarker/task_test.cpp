@@ -10,11 +10,12 @@
 #include <httplib.h>
 #include <nlohmann/json.hpp>
 
+#include "neuromarker/task/session.hpp"
 #include "numerus/stats/weber.hpp"
+#include "numerus/store/result.hpp"
 #include "numerus/tables/table.hpp"
 #include "support/errors.hpp"
 #include "task_support.hpp"
-#include "workflows/neuromarker/task/session.hpp"
 
 namespace numerus::test::dot_task {
 

@@ -4,6 +4,7 @@
 
 #include "apps/numerus/cpm_lab_support.hpp"
 #include "numerus/tables/array.hpp"
+#include "numerus/tables/files.hpp"
 
 namespace numerus::test {
 namespace {
@@ -318,6 +319,25 @@ TEST_F(CpmLab, PlansAnArrayAndAMergeForSlurm) {
                                           HasSubstr("cpm merge")));
   EXPECT_FALSE(fs::exists(out));
   expect_failure({"cpm", "--threads", "1", "merge", out}, "--threads must come after 'merge'", 2);
+}
+
+TEST(CpmMerge, GivesTheSameFilesFromAnyFolder) {
+  test::ScratchFolder folder;
+  const auto run_in = [&](const std::string& place, const std::string& words) {
+    const test::Outcome outcome = test::Process({"sh", "-c", R"(cd "$1" && "$0" )" + words,
+                                                 test::program_path(), folder / place})
+                                      .wait();
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+  };
+  run_in("", "simulate cohort --subjects 20 --nodes 8 --out study7");
+  const std::string shard =
+      "cpm --connectomes connectomes --behavior scores.tsv --target score --permutations 20 "
+      "--id-pattern '^connectomes/(sub-[0-9]+)' --out split --shard 1/1";
+  run_in("study7", shard);
+  run_in("study7", "cpm merge split");
+  const std::string matches = tables::read_file(folder / "study7/split/matches.tsv");
+  run_in("", "cpm merge study7/split");
+  EXPECT_EQ(tables::read_file(folder / "study7/split/matches.tsv"), matches);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <hwy/targets.h>
 
 #include "libimaging/preprocess/head.hpp"
-#include "preprocess/bias.hpp"
+#include "preprocess/anatomy_steps.hpp"
 #include "preprocess/masks.hpp"
 #include "preprocess/sampling.hpp"
 #include "preprocess/series.hpp"

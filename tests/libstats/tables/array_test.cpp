@@ -1,11 +1,10 @@
-#include "numerus/tables/array.hpp"
-
 #include <random>
 
 #include <gmock/gmock.h>
 
 #include "libstats/tables/fixtures.hpp"
-#include "numerus/tables/connectomes.hpp"
+#include "numerus/analysis/connectomes.hpp"
+#include "numerus/tables/array.hpp"
 #include "numerus/tables/files.hpp"
 #include "numerus/tables/ids.hpp"
 #include "numerus/tables/npy_rows.hpp"
@@ -14,6 +13,8 @@
 
 namespace numerus::tables {
 namespace {
+
+using namespace analysis;
 
 using test::file_text;
 using test::ScratchFolder;
@@ -160,7 +161,7 @@ TEST(Stacks, AnAmbiguousShapeNeedsACountOrALayout) {
   const ScratchFolder folder;
   const std::string file = folder / "edges.npy";
   write_npy(file, arma::mat(10, 6, arma::fill::ones));
-  EXPECT_REFUSED(ConnectomeStack(file), "--layout subjects-by-edges or");
+  EXPECT_REFUSED(ConnectomeStack(file), "`layout = subjects-by-edges` or");
   EXPECT_EQ(ConnectomeStack(file, {}, {10}).subjects(), 10);
   EXPECT_EQ(ConnectomeStack(file, {.layout = Layout::edges_by_subjects}, {10}).subjects(), 6);
   write_npy(file, arma::mat(11, 7, arma::fill::ones));

@@ -114,7 +114,7 @@ TEST_F(Expressions, LongTablesGiveWhatAPlainLoopDoes) {
 
 TEST_F(Expressions, ACodeNeverGoesIntoADerivedColumn) {
   const std::string file = folder.write("coded.csv", "age\n20\n30\n-9999\n40\n");
-  EXPECT_REFUSED(read_table(file, {.derive = {"age = age / 10"}}), "--missing-value -9999");
+  EXPECT_REFUSED(read_table(file, {.derive = {"age = age / 10"}}), "`missing_value = -9999");
   EXPECT_EQ(
       read_table(file, {.where = {"age > 0"}, .derive = {"decades = age / 10"}}).numbers(1)[2], 4);
 }

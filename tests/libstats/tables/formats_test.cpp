@@ -4,14 +4,16 @@
 
 #include "libimaging/raw_files.hpp"
 #include "libstats/tables/fixtures.hpp"
+#include "numerus/analysis/connectomes.hpp"
 #include "numerus/tables/array.hpp"
-#include "numerus/tables/connectomes.hpp"
-#include "numerus/tables/npy_header.hpp"
+#include "numerus/tables/npy_rows.hpp"
 #include "numerus/tables/table.hpp"
 #include "support/errors.hpp"
 
 namespace numerus::tables {
 namespace {
+
+using namespace analysis;
 
 using test::Bytes;
 using test::table_fixture;

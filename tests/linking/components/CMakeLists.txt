@@ -24,11 +24,17 @@ if(NOT TARGET numerus::stats OR TARGET numerus::tables)
   message(FATAL_ERROR "The default must be stats alone.")
 endif()
 
-if(HAS_TABLES)
-  find_package(numerus REQUIRED COMPONENTS tables)
-  # Links every object, so a dependency that the package forgot shows.
-  file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-  add_library(plugin SHARED ${PROJECT_BINARY_DIR}/empty.cpp)
-  target_link_libraries(plugin PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,numerus::tables>)
-  target_link_options(plugin PRIVATE LINKER:-z,defs)
+# Links every object of each part, so a dependency that the package forgot shows.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+foreach(part IN LISTS PARTS)
+  find_package(numerus REQUIRED COMPONENTS ${part})
+  add_library(${part} SHARED ${PROJECT_BINARY_DIR}/empty.cpp)
+  target_link_libraries(${part} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,numerus::${part}>)
+  target_link_options(${part} PRIVATE LINKER:-z,defs)
+endforeach()
+
+# The installed headers are enough for a program.
+if(TARGET numerus::cohort)
+  add_executable(scan_cohort ../../../examples/scan_cohort.cpp)
+  target_link_libraries(scan_cohort PRIVATE numerus::cohort)
 endif()

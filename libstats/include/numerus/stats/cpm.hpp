@@ -146,7 +146,8 @@ struct CpmResult {
   CpmStatistic tested = CpmStatistic::r;
   CpmNull null;
   CpmFinalFit final_fit;
-  /// Subjects x repeats: the mean score of each one's training set, which parts two classes.
+  /// Subjects x repeats: the mean score of each one's training set. It is the decision threshold
+  /// for two classes.
   arma::mat baselines;
   /// A line on the confounds alone, in the same folds; empty without confounds.
   CpmFit confounds_only;
@@ -189,7 +190,8 @@ void add_permutations(CpmResult& result, const arma::mat& statistics, const arma
 [[nodiscard]] arma::mat family_wise_p(const std::vector<const CpmResult*>& targets);
 
 /// Tests predictions (subjects x models) from models that never saw these subjects, so nothing is
-/// refitted. Takes the confounds, groups and permutations of `options`. `cutoff` parts two classes.
+/// refitted. Takes the confounds, groups and permutations of `options`. `cutoff` is the decision
+/// threshold for two classes.
 /// Sets the fit and the test of each model, and leaves all that concerns edges empty.
 [[nodiscard]] CpmResult test_predictions(const arma::mat& predicted, const arma::vec& scores,
                                          const CpmOptions& options = {}, double cutoff = undefined);

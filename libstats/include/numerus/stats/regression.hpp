@@ -14,6 +14,7 @@ struct RegressionOptions {
   double confidence = default_confidence;
   /// Zero uses every core. The result is the same for any count.
   unsigned threads = 0;
+  bool residuals = true;  ///< False saves a pass over the rows.
 };
 
 struct Coefficient {
@@ -42,6 +43,10 @@ struct RegressionResult {
   double residual_sd = 0;
   /// The residuals are only rounding, so the tests mean nothing.
   bool exact_fit = false;
+  arma::vec residuals;   ///< The response less its fitted value, for each row.
+  arma::mat covariance;  ///< Of the coefficients.
+  /// With normal errors, at the variance that maximizes it, as R's logLik() gives it.
+  double log_likelihood = undefined;
 };
 
 /// Ordinary least squares of `response` on `predictors` (observations x variables).

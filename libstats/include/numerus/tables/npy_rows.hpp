@@ -1,7 +1,10 @@
+// Arrays in npy files that are too large to hold.
 #pragma once
 
 #include <cstddef>
 #include <filesystem>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include <armadillo>
@@ -27,5 +30,10 @@ class NpyRows {
   std::filesystem::path file_;
   std::vector<std::size_t> shape_;
 };
+
+/// The start of a NumPy file, for an array that is written piece by piece. `type` is such as "<f4",
+/// and `shape` has two to four sizes. The last index runs fastest, unless in Fortran's order.
+[[nodiscard]] std::string npy_header(std::string_view type, const std::vector<std::size_t>& shape,
+                                     bool fortran_order = false);
 
 }  // namespace numerus::tables

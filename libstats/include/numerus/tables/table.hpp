@@ -132,6 +132,8 @@ struct TableOptions {
   std::string encoding;
   /// False where the user cannot set these options, so that no error advises one.
   bool chosen_by_user = true;
+  /// Values that look like codes for a missing one, and are real.
+  std::vector<std::string> real_values;
 };
 
 /// Reads CSV, TSV or whitespace text (gzipped or not), xlsx, npy or `file.mat[:variable[.field]]`.

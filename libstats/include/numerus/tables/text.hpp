@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "numerus/core/lists.hpp"
+
 namespace numerus::tables {
 
 /// The number that all of `text` spells, with a decimal point, in any locale. Inf and NaN count.

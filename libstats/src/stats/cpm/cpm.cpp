@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stats/checks.hpp"
 #include "stats/cpm/input_checks.hpp"
 #include "stats/cpm/network.hpp"
 #include "stats/cpm/scores.hpp"

@@ -6,10 +6,8 @@
 #include <numeric>
 
 #include "numerus/stats/cpm.hpp"
-#include "numerus/stats/ranks.hpp"
 #include "stats/checks.hpp"
 #include "stats/cpm/confounds.hpp"
-#include "stats/cpm/screen.hpp"
 
 namespace numerus::stats {
 namespace {

@@ -1,7 +1,5 @@
 // Tests that refit nothing: they join, correct or shuffle what is already fitted.
 
-#include <algorithm>
-
 #include "numerus/stats/cpm.hpp"
 #include "stats/checks.hpp"
 #include "stats/cpm/input_checks.hpp"

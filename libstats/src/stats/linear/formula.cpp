@@ -1,5 +1,3 @@
-#include "numerus/stats/formula.hpp"
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -8,13 +6,15 @@
 #include <utility>
 
 #include "numerus/stats/descriptives.hpp"
+#include "numerus/stats/formula.hpp"
 #include "stats/checks.hpp"
 
 namespace numerus::stats {
 namespace {
 
 constexpr const char* repeated_remedy =
-    "For a repeated design, name the ID and the within-subject factors (anova --id and --within).";
+    "For a repeated design, name the ID and the within-subject factors (anova [[id]] and "
+    "[[within]]).";
 
 using Kind = FormulaVariable::Kind;
 using Transform = FormulaVariable::Transform;

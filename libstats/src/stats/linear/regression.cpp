@@ -1,7 +1,6 @@
-#include "numerus/stats/regression.hpp"
-
 #include <cmath>
 
+#include "numerus/stats/regression.hpp"
 #include "stats/checks.hpp"
 #include "stats/linear/cells.hpp"
 #include "stats/linear/fit.hpp"
@@ -30,6 +29,13 @@ RegressionResult regress(const arma::vec& response, const arma::mat& predictors,
 
   const arma::vec estimates = fit.solve(fit.effects);
   const arma::mat inverse = fit.solve(arma::eye(columns, columns));
+  result.covariance = result.residual_ss / result.error_df * inverse * inverse.t();
+  result.log_likelihood =
+      -0.5 * fit.n * (std::log(2 * arma::datum::pi * result.residual_ss / fit.n) + 1);
+  if (options.residuals)
+    result.residuals =
+        response - (predictors.is_empty() ? arma::vec(fit.n, arma::fill::value(estimates[0]))
+                                          : fit.design.predict(predictors, estimates));
   const double critical = critical_t(tail, result.error_df);
   for (arma::uword j = 0; j < columns; ++j) {
     const double unscaled_variance = squared_norm(inverse.row(j));

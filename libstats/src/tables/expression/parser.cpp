@@ -329,7 +329,7 @@ Table Table::where(std::string_view condition) const {
   // 'age < 18' must not let in those whose age is -9999.
   for (const std::size_t column : parser.calculator.suspect_columns)
     static_cast<void>(kept.scores(column));
-  data_->notes->add(fmt::format("--where {} kept {} of {}.", quote(condition), rows.size(),
+  data_->notes->add(fmt::format("[[where {}]] kept {} of {}.", quote(condition), rows.size(),
                                 counted(row_count(), "row")));
   return kept;
 }

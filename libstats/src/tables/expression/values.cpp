@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
 #include "tables/recent_cells.hpp"
 
@@ -278,7 +279,8 @@ void Calculator::refuse_slip(std::size_t column, std::string_view value, bool mu
   if (value.find(',') == value.npos && parse_cell(value, DecimalMark::point)) return;
   const std::vector<std::string> levels = table_.categories(column).levels;
   const std::optional<std::string> nearest = nearest_name(value, levels);
-  const bool a_list = value.find_first_of(",;=<>") != value.npos;
+  const bool a_list = value.find_first_of(",;=<>") != value.npos ||
+                      (std::ranges::any_of(value, is_digit) && table_.is_numeric(column));
   if (!must_occur && !a_list && (!nearest || std::ranges::any_of(value, is_digit))) return;
   throw InputError(
       {.file = table_name(table_),
@@ -289,7 +291,10 @@ void Calculator::refuse_slip(std::size_t column, std::string_view value, bool mu
 }
 
 Values Calculator::among(std::size_t column, const std::vector<std::string_view>& values,
-                         bool must_occur) const {
+                         bool must_occur) {
+  // A code that equals nothing would pass for a real "no".
+  if (!filters_ && table_.is_numeric(column) && column != find_id_column(table_))
+    (void)numbers({.column = column});
   Values equal = {arma::vec(table_.row_count(), arma::fill::none)};
   prefer_huge_pages(equal.numbers.memptr(), table_.row_count() * sizeof(double));
   table_.data().for_ranges([&](std::size_t begin, std::size_t end) {

@@ -39,7 +39,7 @@ class Calculator {
   /// Where a column spells one of `values`. Throws InputError for one that seems to be a slip, and
   /// with `must_occur` for any word that no row has.
   [[nodiscard]] Values among(std::size_t column, const std::vector<std::string_view>& values,
-                             bool must_occur) const;
+                             bool must_occur);
 
   std::set<std::size_t> columns_used;
   /// Those that were used as numbers, though they hold what looks like a code for a missing one.

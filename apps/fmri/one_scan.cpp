@@ -1,0 +1,108 @@
+// numerus fmri connectome and preprocess
+#include <future>
+
+#include <fmt/format.h>
+
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "commands.hpp"
+#include "numerus/core/threads.hpp"
+#include "report/fmri/illustrator.hpp"
+
+namespace numerus::app {
+namespace {
+
+void write_scan(cohort::OneScanOptions options, const Destination& destination,
+                const Invocation& invocation, const Stage& failure_page) {
+  Output output(invocation, destination,
+                {"motion.tsv", "confounds.tsv", "t1_brain_mask.nii.gz", "t1_in_template.nii.gz",
+                 "boldref_in_template.nii.gz", "jacobian.nii.gz", "summary.json", "report.html"});
+  if (failure_page.status().state == StageState::done) failure_page.set_aside();
+  ProgressLine line("Preprocessing");
+  options.progress = line.callback();
+  const cohort::PreprocessedScan scan =
+      preprocess_scan(options, output.folder(), ReportIllustrator());
+  line.erase();
+  output.record_inputs(scan.inputs, options.threads);
+  output.publish_with(scan,
+                      [&] { return preprocessing_report(scan, options.bold, options.threads); });
+}
+
+[[noreturn]] void show_failure(const cohort::FailedFit& failure, const std::filesystem::path& bold,
+                               const std::filesystem::path& out, const Stage& failure_page) {
+  constexpr const char* name = "failed_fit.html";
+  Problem problem = failure.problem();
+  Report page("Failed registration", bold.filename().string());
+  page.warning(cohort::on_one_line(failure.what()))
+      .figure("failed_fit", failure.svg(), misfit_caption);
+  try {
+    failure_page.run({.options = page.html()},
+                     [&](StageOutput& output) { output.write(name, page.html()); });
+    problem.remedy += fmt::format(" {} shows the fit.", (out / name).string());
+  } catch (const InputError& unwritten) {
+    problem.remedy += fmt::format(" Its figure was not saved: {}", unwritten.what());
+  }
+  throw InputError(problem);
+}
+
+}  // namespace
+
+void add_fmri_connectome(Command& root) {
+  Command& command = root.subcommand("connectome", "Make the connectome of one preprocessed run");
+  auto& options = command.make<cohort::OneRunOptions>();
+  auto& destination = command.make<Destination>();
+  declare(command, options);
+  add_out(command, destination.folder).required();
+  add_json(command, destination.json);
+  add_threads(command, options.fmri.connectome.threads);
+
+  command.example(
+      "numerus fmri connectome bold.nii.gz --atlas atlas.nii.gz --band 0.01,0.08 --out plain");
+  command.example(
+      "numerus fmri connectome bold.nii.gz --atlas atlas.nii.gz --confounds-file confounds.tsv "
+      "--strategy 24P --fd-threshold 0.5 --out denoised");
+  command.on_run([&](const Invocation& invocation) {
+    const cohort::ScanInputs inputs = find_scan_inputs(options);
+    Output output(invocation, destination,
+                  {"timeseries.tsv", "connectome.tsv", "nodes.tsv", "frames.tsv", "summary.json",
+                   "report.html"});
+    auto files =
+        collect<std::filesystem::path>(inputs.roles, [](const auto& role) { return role.second; });
+    output.folder().protect(files);
+    // Inflating keeps one core busy, so the inputs are hashed meanwhile.
+    std::future<void> hashed = std::async(
+        thread_count(inputs.options.threads) > 1 ? std::launch::async : std::launch::deferred,
+        [&] { output.record_inputs(files, 1); });
+    ProgressLine progress("Reading the scan");
+    const cohort::ScanConnectome found = make_connectome(options, inputs, progress.callback());
+    progress.erase();
+    hashed.get();
+    output.publish_with(found, [&] { return connectome_report(found, inputs); });
+  });
+}
+
+void add_fmri_preprocess(Command& root) {
+  Command& command = root.subcommand("preprocess", "Bring one raw run into a template's space");
+  auto& options = command.make<cohort::OneScanOptions>();
+  auto& destination = command.make<Destination>();
+  declare(command, options);
+  add_out(command, destination.folder).required();
+  add_json(command, destination.json);
+  add_threads(command, options.threads);
+
+  command.example("numerus fmri preprocess raw.nii.gz --t1 t1.nii.gz --save-bold --out run1");
+  command.example(
+      "numerus fmri preprocess raw.nii.gz --t1 t1.nii.gz --template MNI152_T1_2mm.nii.gz "
+      "--template-mask MNI152_T1_2mm_brain_mask.nii.gz --out run2");
+  command.on_run([&](const Invocation& invocation) {
+    // Apart from the results, so that a failure leaves those of an earlier run alone.
+    const Stage failure_page(destination.folder, "failure");
+    try {
+      write_scan(options, destination, invocation, failure_page);
+    } catch (const cohort::FailedFit& failure) {
+      show_failure(failure, options.bold, destination.folder, failure_page);
+    }
+  });
+}
+
+}  // namespace numerus::app

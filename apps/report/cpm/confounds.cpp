@@ -1,0 +1,116 @@
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "report/cpm/sections.hpp"
+
+namespace numerus::app {
+namespace {
+
+using namespace analysis;
+
+void add_partial_plots(const CpmTest& analysis, Report& report) {
+  const stats::CpmResult& result = analysis.result;
+  for (std::size_t m = 0; m < result.models.size(); ++m) {
+    const stats::CpmModelResult& model = result.models[m];
+    Plot plot({"Observed, less the confounds' fit"}, {"Predicted, less the confounds' fit"},
+              {310, 326});
+    plot.square()
+        .title(model_title(model.name))
+        .note("r = " + fixed(model.partial_r, 3))
+        .points(result.score_residuals, arma::vec(result.prediction_residuals.col(m)),
+                {.color = model_color(model.name)});
+    report.figure(
+        "partial_" + model.name, plot.svg(),
+        fmt::format("The partial r of the {} model{}.", model.name,
+                    analysis.repeats() > 1 ? "; the points are of the first repeat" : ""));
+  }
+}
+
+void add_added_value(const CpmTest& analysis, Report& report) {
+  const stats::CpmFit& alone = analysis.result.confounds_only;
+  report.paragraph(
+      fmt::format("Edges were chosen by their partial correlation with the score, given {}, and "
+                  "each model was fitted beside the confounds. That does not keep a confound out "
+                  "of the prediction, so the statistic that is tested is partial too. Alone, the "
+                  "confounds predict the score with r = {}.",
+                  confound_list(analysis.inputs), fixed(alone.r, 3)));
+  TextTable table{.header = {"Predictors", "q²", "Added by the connectome"},
+                  .rows = {{"confounds alone", fixed(alone.q2, 3), "n/a"}}};
+  for (const stats::CpmModelResult& model : analysis.result.models) {
+    if (std::isnan(model.q2_with_confounds)) continue;
+    table.rows.push_back({"confounds and " + model.name, fixed(model.q2_with_confounds, 3),
+                          fixed(model.q2_with_confounds - alone.q2, 3)});
+  }
+  report.table(
+      table,
+      "The share of variance that each line predicts in held-out subjects. Strengths look better "
+      "in training than they are, so a line can trust them too far and add less than nothing.");
+}
+
+void add_sites(const CpmTest& analysis, Report& report) {
+  const Grouping& sites = analysis.inputs.sites;
+  TextTable table{.header = {"Site", "n"}};
+  for (const stats::CpmModelResult& model : analysis.result.models)
+    table.header.push_back("r, " + model.name);
+  for (const SiteFit& fit : analysis.sites) {
+    table.rows.push_back({fit.site, grouped(fit.subjects)});
+    for (const double r : fit.r) table.rows.back().push_back(fixed(r, 3));
+  }
+  report.section("Sites").table(
+      table, "Predicted against observed within each site. These are not tested.");
+  // Past seven sites the colors repeat.
+  if (sites.levels.size() > 7 || !analysis.target.classes.empty()) return;
+  const stats::CpmModelResult& model = analysis.result.models[analysis.main_model()];
+  Plot plot({"Observed"}, {"Predicted"});
+  for (arma::uword site = 0; site < sites.levels.size(); ++site) {
+    const arma::uvec rows = arma::find(sites.codes == site);
+    plot.points(arma::vec(analysis.target.scores(rows)), arma::vec(model.predicted.elem(rows)),
+                {.label = sites.levels[site], .color = color::series(site)});
+  }
+  report.figure("sites", plot.svg(),
+                fmt::format("The {} model's predictions, by site.", model.name));
+}
+
+void add_motion(const CpmTest& analysis, const MotionCheck& check, Report& report) {
+  const Dataset& inputs = analysis.inputs;
+  const auto figure = [&](const arma::vec& values, const stats::CorrelationTest& test,
+                          const std::string& label, const char* color) {
+    return Plot({"Head motion (" + inputs.motion_column + ")"}, {label}, {470, 310})
+        .note(fmt::format("Spearman r = {}, {}", fixed(test.r, 3), p_clause(test.p)))
+        .points(inputs.motion, values, {.color = color})
+        .svg();
+  };
+  const std::size_t m = analysis.main_model();
+  const stats::CpmModelResult& model = analysis.result.models[m];
+  report.section("Head motion");
+  report.paragraph(
+      "Motion changes connectomes. Where it also goes with the score, a model can predict the "
+      "score from motion alone.");
+  report.figure("motion_score",
+                figure(analysis.target.scores, check.score, "Observed", color::black),
+                "The score against motion.");
+  report.figure("motion_prediction",
+                figure(arma::mean(model.predicted, 1), check.predictions[m], "Predicted",
+                       model_color(model.name)),
+                fmt::format("The {} model's prediction against motion.", model.name));
+  TextTable table{.header = {"Against motion", "Spearman r", "p"},
+                  .rows = {{"the score", fixed(check.score.r, 3), p_value(check.score.p)}}};
+  for (std::size_t k = 0; k <= m; ++k) {
+    table.rows.push_back({analysis.result.models[k].name + " prediction",
+                          fixed(check.predictions[k].r, 3), p_value(check.predictions[k].p)});
+  }
+  report.table(table, "Each p is descriptive, and takes the subjects as independent.");
+}
+
+}  // namespace
+
+void add_confound_sections(const CpmTest& analysis, Report& report) {
+  if (!analysis.inputs.confounds.empty()) add_partial_plots(analysis, report.section("Confounds"));
+  if (!analysis.result.confounds_only.predicted.is_empty()) add_added_value(analysis, report);
+  if (!analysis.inputs.sites.levels.empty()) add_sites(analysis, report);
+  if (const std::optional<MotionCheck>& check = analysis.motion)
+    add_motion(analysis, *check, report);
+}
+
+}  // namespace numerus::app

@@ -1,0 +1,117 @@
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include <fmt/format.h>
+
+#include "report/cpm/sections.hpp"
+
+namespace numerus::app {
+namespace {
+
+using namespace analysis;
+
+constexpr size_t most_edges_listed = 12;
+
+std::string consensus_figure(const CpmEvaluation& analysis) {
+  const auto nodes = static_cast<double>(analysis.inputs.node_labels.size());
+  Axis axis{.label = "Node", .low = 0.5, .high = nodes + 0.5, .whole_numbers = true};
+  const Axis across = axis;
+  axis.downward = true;
+  Plot plot(across, axis, {440, 436});
+  const Style rule{.color = color::gray, .size = 0.5};
+  plot.square().diagonal(rule).horizontal_mark(0.5, rule).vertical_mark(nodes + 0.5, rule);
+  for (size_t tail = 0; tail < 2; ++tail) {
+    std::vector<double> columns;
+    std::vector<double> rows;
+    for (const arma::uword edge : analysis.result.models[tail].consensus_edges) {
+      rows.push_back(analysis.inputs.edge_nodes(edge, tail) + 1.0);
+      columns.push_back(analysis.inputs.edge_nodes(edge, 1 - tail) + 1.0);
+    }
+    const std::string label = fmt::format("{}, {}", model_title(analysis.result.models[tail].name),
+                                          counted(rows.size(), "edge"));
+    plot.cells(columns, rows, {.label = label, .color = tail_colors[tail]});
+  }
+  return plot.svg();
+}
+
+std::string edge_r_figure(const CpmEvaluation& analysis) {
+  const size_t nodes = analysis.inputs.node_labels.size();
+  std::vector<double> matrix(nodes * nodes, std::nan(""));
+  for (arma::uword edge = 0; edge < analysis.result.edge_r.n_elem; ++edge) {
+    const arma::uword a = analysis.inputs.edge_nodes(edge, 0);
+    const arma::uword b = analysis.inputs.edge_nodes(edge, 1);
+    matrix[a * nodes + b] = matrix[b * nodes + a] = analysis.result.edge_r[edge];
+  }
+  const bool spearman = analysis.options.select == stats::Correlation::spearman;
+  return heat_map_svg({.rows = nodes,
+                       .columns = nodes,
+                       .values = matrix,
+                       .x = {.label = "Node"},
+                       .y = {.label = "Node"},
+                       .scale = {.label = spearman ? "Spearman correlation" : "Pearson r"},
+                       .colors = ColorMap::diverging,
+                       .title = "Each edge against the score",
+                       .size = {506, 436}});
+}
+
+TextTable consensus_table(const CpmEvaluation& analysis) {
+  const Dataset& inputs = analysis.inputs;
+  const stats::CpmResult& result = analysis.result;
+  const arma::uvec edges = strongest_first(result, analysis.model("combined").consensus_edges);
+  TextTable table{.header = {"First node", "Second node", "Network",
+                             inputs.confounds.empty() ? "Correlation" : "Partial correlation"}};
+  if (!result.edge_p.is_empty()) table.header.emplace_back("Family-wise p");
+  for (size_t k = 0; k < std::min<size_t>(edges.n_elem, most_edges_listed); ++k) {
+    const arma::uword edge = edges[k];
+    table.rows.push_back({node_title(inputs, inputs.edge_nodes(edge, 0)),
+                          node_title(inputs, inputs.edge_nodes(edge, 1)),
+                          result.times_chosen(edge, 0) > 0 ? "positive" : "negative",
+                          fixed(result.edge_r[edge], 3)});
+    if (!result.edge_p.is_empty()) table.rows.back().push_back(p_value(result.edge_p[edge]));
+  }
+  return table;
+}
+
+}  // namespace
+
+void add_network_section(const CpmEvaluation& analysis, Report& report) {
+  const stats::CpmModelResult& combined = analysis.model("combined");
+  report.section("Network");
+  if (std::ranges::none_of(
+          std::views::iota(size_t{0}, analysis.result.models.size()),
+          [&](size_t model) { return analysis.verdict(model) == "above chance"; })) {
+    report.warning(
+        "No model was shown to predict, so do not interpret these edges. Folds share most of "
+        "their subjects, and agree on some edges even in pure noise.");
+  }
+  report.figure("consensus", consensus_figure(analysis),
+                fmt::format("The consensus matrix: edges chosen in all {}, positive above the "
+                            "diagonal and negative below.",
+                            counted(analysis.result.fold_count, "fold")));
+  report.figure(
+      "edge_correlations", edge_r_figure(analysis),
+      fmt::format(
+          "The {}correlation of each edge with the score in the whole sample, for description "
+          "only. Gray marks edges with no value.",
+          analysis.inputs.confounds.empty() ? "" : "partial "));
+  if (combined.consensus_edges.is_empty()) return;
+  report.table(consensus_table(analysis),
+               fmt::format("{}, strongest first. edges.tsv has every edge that any fold chose.",
+                           combined.consensus_edges.n_elem > most_edges_listed
+                               ? fmt::format("The top {} consensus edges", most_edges_listed)
+                               : "The consensus edges"));
+}
+
+std::string node_title(const Dataset& inputs, arma::uword node) {
+  const std::string& label = inputs.node_labels[node];
+  const bool named = !inputs.nodes.names.empty() && inputs.nodes.names[node] != label;
+  return named ? label + " " + inputs.nodes.names[node] : label;
+}
+
+arma::uvec strongest_first(const stats::CpmResult& result, const arma::uvec& edges) {
+  const arma::vec sizes = arma::abs(result.edge_r(edges)).eval().replace(arma::datum::nan, 0);
+  return edges(arma::stable_sort_index(sizes, "descend"));
+}
+
+}  // namespace numerus::app

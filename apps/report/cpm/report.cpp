@@ -1,0 +1,302 @@
+#include "report/analyses.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "report/cpm/sections.hpp"
+
+namespace numerus::app {
+namespace {
+
+using namespace analysis;
+
+/// Where the predictions came from.
+struct Origin {
+  bool cross_validated = false;
+  bool is_mask = false;
+  bool saw_subjects = false;
+};
+
+std::vector<KeyFigure> key_figures(const CpmTest& analysis) {
+  std::vector<KeyFigure> keys;
+  for (size_t m = 0; m < analysis.result.models.size(); ++m) {
+    const stats::CpmModelResult& model = analysis.result.models[m];
+    // A card has no room for "partial" beside its number.
+    const bool partial = analysis.result.tested == stats::CpmStatistic::partial_r;
+    const std::string title = model_title(model.name) + (partial ? ", partial" : "");
+    const std::string value =
+        fmt::format("{} = {}", partial ? "r" : statistic_name(analysis), fixed(model.statistic, 3));
+    std::string detail(analysis.verdict(m));
+    if (analysis.permutations() > 0) {
+      const bool several = !analysis.family_p.is_empty();
+      detail = fmt::format("{}{}, {}", several ? "family-wise " : "",
+                           p_clause(several ? analysis.family_p[m] : model.p), detail);
+    }
+    keys.push_back(analysis.predicts(m) ? KeyFigure{title, value, detail}
+                                        : KeyFigure{title, "No prediction", value});
+  }
+  return keys;
+}
+
+std::string prediction_figure(const CpmTest& analysis, Origin origin,
+                              const stats::CpmModelResult& model) {
+  const arma::vec& observed = analysis.target.scores;
+  // One scale for both axes of all the figures, so that they can be compared.
+  double low = observed.min();
+  double high = observed.max();
+  for (const stats::CpmModelResult& each : analysis.result.models) {
+    if (origin.is_mask) break;
+    low = std::min(low, each.predicted.col(0).min());
+    high = std::max(high, each.predicted.col(0).max());
+  }
+  const auto axis = [&, room = 0.04 * (high - low)](const std::string& side) {
+    const std::string name = target_name(analysis.target);
+    const bool fits = name != "the score" && text_length(name) <= 20;
+    return Axis{side + (fits ? name : "score"), low - room, high + room};
+  };
+  const Axis strength = {model.name == "negative" ? "Minus the strength" : "Strength"};
+  Plot plot(axis("Observed "), origin.is_mask ? strength : axis("Predicted "), {310, 326});
+  if (!origin.is_mask) plot.diagonal();
+  return plot.square()
+      .title(model_title(model.name))
+      .note((analysis.repeats() > 1 ? "mean r = " : "r = ") + fixed(model.r, 3))
+      .points(observed, arma::vec(model.predicted.col(0)), {.color = model_color(model.name)})
+      .svg();
+}
+
+std::string roc_figure(const CpmTest& analysis, const stats::CpmModelResult& model) {
+  const arma::mat rates = analysis.roc_curve(model);
+  return Plot({"False positive rate", -0.02, 1.02}, {"True positive rate", -0.02, 1.02}, {310, 326})
+      .square()
+      .title(model_title(model.name))
+      .note("AUC = " + fixed(model.auc, 3))
+      .diagonal()
+      .line(arma::vec(rates.col(0)), arma::vec(rates.col(1)), {.color = model_color(model.name)})
+      .svg();
+}
+
+std::string null_figure(const CpmTest& analysis, Origin origin, size_t m) {
+  const stats::CpmModelResult& model = analysis.result.models[m];
+  const size_t bins = std::clamp<size_t>(model.null_statistics.n_elem / 10, 10, 45);
+  const std::string label =
+      (origin.cross_validated ? "Cross-validated " : "") + statistic_name(analysis);
+  return Plot({.label = label}, {.label = "Permutations"}, {310, 260})
+      .title(model_title(model.name))
+      .note(analysis.predicts(m) ? p_clause(model.p) : "no prediction")
+      .histogram(model.null_statistics, {.label = "Null", .color = color::gray}, bins)
+      .vertical_mark(model.statistic,
+                     {.label = "Observed", .color = model_color(model.name), .size = 1.8})
+      .svg();
+}
+
+void add_prediction(const CpmTest& analysis, Origin origin, const Section& models, Report& report) {
+  const std::vector<std::string>& classes = analysis.target.classes;
+  const char* repeat = analysis.repeats() > 1 ? ", in the first repeat" : "";
+  report.section("Prediction");
+  if (origin.saw_subjects) {
+    report.paragraph("These figures include subjects whom the model was fitted to.");
+  } else if (!classes.empty()) {
+    report.paragraph(
+        fmt::format("Each curve shows how well class {} is told from class {} by models that never "
+                    "saw the subject{}. The "
+                    "dashed line marks chance.",
+                    classes[1], classes[0], repeat));
+  } else if (origin.is_mask) {
+    report.paragraph(
+        "Each point is a subject. A mask has no fitted line, so its strengths rank the "
+        "subjects, but are not in the units of the score.");
+  } else {
+    report.paragraph(fmt::format(
+        "Each point is a subject, predicted by a model that never saw that subject{}. The dashed "
+        "line marks a perfect prediction.",
+        repeat));
+  }
+  if (!analysis.inputs.confounds.empty()) {
+    report.paragraph(
+        "These figures, and all in the table but the partial r and its p, do not allow for the "
+        "confounds. The section on confounds has those that do.");
+  }
+  for (const stats::CpmModelResult& model : analysis.result.models) {
+    report.figure(
+        "prediction_" + model.name,
+        classes.empty() ? prediction_figure(analysis, origin, model) : roc_figure(analysis, model),
+        fmt::format("{}, {} model.",
+                    classes.empty() ? "Predicted against observed scores" : "ROC curve",
+                    model.name));
+  }
+  const char* caption =
+      !classes.empty()
+          ? "The AUC is the chance that two subjects, one of each class, are put in the right "
+            "order. Balanced "
+            "accuracy is the mean of the two classes' hit rates. Both are 0.5 by chance."
+          : "r and Spearman compare held-out predictions with the scores. q² is the share of "
+            "variance predicted; below 0, the errors are larger than those of the mean score.";
+  report.table(models.table(), origin.is_mask ? "" : caption);
+}
+
+void add_test(const CpmTest& analysis, Origin origin, Report& report) {
+  auto reached =
+      collect<std::string>(analysis.result.models, [&](const stats::CpmModelResult& model) {
+        return fmt::format("{} in the {} model",
+                           grouped(std::lround(model.p * (analysis.permutations() + 1.0)) - 1),
+                           model.name);
+      });
+  const bool validated = origin.cross_validated;
+  report.section("Permutation test");
+  report.paragraph(fmt::format(
+      "{} {}. The observed {} was reached by {}. {}",
+      validated ? "The whole analysis, edge selection included, was repeated on"
+                : "The predictions were compared with",
+      null_description(analysis), statistic_name(analysis), listed(reached),
+      validated ? "A cross-validated statistic does not follow its usual null distribution, so no "
+                  "parametric p is given."
+                : "Nothing was fitted to these scores, so nothing needs to be fitted again."));
+  for (size_t m = 0; m < analysis.result.models.size(); ++m) {
+    const std::string& name = analysis.result.models[m].name;
+    report.figure("null_" + name, null_figure(analysis, origin, m),
+                  fmt::format("Null distribution and observed {}, {} model.",
+                              statistic_name(analysis), name));
+  }
+}
+
+void add_comparison(const CpmTest& analysis, Report& report) {
+  TextTable table{.header = {"First model", "Second model", "First r", "Second r", "Steiger's z",
+                             "Descriptive p"}};
+  for (const auto& [first, second, steiger] : analysis.comparisons) {
+    table.rows.push_back({analysis.result.models[first].name, analysis.result.models[second].name,
+                          fixed(steiger.first, 3), fixed(steiger.second, 3), fixed(steiger.z, 2),
+                          p_value(steiger.p)});
+  }
+  if (table.rows.empty()) return;
+  report.section("Models compared");
+  report.table(table, fmt::format("Steiger's comparison of the models' {}correlations with the "
+                                  "score. It is descriptive: it takes "
+                                  "the predictions as fixed and independent, and allows for no "
+                                  "variation between training sets.",
+                                  analysis.inputs.confounds.empty() ? "" : "partial "));
+}
+
+void add_data_section(const Dataset& inputs, Report& report) {
+  report.section("Data used and left out");
+  report.paragraph(fmt::format(
+      "The analysis used {} and {}.{} matches.tsv shows which file went with which row.",
+      cohort_size(inputs), counted(inputs.edge_nodes.n_rows, "edge"),
+      inputs.dropped_subjects.empty() && inputs.dropped_edges == 0
+          ? " No connectome or edge was left out."
+          : ""));
+  std::vector<std::string> notes = exclusion_notes(inputs);
+  append(notes, inputs.notes);
+  report.bullets(notes);
+  if (inputs.dropped_subjects.empty()) return;
+  TextTable table{.header = {"Subject", "Why left out"}};
+  for (const LeftOut& dropped : inputs.dropped_subjects) {
+    table.rows.push_back({dropped.subject, dropped.reason});
+  }
+  report.table(table);
+}
+
+Report test_report(const CpmTest& analysis, const CpmWording& wording, Origin origin) {
+  Report report(fmt::format("Predicting {} {}", target_name(analysis.target),
+                            origin.cross_validated ? "from connectomes" : "in a new cohort"),
+                wording.overview);
+  report.key_figures(key_figures(analysis)).paragraph(wording.headline).bullets(wording.findings);
+  for (const std::string& caution : wording.cautions) report.warning(caution);
+  add_prediction(analysis, origin, wording.models, report);
+  if (analysis.permutations() > 0) add_test(analysis, origin, report);
+  add_confound_sections(analysis, report);
+  add_comparison(analysis, report);
+  return report;
+}
+
+Report target_report(const CpmEvaluation& analysis) {
+  Report report = test_report(analysis, cpm_wording(analysis), {.cross_validated = true});
+  add_network_section(analysis, report);
+  if (!analysis.inputs.nodes.divisions.empty()) add_anatomy_section(analysis, report);
+  return report;
+}
+
+Report target_report(const CpmTransfer& analysis) {
+  return test_report(
+      analysis, cpm_wording(analysis),
+      {.is_mask = analysis.applied.is_mask, .saw_subjects = analysis.seen_in_training > 0});
+}
+
+template <class Test>
+void write_reports(const std::vector<Test>& analyses, const Invocation& invocation,
+                   const OutputFolder& out) {
+  for (const Test& analysis : analyses) {
+    Report report = target_report(analysis);
+    add_data_section(analysis.inputs, report);
+    report.methods(cpm_methods(analysis))
+        .command(invocation)
+        .write(out, target_folder(analysis) / "report.html");
+  }
+  if (analyses.size() == 1) return;
+  std::vector<std::string> links;
+  std::vector<std::string> headlines;
+  Section leading("", "", SIZE_MAX);
+  Section every = leading;
+  for (const Test& analysis : analyses) {
+    links.push_back(target_folder(analysis) / "report.html");
+    headlines.push_back(cpm_wording(analysis).headline);
+    add_target_rows(analysis, leading, /*main_model_only=*/true);
+    add_target_rows(analysis, every);
+  }
+  Report report(fmt::format("Predicting {} scores from connectomes", analyses.size()),
+                cpm_wording(analyses[0]).overview);
+  report.table(leading.table(),
+               "The main model of each target, whose name leads to its own report and methods. The "
+               "family-wise p compares it with the best of all targets in each permutation.",
+               links);
+  report.bullets(headlines).section("Every model").table(every.table());
+  add_data_section(analyses[0].inputs, report);
+  report.command(invocation).write(out);
+}
+
+}  // namespace
+
+std::string capitalized(std::string word) {
+  word[0] = static_cast<char>(std::toupper(word[0]));
+  return word;
+}
+
+std::string model_title(const std::string& name) {
+  return capitalized(name) + (name == "positive" || name == "negative" ? " network" : "");
+}
+
+const char* model_color(const std::string& name) {
+  if (name == "positive" || name == "negative") return tail_colors[name == "negative" ? 1 : 0];
+  if (name == "combined") return color::green;
+  return name == "joint" ? color::purple : color::orange;
+}
+
+void write_cpm_reports(const std::vector<CpmEvaluation>& analyses, const Invocation& invocation,
+                       const OutputFolder& out) {
+  write_reports(analyses, invocation, out);
+}
+
+void write_cpm_reports(const std::vector<CpmTransfer>& analyses, const Invocation& invocation,
+                       const OutputFolder& out) {
+  write_reports(analyses, invocation, out);
+}
+
+Report predictions_report(const Predictions& found, const CpmModel& model, const Dataset& data) {
+  Report report("Predictions for a new cohort", found.title);
+  report.warning(found.prose.front()).section("Predictions");
+  for (arma::uword k = 0; k < found.predicted.n_cols; ++k) {
+    const std::string& name = model.names[k];
+    Plot plot({model.is_mask ? "Signed strength" : "Predicted score"},
+              {.label = "Subjects", .whole_numbers = true}, {310, 260});
+    plot.title(model_title(name))
+        .histogram(arma::vec(found.predicted.col(k)), {.color = model_color(name)});
+    report.figure("prediction_" + name, plot.svg(),
+                  fmt::format("The {} model's predictions.", name));
+  }
+  add_data_section(data, report.table(found.sections[0].table()));
+  return report;
+}
+
+}  // namespace numerus::app

@@ -1,0 +1,141 @@
+// The reports of a single scan, and the page of a subject.
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "numerus/cohort/run_output.hpp"
+#include "numerus/tables/files.hpp"
+#include "report/fmri/illustrator.hpp"
+#include "report/plot.hpp"
+
+namespace numerus::app {
+namespace {
+
+using namespace cohort;
+
+std::vector<RunFigure> motion_figures(const preprocess::RunFit& run) {
+  const std::size_t frames = run.motion.n_rows;
+  const imaging::RunResult traces{
+      .settings = {.volumes = run.dropped_volumes + frames, .dropped_volumes = run.dropped_volumes},
+      .quality = {.motion = run.motion,
+                  .power_fd = run.confounds.column("framewise_displacement"),
+                  .relative_rms = run.confounds.column("rmsd"),
+                  .dvars = run.confounds.column("dvars")}};
+  std::vector<RunFigure> figures = trace_figures(traces, {});
+  figures.push_back(
+      {"carpet",
+       carpet_svg(run.carpet, arma::regspace<arma::uvec>(0, frames - 1), traces.settings, "Voxel"),
+       "The standardized series of an even sample of brain voxels, after realignment. Vertical "
+       "bands are changes of the whole brain, as from motion or breathing."});
+  return figures;
+}
+
+void add_figures(Report& page, const CohortFolder& folder,
+                 const std::vector<SavedFigure>& figures) {
+  for (const SavedFigure& figure : figures) {
+    page.figure(std::filesystem::path(figure.file).stem(),
+                tables::read_file(folder.path() / figure.file), figure.caption);
+  }
+}
+
+void add_set(Report& page, const CohortFolder& folder, const SetResult& set) {
+  const std::string title = set.name.without({"sub"}).stem();
+  page.section(title);
+  if (!set.kept()) page.warning(fmt::format("No connectome ({})", set.reason()));
+  for (const std::filesystem::path& file : folder.failure_stage(set.name).status().files) {
+    page.figure(file.stem(), tables::read_file(file), misfit_caption);
+  }
+  add_figures(page, folder, set.summary.figures);
+  for (const RunSummary& run : set.summary.runs) {
+    if (set.summary.runs.size() > 1) page.section(run.name.substr(run.name.find('_') + 1));
+    if (set.kept() && !run.exclusion.empty()) {
+      page.warning(fmt::format("This run is excluded: {}.", run.exclusion));
+    }
+    page.key_figures(run.key_figures);
+    if (!run.notes.empty()) page.bullets(run.notes);
+    add_figures(page, folder, run.figures);
+  }
+}
+
+void add_anatomy(Report& page, const CohortFolder& folder, const AnatomySummary& anatomy) {
+  if (anatomy.figures.empty()) return;
+  page.section("Anatomy").key_figures(anatomy.key_figures).bullets(anatomy.notes);
+  add_figures(page, folder, anatomy.figures);
+}
+
+}  // namespace
+
+Report connectome_report(const ScanConnectome& found, const ScanInputs& scan) {
+  const imaging::RunResult& result = found.run;
+  const imaging::Atlas& atlas = scan.atlas;
+  const imaging::ConnectomeOptions& options = scan.options;
+  TextTable inputs{.header = {"Input", "File"}};
+  for (const auto& [role, file] : scan.roles) inputs.rows.push_back({role, file.string()});
+  Report report("Connectome", scan.files.scan.filename().string());
+  report.key_figures(run_key_figures(result));
+  if (!result.notes.empty()) report.bullets(result.notes);
+
+  const arma::vec edges = result.connectome(arma::trimatu_ind(arma::size(result.connectome), 1));
+  report.section("Connectivity")
+      .figure("connectome", connectome_svg(result.connectome),
+              "The connectome, with nodes in the order of their labels.")
+      .figure("edges",
+              Plot({.label = "Fisher z"}, {.label = "Edges"}, {470, 410})
+                  .histogram(edges)
+                  .vertical_mark(0)
+                  .svg(),
+              "All edges. Motion and breathing shift them to the right.");
+  report.section("Quality");
+  for (RunFigure& figure : ReportIllustrator().run_figures(result, options)) {
+    report.figure(figure.name, std::move(figure.svg), figure.caption);
+  }
+
+  TextTable nodes{.header = {"Label", "Name", "Coverage (%)"}};
+  for (const arma::uword node : arma::stable_sort_index(result.quality.coverage).eval()) {
+    if (result.quality.coverage[node] >= 0.9) break;
+    nodes.rows.push_back({std::to_string(atlas.nodes[node].label), atlas.nodes[node].name,
+                          fixed(100 * result.quality.coverage[node], 1)});
+  }
+  if (!nodes.rows.empty()) report.table(nodes, "Nodes with signal in under 90% of their extent.");
+  report.section("Inputs").table(inputs).methods(run_methods(result.settings, atlas, options));
+  return report;
+}
+
+Report preprocessing_report(const PreprocessedScan& scan, const std::filesystem::path& bold,
+                            unsigned threads) {
+  const ReportIllustrator illustrator;
+  Report report("Preprocessing", bold.filename().string());
+  const auto add = [&](std::vector<RunFigure> figures) {
+    for (RunFigure& figure : figures)
+      report.figure(figure.name, std::move(figure.svg), figure.caption);
+  };
+  report.section("Anatomy").key_figures(scan.t1_figures);
+  if (!scan.t1.notes.empty()) report.bullets(scan.t1.notes);
+  add(illustrator.outline_figures(scan.t1, scan.target, threads));
+  report.section("Run").key_figures(scan.run_figures).bullets(scan.run.notes);
+  add(illustrator.outline_figures(scan.run, scan.t1.anatomy, scan.target, threads));
+  report.section("Motion");
+  add(motion_figures(scan.run));
+  report.methods(scan.methods);
+  return report;
+}
+
+std::string ReportIllustrator::subject_page(const CohortFolder& folder, const std::string& subject,
+                                            const std::vector<SetResult>& sets) const {
+  const auto kept = static_cast<std::size_t>(std::ranges::count_if(sets, &SetResult::kept));
+  Report page("sub-" + subject, counted(kept, "connectome"));
+  add_anatomy(page, folder, folder.read_anatomy(subject));
+  std::vector<std::string> methods;
+  for (const SetResult& set : sets) {
+    add_set(page, folder, set);
+    for (const RunSummary& run : set.summary.runs) {
+      if (!run.methods.empty() && std::ranges::count(methods, run.methods) == 0)
+        methods.push_back(run.methods);
+    }
+  }
+  if (!methods.empty()) page.section("Methods");
+  for (const std::string& paragraph : methods) page.paragraph(paragraph);
+  return page.html();
+}
+
+}  // namespace numerus::app

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <armadillo>
+
+#include "numerus/tables/table.hpp"
+
+namespace numerus::analysis {
+
+/// A way to divide the nodes, such as by lobe. Every node has a level.
+struct Division {
+  std::string name;  ///< "hemisphere", "lobe" or "network".
+  tables::Categories regions;
+};
+
+/// What is known of each node of a connectome.
+struct NodeTable {
+  std::vector<std::string> names;  ///< Empty if the table has none.
+  arma::mat centroids;             ///< Nodes x 3 in mm, NaN where unknown; or empty.
+  std::vector<Division> divisions;
+  std::vector<std::string> notes;  ///< Sentences on what was assumed.
+
+  /// Null if the nodes are not divided that way.
+  [[nodiscard]] const Division* division(const std::string& name) const;
+};
+
+/// Whether the labels are "1", "2", ..., as they are where the files have none.
+[[nodiscard]] bool is_numbered(const std::vector<std::string>& labels);
+
+/// Reads the rows of `labels` from a table with any of the columns name, x, y, z, hemisphere, lobe
+/// and network. The hemispheres are "left" and "right", from x where no column gives them.
+/// Schaefer's names give networks.
+///
+/// Throws InputError unless a column holds every label once, or if numbered nodes are fewer than
+/// the rows, as they are for another atlas.
+[[nodiscard]] NodeTable read_node_table(const std::string& file,
+                                        const std::vector<std::string>& labels,
+                                        const std::string& network_column = {});
+
+}  // namespace numerus::analysis

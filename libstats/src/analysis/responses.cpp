@@ -1,0 +1,47 @@
+#include "numerus/analysis/columns.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "numerus/tables/text.hpp"
+
+namespace numerus::analysis {
+namespace {
+
+std::optional<bool> response_word(std::string_view text) {
+  constexpr std::array right = {"correct", "right", "yes", "true"};
+  constexpr std::array wrong = {"incorrect", "wrong", "error", "no", "false"};
+  const auto same = [&](const char* word) { return tables::equal_ignoring_case(text, word); };
+  if (std::ranges::any_of(right, same)) return true;
+  if (std::ranges::any_of(wrong, same)) return false;
+  return std::nullopt;
+}
+
+}  // namespace
+
+arma::vec read_responses(const tables::Table& table, std::size_t column) {
+  const bool numeric = table.is_numeric(column);
+  arma::vec correct = numeric ? table.numbers(column) : arma::vec(table.row_count());
+  for (std::size_t row = 0; row < correct.n_elem; ++row) {
+    double& value = correct[row];
+    if (!numeric && (table.is_missing(row, column) || table.text(row, column) == "None")) {
+      value = arma::datum::nan;
+    } else if (!numeric) {
+      const std::optional<bool> word = response_word(table.text(row, column));
+      value = word ? *word : tables::parse_number(table.text(row, column)).value_or(-1);
+    }
+    if (value == 0 || value == 1 || std::isnan(value)) continue;
+    throw table.error(
+        row, column,
+        fmt::format("'{}' does not say whether the answer was correct", table.text(row, column)),
+        "Use 1 and 0, true and false, yes and no, or correct and incorrect. If it marks a trial "
+        "with no answer, name it with [[missing_value]].");
+  }
+  return correct;
+}
+
+}  // namespace numerus::analysis

@@ -1,0 +1,96 @@
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "analysis/statistics/reading.hpp"
+#include "numerus/store/words.hpp"
+
+namespace numerus::analysis {
+namespace {
+
+Section coefficients_of(const stats::RegressionResult& fit, double confidence) {
+  Section section("coefficients");
+  for (const stats::Coefficient& b : fit.coefficients) {
+    Section& record = section.next_row()
+                          .text("term", "Term", b.name)
+                          .real("estimate", "Estimate", b.estimate)
+                          .real("se", "SE", b.se)
+                          .interval("", confidence, b.interval)
+                          .ratio("t", "t", b.t)
+                          .p("p", "p", b.p)
+                          .ratio("beta", "Beta", b.standardized);
+    record.ratio("vif", fit.df > 1 ? "VIF" : "", b.vif);
+  }
+  return section;
+}
+
+std::string regression_sentence(const stats::RegressionResult& fit, const ModelData& data,
+                                double confidence) {
+  std::string sentence =
+      fmt::format("A linear regression of {} (n = {})", data.response_name(), grouped(fit.n));
+  if (fit.exact_fit) return sentence + " fitted it exactly.";
+  if (fit.df == 0)
+    return fmt::format("{} had only an intercept, {}.", sentence,
+                       number(fit.coefficients[0].estimate));
+  sentence += fmt::format(" gave R² = {} (adjusted {}), F({}, {}) = {}, {}", fixed(fit.r2, 3),
+                          fixed(fit.adjusted_r2, 3), df_text(fit.df), df_text(fit.error_df),
+                          fixed(fit.f, 2), p_clause(fit.p));
+  constexpr double most_slopes = 8;
+  for (std::size_t j = data.model.intercept ? 1 : 0;
+       fit.df <= most_slopes && j < fit.coefficients.size(); ++j) {
+    const stats::Coefficient& b = fit.coefficients[j];
+    sentence += fmt::format("; for {}, b = {}, {}, t({}) = {}, {}", b.name, number(b.estimate),
+                            interval_text(confidence, b.interval), df_text(fit.error_df),
+                            fixed(b.t, 2), p_clause(b.p));
+  }
+  return sentence + ".";
+}
+
+Regression analyze_regression(const RegressOptions& options, TableInput& input) {
+  const stats::Formula formula = read_formula(options.formula, input);
+  Regression findings{{"Linear regression: " + options.formula},
+                      read_model(input.table(), formula, Use::by_content)};
+  const ModelData& data = findings.data;
+  const stats::RegressionResult& fit = findings.fit =
+      stats::regress(data.response(), data.predictors(), data.model,
+                     {options.confidence, input.threads(), options.detail == Detail::all});
+  findings.sections = {variables_section(data.model.variables),
+                       coefficients_of(fit, options.confidence)};
+  if (std::ranges::none_of(data.model.variables, &stats::Variable::is_factor))
+    findings.sections[0].most_shown = 0;
+  findings.summary.count("n", "n", fit.n)
+      .ratio("r2", "R²", fit.r2)
+      .ratio("adjusted_r2", "Adjusted R²", fit.adjusted_r2)
+      .real("residual_sd", "Residual SD", fit.residual_sd)
+      .real("residual_ss", "", fit.residual_ss)
+      .ratio("f", "F", fit.f)
+      .count("df", "df", fit.df)
+      .count("residual_df", "Residual df", fit.error_df)
+      .p("p", "p", fit.p)
+      .value("exact_fit", fit.exact_fit)
+      .value("log_likelihood", fit.log_likelihood);
+  data.columns.report_rows(findings);
+  input.check_one_row_each(findings);
+  if (fit.exact_fit)
+    findings.notes.emplace_back("The model fits exactly, so its tests mean nothing.");
+  if (!formula.intercept)
+    findings.notes.emplace_back("With no intercept, R² and F compare the model with zero.");
+  findings.sentence = regression_sentence(fit, data, options.confidence);
+  return findings;
+}
+
+}  // namespace
+
+void declare(OptionSet& set, RegressOptions& options) {
+  set.option("formula", options.formula, "As in R. Text, or factor(x), counts as groups",
+             "'Y ~ A + B'")
+      .required();
+  add_confidence(set, options.confidence);
+}
+
+Regression regress(TableInput input, const RegressOptions& options) {
+  return input.analyze(options, analyze_regression);
+}
+
+}  // namespace numerus::analysis
