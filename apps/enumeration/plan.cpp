@@ -14,6 +14,8 @@
 #include "numerus/store/stage.hpp"
 #include "numerus/tables/files.hpp"
 
+#include "numerus/core/lists.hpp"
+
 namespace numerus::enumeration {
 namespace {
 

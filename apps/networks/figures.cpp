@@ -5,6 +5,8 @@
 
 #include "report/picture.hpp"
 
+#include "numerus/core/lists.hpp"
+
 namespace numerus::networks {
 namespace {
 

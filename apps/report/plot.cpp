@@ -11,6 +11,8 @@
 #include "numerus/stats/descriptives.hpp"
 #include "report/marks.hpp"
 
+#include "numerus/core/lists.hpp"
+
 namespace numerus::app {
 namespace {
 

@@ -156,7 +156,7 @@ TEST_F(LayoutTest, EachCohortOfATemplateIsASpace) {
 TEST_F(LayoutTest, HcpVisitsAreSessionsOfOnePerson) {
   for (const std::string visit : {"HCA1_V1_MR", "HCA1_V2_MR"}) {
     for (const std::string run : {"rfMRI_REST1_AP", "rfMRI_REST2_AP"})
-      add(visit + "/MNINonLinear/Results/" + run, {run + ".nii.gz"});
+      add(std::filesystem::path(visit) / "MNINonLinear/Results" / run, {run + ".nii.gz"});
   }
   EXPECT_THAT(sets({.participants = {"HCA1_V1_MR"}}),
               ElementsAre("sub-HCA1_ses-V1_task-rest: 2", "sub-HCA1_ses-V2_task-rest: 2"));

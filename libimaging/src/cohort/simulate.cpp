@@ -15,6 +15,8 @@
 #include "numerus/store/json.hpp"
 #include "numerus/tables/tsv.hpp"
 
+#include "numerus/core/lists.hpp"
+
 namespace numerus::cohort {
 
 namespace {

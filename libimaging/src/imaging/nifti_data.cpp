@@ -18,6 +18,8 @@
 #include "numerus/tables/files.hpp"
 #include "numerus/tables/limits.hpp"
 
+#include "numerus/core/lists.hpp"
+
 namespace numerus::imaging {
 namespace {
 

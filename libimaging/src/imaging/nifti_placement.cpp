@@ -10,6 +10,8 @@
 #include "imaging/refuse.hpp"
 #include "numerus/tables/array.hpp"
 
+#include "imaging/nifti2_header.hpp"
+
 namespace numerus::imaging {
 namespace {
 

@@ -14,6 +14,8 @@
 #include "tables/cells.hpp"
 #include "tables/source.hpp"
 
+#include "numerus/core/lists.hpp"
+
 namespace numerus::tables {
 namespace {
 

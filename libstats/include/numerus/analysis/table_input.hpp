@@ -54,7 +54,9 @@ class TableInput {
   /// Checks the options, and runs `analysis(options, input)`. Its result gains the reader's notes,
   /// and its errors the file's name.
   template <class Options, class Analysis>
-  auto analyze(Options options, Analysis analysis) {
+  auto analyze(const Options& given, Analysis analysis) {
+    std::conditional_t<requires { given.test.confidence; }, Options, const Options&> options =
+        given;
     if constexpr (requires { options.test.confidence; }) {
       if (options.confidence == stats::default_confidence)
         options.confidence = options.test.confidence;

@@ -11,6 +11,8 @@
 #include "numerus/tables/tsv.hpp"
 #include "tables/source.hpp"
 
+#include "numerus/core/lists.hpp"
+
 namespace numerus::analysis {
 
 using namespace tables;

@@ -105,6 +105,7 @@ void check_fingerprint(const CpmModel& model, const Dataset& cohort, const NodeM
   const double pattern = spread - model.fingerprint.subject_variance / model.subjects;
   const double their_spread = pattern + model.fingerprint.subject_variance / cohort.edges.n_rows;
   // Subjects vary together across edges too, so only a pattern well above their noise is evidence.
+  // Its share is 0.97 to 0.99 in ABIDE's sites, and 0.76 to 0.80 in ten of their subjects.
   if (pattern < 0.75 * spread) return;
   const double expected = pattern / std::sqrt(spread * their_spread);
   const double found = stats::pearson(ours, theirs);
