@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
-#include <cstring>
+#include <sstream>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -108,20 +108,17 @@ Words final_call(const SlurmPlan& plan, const QueuedJob& array) {
 
 /// What sbatch has to say goes straight to standard error.
 QueuedJob call_sbatch(const Words& call, const std::string& remedy) {
-  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
-  FILE* pipe = popen(shell_line(call).c_str(), "r");
-  if (pipe == nullptr) throw InputError({.cause = "cannot start sbatch"});
+  const auto [status, output] = output_of(call);
   QueuedJob job;
-  std::array<char, 4096> line{};
+  std::istringstream lines(output);
   // The answer is "NUMBER[;CLUSTER]", which some sites print after a banner.
-  while (std::fgets(line.data(), line.size(), pipe) != nullptr) {
-    const std::string text(line.data(), std::strcspn(line.data(), "\n"));
+  for (std::string text; std::getline(lines, text);) {
     const std::string id = text.substr(0, text.find(';'));
     if (id.empty() || id.find_first_not_of("0123456789") != id.npos) continue;
     job = {id, text.substr(std::min(id.size() + 1, text.size()))};
   }
-  const int status = pclose(pipe);
-  if (WIFEXITED(status) && WEXITSTATUS(status) == 127) {
+
+  if (status == 127) {
     throw InputError({.cause = "sbatch was not found",
                       .remedy = "Use --slurm on a cluster's login node, or leave it out."});
   }
@@ -132,6 +129,17 @@ QueuedJob call_sbatch(const Words& call, const std::string& remedy) {
 }
 
 }  // namespace
+
+std::pair<int, std::string> output_of(const std::vector<std::string>& command) {
+  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
+  FILE* pipe = popen(shell_line(command).c_str(), "r");
+  if (pipe == nullptr) throw InputError({.cause = "cannot start " + command[0]});
+  std::string text;
+  std::array<char, 4096> line{};
+  while (std::fgets(line.data(), line.size(), pipe) != nullptr) text += line.data();
+  const int status = pclose(pipe);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, text};
+}
 
 std::string array_script(const SlurmPlan& plan) {
   return batch_script(plan, {"--job-name=" + plan.name, fmt::format("--array=1-{}", plan.shards)},

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace numerus::app {
@@ -24,6 +25,9 @@ struct SlurmJobs {
   std::string array_id;
   std::string final_id;
 };
+
+/// Runs a program, and gives its exit status and standard output.
+[[nodiscard]] std::pair<int, std::string> output_of(const std::vector<std::string>& command);
 
 /// Both commands run in the current folder. The user's text appears only in quoted arguments.
 [[nodiscard]] std::string array_script(const SlurmPlan& plan);

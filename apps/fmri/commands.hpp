@@ -12,6 +12,7 @@ void add_fmri_connectome(Command& root);
 void add_fmri_preprocess(Command& root);
 void add_fmri_run(Command& root);
 void add_fmri_fetch(Command& root);
+void add_fmri_nodes(Command& root);
 void add_fmri_simulate(Command& root);
 
 /// Prints the first messages to stderr, and refers to the group's tables for the rest.

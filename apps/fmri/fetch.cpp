@@ -1,4 +1,4 @@
-// numerus fmri fetch
+// numerus fmri fetch, and numerus fmri nodes
 
 #include <algorithm>
 #include <cstdlib>
@@ -73,6 +73,17 @@ void add_fmri_fetch(Command& root) {
   command.example("numerus fmri fetch --list");
   command.example("numerus fmri fetch shen268  # needs a network");
   command.on_run([&options](const Invocation&) { fetch_all(options); });
+}
+
+void add_fmri_nodes(Command& root) {
+  Command& command = root.subcommand("nodes", "Print an atlas's node table");
+  auto& atlas = command.make<std::string>();
+  auto& names = command.make<std::string>();
+  command.option("ATLAS", atlas, "A label volume, a CIFTI dlabel, or a known atlas's name")
+      .required();
+  command.file("atlas_names", names, "A table of labels and their names");
+  command.example("numerus fmri nodes atlas.nii.gz");
+  command.on_run([&](const Invocation&) { fmt::print("{}", atlas_nodes(atlas, names)); });
 }
 
 }  // namespace numerus::app

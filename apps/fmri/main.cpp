@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
   add_fmri_preprocess(root);
   add_fmri_run(root);
   add_fmri_fetch(root);
+  add_fmri_nodes(root);
   add_fmri_simulate(root);
   return run_program(root, argc, argv);
 }

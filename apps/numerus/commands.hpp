@@ -9,10 +9,20 @@ namespace numerus::app {
 
 // One declaration for each file of commands.
 void add_cpm(Command& root);
+void add_edges(Command& root);
 void add_simulate(Command& root);
 void add_quest(Command& root);
 void add_weber(Command& root);
 void add_stats(Command& parent);
+
+/// The program numerus-<part> that lies beside this one.
+[[nodiscard]] std::string part_program(const std::string& part);
+
+/// What to do where that cannot be started.
+[[nodiscard]] std::string build_advice(const std::string& build_group);
+
+/// What `numerus fmri nodes` prints. This program links no reader of images.
+[[nodiscard]] std::string ask_for_atlas_nodes(const std::string& atlas);
 
 /// Writes a line of JSON with the intensity to show, at once and after each line of `in`.
 /// A line that cannot be used gets an error line and changes nothing; their count is returned.

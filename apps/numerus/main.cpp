@@ -5,7 +5,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <filesystem>
+
 #include <string_view>
 
 #include <fmt/format.h>
@@ -30,16 +30,12 @@ constexpr std::array parts = {
 
 /// Becomes the program numerus-<part> that lies beside this one. Returns only if that fails.
 int hand_over(const Part& part, char** arguments) {
-  std::error_code ignored;
-  std::string program = std::filesystem::read_symlink("/proc/self/exe", ignored)
-                            .replace_filename(fmt::format("numerus-{}", part.name));
+  std::string program = numerus::app::part_program(part.name);
   arguments[0] = program.data();
   execvp(program.c_str(), arguments);
   const char* reason = std::strerror(errno);
-  fmt::print(stderr,
-             "numerus {}: cannot start {}: {}.\nThis part is built separately: run "
-             "'./run build {}' in the source folder, and install it beside numerus.\n",
-             part.name, program, reason, part.build_group);
+  fmt::print(stderr, "numerus {}: cannot start {}: {}.\n{}\n", part.name, program, reason,
+             numerus::app::build_advice(part.build_group));
   return 1;
 }
 
@@ -53,6 +49,7 @@ int main(int argc, char** argv) {
   Command root("numerus", "Numerus: from trials and scans to a tested prediction");
   // The commands, in the order of the help.
   add_cpm(root);
+  add_edges(root);
   add_simulate(root);
   add_quest(root);
   add_weber(root);

@@ -3,6 +3,7 @@
 
 #include "numerus/analysis/cpm.hpp"
 #include "numerus/analysis/cpm_results.hpp"
+#include "numerus/analysis/edges.hpp"
 #include "numerus/analysis/psychophysics.hpp"
 #include "numerus/analysis/statistics.hpp"
 #include "report/report.hpp"
@@ -29,5 +30,7 @@ void write_cpm_reports(const std::vector<analysis::CpmTransfer>& analyses,
 [[nodiscard]] Report predictions_report(const analysis::Predictions& found,
                                         const analysis::CpmModel& model,
                                         const analysis::Dataset& data);
+
+[[nodiscard]] Report edges_report(const analysis::EdgeFindings& found);
 
 }  // namespace numerus::app

@@ -103,7 +103,8 @@ def abide(folder):
         name = f"{site.upper()}_{50001 + k:07}"
         write_rows(folder / f"abide/{site}/{name}_rois_cc200.1D", time_series(age), "\t")
         phenotypes.append({"FILE_ID": name, "AGE_AT_SCAN": age, "SEX": 1 + k % 2,
-                           "func_mean_fd": random.uniform(0.03, 0.3)})
+                           "func_mean_fd": random.uniform(0.03, 0.3), "SITE_ID": site.upper(),
+                           "DX_GROUP": 1 + k // 2 % 2})
     write_table(folder / "abide/phenotypes.csv", phenotypes)
 
 

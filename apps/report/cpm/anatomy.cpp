@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "numerus/analysis/cpm_results.hpp"
-#include "report/brain_figures.hpp"
+
 #include "report/cpm/sections.hpp"
 
 namespace numerus::app {
@@ -13,70 +13,7 @@ using namespace analysis;
 
 using stats::cpm_model_names;
 
-/// More lines than this hide each other.
-constexpr arma::uword most_edges_drawn = 300;
 constexpr arma::uword most_hubs_listed = 10;
-
-NetworkDrawing drawing_of(const CpmEvaluation& analysis, std::size_t tail) {
-  const arma::uvec edges =
-      strongest_first(analysis.result, analysis.result.models[tail].consensus_edges);
-  const arma::uword drawn = std::min(edges.n_elem, most_edges_drawn);
-  std::string title = fmt::format("{}, ", model_title(std::string(cpm_model_names[tail])));
-  if (drawn < edges.n_elem) title += fmt::format("the strongest {} of ", drawn);
-  return {.title = title + counted(edges.n_elem, "edge"),
-          .color = tail_colors[tail],
-          .edges = analysis.inputs.edge_nodes.rows(edges.head(drawn)),
-          .degrees = analysis.tails[tail].degrees};
-}
-
-/// From the front of the brain to the back.
-void order_regions(const arma::mat& centroids, CircleLayout& layout) {
-  arma::vec fronts(layout.regions.size());
-  const arma::vec y = centroids.col(1).eval().replace(arma::datum::nan, 0);
-  for (arma::uword region = 0; region < fronts.n_elem; ++region) {
-    fronts[region] = arma::mean(y(arma::find(layout.region_of == region)));
-  }
-  const arma::uvec order = arma::stable_sort_index(fronts, "descend");
-  const std::vector<std::string> names = layout.regions;
-  for (arma::uword k = 0; k < order.n_elem; ++k) layout.regions[k] = names[order[k]];
-  layout.region_of = arma::sort_index(order).eval().elem(layout.region_of).eval();
-}
-
-CircleLayout circle_of(const NodeTable& nodes, std::size_t count) {
-  CircleLayout layout = {
-      .region_of = arma::uvec(count), .regions = {""}, .on_left = arma::uvec(count)};
-  for (const char* name : {"network", "lobe"}) {
-    if (const Division* division = nodes.division(name)) {
-      layout.region_of = arma::conv_to<arma::uvec>::from(division->regions.codes);
-      layout.regions = division->regions.levels;
-    }
-  }
-  if (!nodes.centroids.is_empty()) order_regions(nodes.centroids, layout);
-  const Division* sides = nodes.division("hemisphere");
-  for (std::size_t node = 0; node < count && sides != nullptr; ++node) {
-    layout.on_left[node] = sides->regions.levels[sides->regions.codes[node]] == "left" ? 1 : 0;
-  }
-  return layout;
-}
-
-void add_drawings(const CpmEvaluation& analysis, Report& report) {
-  const NodeTable& nodes = analysis.inputs.nodes;
-  const std::array drawings = {drawing_of(analysis, 0), drawing_of(analysis, 1)};
-  for (std::size_t tail = 0; tail < 2; ++tail) {
-    report.figure(
-        fmt::format("circle_{}", cpm_model_names[tail]),
-        circle_plot_svg(drawings[tail], circle_of(nodes, analysis.inputs.node_labels.size())),
-        fmt::format("The {} consensus edges. A node's bar shows its degree.",
-                    cpm_model_names[tail]));
-  }
-  for (std::size_t tail = 0; tail < 2 && !nodes.centroids.is_empty(); ++tail) {
-    report.figure(fmt::format("glass_brain_{}", cpm_model_names[tail]),
-                  glass_brain_svg(drawings[tail], nodes.centroids),
-                  fmt::format("The {} consensus edges, seen through a sketch of the brain in MNI "
-                              "space. A node's area shows its degree.",
-                              cpm_model_names[tail]));
-  }
-}
 
 void add_region_matrices(const CpmEvaluation& analysis, const Division& division, Report& report) {
   const std::vector<std::string>& names = division.regions.levels;
@@ -149,8 +86,12 @@ void add_hubs(const CpmEvaluation& analysis, Report& report) {
                   most_hubs_listed));
 }
 
-void add_lesions(const CpmEvaluation& analysis, const Division& division, Report& report) {
+}  // namespace
+
+void add_lesions(const CpmEvaluation& analysis, Report& report) {
   const stats::CpmModelResult& model = analysis.result.models[analysis.main_model()];
+  if (model.lesioned.is_empty()) return;
+  const Division& division = *analysis.lesioned;
   const arma::vec drops = model.statistic - model.lesioned;
   Plot plot({.categories = division.regions.levels}, {"Drop in " + statistic_name(analysis)},
             {640, 340});
@@ -163,17 +104,19 @@ void add_lesions(const CpmEvaluation& analysis, const Division& division, Report
                   model.name, division.name, division.name));
 }
 
-}  // namespace
-
 void add_anatomy_section(const CpmEvaluation& analysis, Report& report) {
-  const Division* lesioned = analysis.lesioned;
   const std::vector<Division>& divisions = analysis.inputs.nodes.divisions;
   report.section("Anatomy");
-  add_drawings(analysis, report);
+  const auto consensus = [&](std::size_t tail) {
+    const stats::CpmModelResult& model = analysis.result.models[tail];
+    return EdgeSet{model_title(model.name), fmt::format("The {} consensus edges", model.name),
+                   strongest_first(analysis.result.edge_r, model.consensus_edges)};
+  };
+  add_edge_drawings(analysis.inputs, {consensus(0), consensus(1)}, report);
   add_region_matrices(analysis, divisions.back(), report);
   for (const Division& division : divisions) add_counts(analysis, division, report);
   add_hubs(analysis, report);
-  if (lesioned != nullptr) add_lesions(analysis, *lesioned, report);
+  add_lesions(analysis, report);
 }
 
 }  // namespace numerus::app

@@ -29,12 +29,11 @@ void add_partial_plots(const CpmTest& analysis, Report& report) {
 
 void add_added_value(const CpmTest& analysis, Report& report) {
   const stats::CpmFit& alone = analysis.result.confounds_only;
-  report.paragraph(
-      fmt::format("Edges were chosen by their partial correlation with the score, given {}, and "
-                  "each model was fitted beside the confounds. That does not keep a confound out "
-                  "of the prediction, so the statistic that is tested is partial too. Alone, the "
-                  "confounds predict the score with r = {}.",
-                  confound_list(analysis.inputs), fixed(alone.r, 3)));
+  report.paragraph(fmt::format(
+      "Each model was fitted beside {}, and any edges were chosen by partial correlation. That "
+      "does not keep a confound out of the prediction, so the statistic that is tested is partial "
+      "too. Alone, the confounds predict the score with r = {}.",
+      confound_list(analysis.inputs), fixed(alone.r, 3)));
   TextTable table{.header = {"Predictors", "q²", "Added by the connectome"},
                   .rows = {{"confounds alone", fixed(alone.q2, 3), "n/a"}}};
   for (const stats::CpmModelResult& model : analysis.result.models) {
@@ -50,17 +49,19 @@ void add_added_value(const CpmTest& analysis, Report& report) {
 
 void add_sites(const CpmTest& analysis, Report& report) {
   const Grouping& sites = analysis.inputs.sites;
+  const bool classes = !analysis.target.classes.empty();
   TextTable table{.header = {"Site", "n"}};
   for (const stats::CpmModelResult& model : analysis.result.models)
-    table.header.push_back("r, " + model.name);
+    table.header.push_back((classes ? "AUC, " : "r, ") + model.name);
   for (const SiteFit& fit : analysis.sites) {
     table.rows.push_back({fit.site, grouped(fit.subjects)});
-    for (const double r : fit.r) table.rows.back().push_back(fixed(r, 3));
+    for (const double figure : classes ? fit.auc : fit.r)
+      table.rows.back().push_back(fixed(figure, 3));
   }
   report.section("Sites").table(
       table, "Predicted against observed within each site. These are not tested.");
   // Past seven sites the colors repeat.
-  if (sites.levels.size() > 7 || !analysis.target.classes.empty()) return;
+  if (sites.levels.size() > 7 || classes) return;
   const stats::CpmModelResult& model = analysis.result.models[analysis.main_model()];
   Plot plot({"Observed"}, {"Predicted"});
   for (arma::uword site = 0; site < sites.levels.size(); ++site) {

@@ -35,30 +35,11 @@ std::string consensus_figure(const CpmEvaluation& analysis) {
   return plot.svg();
 }
 
-std::string edge_r_figure(const CpmEvaluation& analysis) {
-  const size_t nodes = analysis.inputs.node_labels.size();
-  std::vector<double> matrix(nodes * nodes, std::nan(""));
-  for (arma::uword edge = 0; edge < analysis.result.edge_r.n_elem; ++edge) {
-    const arma::uword a = analysis.inputs.edge_nodes(edge, 0);
-    const arma::uword b = analysis.inputs.edge_nodes(edge, 1);
-    matrix[a * nodes + b] = matrix[b * nodes + a] = analysis.result.edge_r[edge];
-  }
-  const bool spearman = analysis.options.select == stats::Correlation::spearman;
-  return heat_map_svg({.rows = nodes,
-                       .columns = nodes,
-                       .values = matrix,
-                       .x = {.label = "Node"},
-                       .y = {.label = "Node"},
-                       .scale = {.label = spearman ? "Spearman correlation" : "Pearson r"},
-                       .colors = ColorMap::diverging,
-                       .title = "Each edge against the score",
-                       .size = {506, 436}});
-}
-
 TextTable consensus_table(const CpmEvaluation& analysis) {
   const Dataset& inputs = analysis.inputs;
   const stats::CpmResult& result = analysis.result;
-  const arma::uvec edges = strongest_first(result, analysis.model("combined").consensus_edges);
+  const arma::uvec edges =
+      strongest_first(result.edge_r, analysis.model("combined").consensus_edges);
   TextTable table{.header = {"First node", "Second node", "Network",
                              inputs.confounds.empty() ? "Correlation" : "Partial correlation"}};
   if (!result.edge_p.is_empty()) table.header.emplace_back("Family-wise p");
@@ -90,7 +71,10 @@ void add_network_section(const CpmEvaluation& analysis, Report& report) {
                             "diagonal and negative below.",
                             counted(analysis.result.fold_count, "fold")));
   report.figure(
-      "edge_correlations", edge_r_figure(analysis),
+      "edge_correlations",
+      edge_map_svg(analysis.inputs, analysis.result.edge_r, "Each edge against the score",
+                   analysis.options.select == stats::Correlation::spearman ? "Spearman correlation"
+                                                                           : "Pearson r"),
       fmt::format(
           "The {}correlation of each edge with the score in the whole sample, for description "
           "only. Gray marks edges with no value.",
@@ -101,17 +85,6 @@ void add_network_section(const CpmEvaluation& analysis, Report& report) {
                            combined.consensus_edges.n_elem > most_edges_listed
                                ? fmt::format("The top {} consensus edges", most_edges_listed)
                                : "The consensus edges"));
-}
-
-std::string node_title(const Dataset& inputs, arma::uword node) {
-  const std::string& label = inputs.node_labels[node];
-  const bool named = !inputs.nodes.names.empty() && inputs.nodes.names[node] != label;
-  return named ? label + " " + inputs.nodes.names[node] : label;
-}
-
-arma::uvec strongest_first(const stats::CpmResult& result, const arma::uvec& edges) {
-  const arma::vec sizes = arma::abs(result.edge_r(edges)).eval().replace(arma::datum::nan, 0);
-  return edges(arma::stable_sort_index(sizes, "descend"));
 }
 
 }  // namespace numerus::app

@@ -1,8 +1,9 @@
 #include "report/analyses.hpp"
 
 #include <algorithm>
-#include <cctype>
+
 #include <cmath>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -80,19 +81,15 @@ std::string roc_figure(const CpmTest& analysis, const stats::CpmModelResult& mod
 
 std::string null_figure(const CpmTest& analysis, Origin origin, size_t m) {
   const stats::CpmModelResult& model = analysis.result.models[m];
-  const size_t bins = std::clamp<size_t>(model.null_statistics.n_elem / 10, 10, 45);
-  const std::string label =
-      (origin.cross_validated ? "Cross-validated " : "") + statistic_name(analysis);
-  return Plot({.label = label}, {.label = "Permutations"}, {310, 260})
-      .title(model_title(model.name))
-      .note(analysis.predicts(m) ? p_clause(model.p) : "no prediction")
-      .histogram(model.null_statistics, {.label = "Null", .color = color::gray}, bins)
-      .vertical_mark(model.statistic,
-                     {.label = "Observed", .color = model_color(model.name), .size = 1.8})
-      .svg();
+  return null_svg(model.null_statistics, model.statistic,
+                  (origin.cross_validated ? "Cross-validated " : "") + statistic_name(analysis),
+                  model_title(model.name),
+                  analysis.predicts(m) ? p_clause(model.p) : "no prediction",
+                  model_color(model.name));
 }
 
-void add_prediction(const CpmTest& analysis, Origin origin, const Section& models, Report& report) {
+void add_prediction(const CpmTest& analysis, Origin origin, const CpmWording& wording,
+                    Report& report) {
   const std::vector<std::string>& classes = analysis.target.classes;
   const char* repeat = analysis.repeats() > 1 ? ", in the first repeat" : "";
   report.section("Prediction");
@@ -116,7 +113,8 @@ void add_prediction(const CpmTest& analysis, Origin origin, const Section& model
   }
   if (!analysis.inputs.confounds.empty()) {
     report.paragraph(
-        "These figures, and all in the table but the partial r and its p, do not allow for the "
+        "These figures, and all in the table but the partial r, its interval and its p, do not "
+        "allow for the "
         "confounds. The section on confounds has those that do.");
   }
   for (const stats::CpmModelResult& model : analysis.result.models) {
@@ -132,9 +130,10 @@ void add_prediction(const CpmTest& analysis, Origin origin, const Section& model
           ? "The AUC is the chance that two subjects, one of each class, are put in the right "
             "order. Balanced "
             "accuracy is the mean of the two classes' hit rates. Both are 0.5 by chance."
-          : "r and Spearman compare held-out predictions with the scores. q² is the share of "
+          : "r and Spearman compare held-out predictions with the scores. MAE is their mean "
+            "absolute error. q² is the share of "
             "variance predicted; below 0, the errors are larger than those of the mean score.";
-  report.table(models.table(), origin.is_mask ? "" : caption);
+  report.table(wording.models.table(), origin.is_mask ? "" : caption).bullets(wording.asides);
 }
 
 void add_test(const CpmTest& analysis, Origin origin, Report& report) {
@@ -162,40 +161,69 @@ void add_test(const CpmTest& analysis, Origin origin, Report& report) {
   }
 }
 
-void add_comparison(const CpmTest& analysis, Report& report) {
-  TextTable table{.header = {"First model", "Second model", "First r", "Second r", "Steiger's z",
-                             "Descriptive p"}};
-  for (const auto& [first, second, steiger] : analysis.comparisons) {
-    table.rows.push_back({analysis.result.models[first].name, analysis.result.models[second].name,
-                          fixed(steiger.first, 3), fixed(steiger.second, 3), fixed(steiger.z, 2),
-                          p_value(steiger.p)});
+void add_accuracy(const CpmTest& analysis, Report& report) {
+  const stats::CpmResult& result = analysis.result;
+  const bool partial = result.tested == stats::CpmStatistic::partial_r;
+  const auto add_figures = [&](Section& table, const arma::vec3& figures,
+                               const stats::AccuracyIntervals& intervals) {
+    table.ratio("r", partial ? "Partial r" : "r", figures[0])
+        .interval("r_", stats::default_confidence, intervals.r, 3);
+    if (analysis.target.classes.empty()) {
+      table.real("mae", "MAE", figures[1])
+          .interval("mae_", stats::default_confidence, intervals.mae);
+    } else {
+      table.ratio("auc", "AUC", figures[2])
+          .interval("auc_", stats::default_confidence, intervals.auc, 3);
+    }
+  };
+  const auto figures_of = [&](std::size_t m) {
+    const stats::CpmModelResult& model = result.models[m];
+    return arma::vec3{partial ? model.partial_r : model.r, model.mae, model.auc};
+  };
+  Section models, differences;
+  for (std::size_t m = 0; m < result.models.size(); ++m)
+    add_figures(models.next_row().text("model", "Model", result.models[m].name), figures_of(m),
+                analysis.intervals.models[m]);
+  for (const auto& [first, second, steiger] : analysis.comparisons | std::views::reverse) {
+    differences.next_row().text("models", "Difference",
+                                result.models[second].name + " less " + result.models[first].name);
+    add_figures(differences, figures_of(second) - figures_of(first),
+                analysis.intervals.difference(second, first));
+    differences.ratio("z", "Steiger's z", -steiger.z).p("p", "Descriptive p", steiger.p);
   }
-  if (table.rows.empty()) return;
   report.section("Models compared");
-  report.table(table, fmt::format("Steiger's comparison of the models' {}correlations with the "
-                                  "score. It is descriptive: it takes "
-                                  "the predictions as fixed and independent, and allows for no "
-                                  "variation between training sets.",
-                                  analysis.inputs.confounds.empty() ? "" : "partial "));
+  report.table(
+      models.table(),
+      fmt::format("Each interval comes from resampling the predictions by {}{}.",
+                  analysis.inputs.groups.levels.empty() ? "subject" : "group",
+                  result.fold_count > 0 ? ", and is widened since the training sets overlap" : ""));
+  if (analysis.comparisons.empty()) return;
+  report.table(differences.table(),
+               "Judge a difference by its interval. Steiger's test of the two correlations is "
+               "descriptive: it takes the predictions as fixed and independent.");
 }
 
-void add_data_section(const Dataset& inputs, Report& report) {
-  report.section("Data used and left out");
-  report.paragraph(fmt::format(
-      "The analysis used {} and {}.{} matches.tsv shows which file went with which row.",
-      cohort_size(inputs), counted(inputs.edge_nodes.n_rows, "edge"),
-      inputs.dropped_subjects.empty() && inputs.dropped_edges == 0
-          ? " No connectome or edge was left out."
-          : ""));
-  std::vector<std::string> notes = exclusion_notes(inputs);
-  append(notes, inputs.notes);
-  report.bullets(notes);
-  if (inputs.dropped_subjects.empty()) return;
-  TextTable table{.header = {"Subject", "Why left out"}};
-  for (const LeftOut& dropped : inputs.dropped_subjects) {
-    table.rows.push_back({dropped.subject, dropped.reason});
+void add_learning_curve(const CpmEvaluation& analysis, Report& report) {
+  const std::vector<stats::LearningPoint>& curve = analysis.learning_curve;
+  const auto sizes = collect<double>(curve, &stats::LearningPoint::training_subjects);
+  Plot plot({.label = "Training subjects", .low = 0},
+            {"Cross-validated " + statistic_name(analysis)}, {640, 380});
+  plot.horizontal_mark(analysis.result.tested == stats::CpmStatistic::auc ? 0.5 : 0);
+  for (std::size_t m = stats::cpm_model_names.size() - 1; m <= analysis.main_model(); ++m) {
+    const arma::vec means = collect<double>(curve, [&](auto& point) { return point.mean[m]; });
+    const arma::vec sds = collect<double>(curve, [&](auto& point) { return point.sd[m]; });
+    const std::string& name = analysis.result.models[m].name;
+    const Style style = {.color = model_color(name)};
+    plot.error_bars(sizes, arma::vec(means - sds), arma::vec(means + sds), style)
+        .line(sizes, means, {.label = model_title(name), .color = style.color})
+        .points(sizes, means, style);
   }
-  report.table(table);
+  report.section("Learning curve")
+      .figure(
+          "learning_curve", plot.svg(),
+          fmt::format("The mean and SD over {} random subsets of the cohort, and last, the whole "
+                      "cohort. A curve that still rises says that more subjects would help.",
+                      stats::learning_draws));
 }
 
 Report test_report(const CpmTest& analysis, const CpmWording& wording, Origin origin) {
@@ -204,15 +232,20 @@ Report test_report(const CpmTest& analysis, const CpmWording& wording, Origin or
                 wording.overview);
   report.key_figures(key_figures(analysis)).paragraph(wording.headline).bullets(wording.findings);
   for (const std::string& caution : wording.cautions) report.warning(caution);
-  add_prediction(analysis, origin, wording.models, report);
+  add_prediction(analysis, origin, wording, report);
   if (analysis.permutations() > 0) add_test(analysis, origin, report);
   add_confound_sections(analysis, report);
-  add_comparison(analysis, report);
+  add_accuracy(analysis, report);
   return report;
 }
 
 Report target_report(const CpmEvaluation& analysis) {
   Report report = test_report(analysis, cpm_wording(analysis), {.cross_validated = true});
+  if (!analysis.learning_curve.empty()) add_learning_curve(analysis, report);
+  if (!analysis.result.models[analysis.main_model()].pattern.is_empty()) {
+    add_pattern_section(analysis, report);
+    return report;
+  }
   add_network_section(analysis, report);
   if (!analysis.inputs.nodes.divisions.empty()) add_anatomy_section(analysis, report);
   return report;
@@ -258,11 +291,6 @@ void write_reports(const std::vector<Test>& analyses, const Invocation& invocati
 
 }  // namespace
 
-std::string capitalized(std::string word) {
-  word[0] = static_cast<char>(std::toupper(word[0]));
-  return word;
-}
-
 std::string model_title(const std::string& name) {
   return capitalized(name) + (name == "positive" || name == "negative" ? " network" : "");
 }
@@ -270,6 +298,7 @@ std::string model_title(const std::string& name) {
 const char* model_color(const std::string& name) {
   if (name == "positive" || name == "negative") return tail_colors[name == "negative" ? 1 : 0];
   if (name == "combined") return color::green;
+  if (name == "whole") return color::black;
   return name == "joint" ? color::purple : color::orange;
 }
 

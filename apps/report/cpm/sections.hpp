@@ -2,18 +2,13 @@
 
 // The parts of a report that have files of their own.
 
-#include <array>
 #include <string>
 
 #include "numerus/analysis/cpm.hpp"
-#include "report/plot.hpp"
-#include "report/report.hpp"
+#include "report/connectome_figures.hpp"
 
 namespace numerus::app {
 
-inline constexpr std::array tail_colors = {color::red, color::blue};
-
-[[nodiscard]] std::string capitalized(std::string word);
 /// "Positive network", "Combined", ...
 [[nodiscard]] std::string model_title(const std::string& name);
 [[nodiscard]] const char* model_color(const std::string& name);
@@ -22,11 +17,9 @@ inline constexpr std::array tail_colors = {color::red, color::blue};
 void add_confound_sections(const analysis::CpmTest& analysis, Report& report);
 void add_network_section(const analysis::CpmEvaluation& analysis, Report& report);
 void add_anatomy_section(const analysis::CpmEvaluation& analysis, Report& report);
-
-/// A node's label, and its name if it has one.
-[[nodiscard]] std::string node_title(const analysis::Dataset& inputs, arma::uword node);
-
-/// By the size of their r in the whole sample.
-[[nodiscard]] arma::uvec strongest_first(const stats::CpmResult& result, const arma::uvec& edges);
+/// In place of those two, for a main model that has a pattern.
+void add_pattern_section(const analysis::CpmEvaluation& analysis, Report& report);
+/// What the main model loses without each region, if that was found.
+void add_lesions(const analysis::CpmEvaluation& analysis, Report& report);
 
 }  // namespace numerus::app

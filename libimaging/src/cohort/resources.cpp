@@ -7,8 +7,10 @@
 #include <fmt/format.h>
 
 #include "numerus/core/error.hpp"
+#include "numerus/core/lists.hpp"
 #include "numerus/imaging/atlas.hpp"
 #include "numerus/tables/text.hpp"
+#include "numerus/tables/tsv.hpp"
 
 namespace numerus::cohort {
 
@@ -150,6 +152,27 @@ fs::path find_named(const fs::path& name_or_path, std::string_view kind, const s
       {.cause = fmt::format("{} is not in {}, nor under TEMPLATEFLOW_HOME or FSLDIR",
                             copies[0].file.filename().string(), cache_folder().string()),
        .remedy = fmt::format("Run 'numerus fmri fetch {}', or pass the path of a copy.", name)});
+}
+
+std::string atlas_nodes(const std::string& atlas, const std::string& names_file) {
+  const imaging::Atlas loaded = imaging::load_atlas(find_atlas(atlas), {.names_file = names_file});
+  std::vector<std::string> sides =
+      collect<std::string>(loaded.nodes, [](const imaging::Node& node) {
+        return node.centroid[0] < 0 ? "left" : node.centroid[0] > 0 ? "right" : "";
+      });
+  for (const imaging::BrainModel& model : loaded.models) {
+    for (std::size_t k = 0; k < model.vertices.size(); ++k) {
+      const std::int32_t node = loaded.node_at[model.first_row + k];
+      if (node != imaging::no_node)
+        sides[node] = model.structure.ends_with("LEFT") ? "left" : "right";
+    }
+  }
+  tables::TsvWriter table({"label", "name", "x", "y", "z", "hemisphere"});
+  for (std::size_t k = 0; k < sides.size(); ++k) {
+    const auto& [label, name, centroid] = loaded.nodes[k];
+    table.row(label, name, centroid[0], centroid[1], centroid[2], sides[k]);
+  }
+  return table.text();
 }
 
 std::optional<TemplateFiles> find_template(const std::string& space) {

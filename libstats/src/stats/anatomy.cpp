@@ -1,5 +1,9 @@
 #include "numerus/stats/anatomy.hpp"
 
+#include <algorithm>
+#include <map>
+
+#include "numerus/core/lists.hpp"
 #include "stats/checks.hpp"
 
 namespace numerus::stats {
@@ -33,6 +37,17 @@ RegionCounts count_by_region(const arma::umat& edge_nodes, const arma::uvec& cho
   counts.ends = arma::sum(counts.chosen, 1) + counts.chosen.diag();
   counts.expected_ends = arma::sum(counts.expected, 1) + counts.expected.diag();
   return counts;
+}
+
+std::vector<RegionPair> edges_by_pair(const arma::umat& edge_nodes, const arma::uvec& region_of) {
+  check_network(edge_nodes, {}, region_of.n_elem);
+  std::map<std::pair<arma::uword, arma::uword>, std::vector<arma::uword>> edges;
+  for (arma::uword edge = 0; edge < edge_nodes.n_rows; ++edge)
+    edges[std::minmax(region_of[edge_nodes(edge, 0)], region_of[edge_nodes(edge, 1)])].push_back(
+        edge);
+  return collect<RegionPair>(edges, [](const auto& pair) {
+    return RegionPair{pair.first.first, pair.first.second, pair.second};
+  });
 }
 
 arma::uvec node_degrees(const arma::umat& edge_nodes, const arma::uvec& chosen, arma::uword nodes) {

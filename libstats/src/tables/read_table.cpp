@@ -151,18 +151,8 @@ void add_subjects_of_files(TableData& data) {
                   data.add_layer(std::move(sheets), std::move(subjects)));
 }
 
-Table stack(const std::vector<std::string>& sources, const TableOptions& options) {
-  if (sources.empty()) throw InputError({.cause = "no table was given"});
-  if (sources.size() > 1) refuse_repeats(sources);
-  std::vector<std::unique_ptr<Sheet>> sheets(sources.size());
-  if (sources.size() == 1) {
-    sheets[0] = read_sheet(sources[0], options);
-  } else {
-    TableOptions each = options;
-    each.threads = 1;
-    parallel_for(sources.size(), options.threads,
-                 [&](std::size_t i, unsigned) { sheets[i] = read_sheet(sources[i], each); });
-  }
+Table stack_sheets(std::vector<std::unique_ptr<Sheet>> sheets,
+                   const std::vector<std::string>& sources, const TableOptions& options) {
   auto data = std::make_shared<TableData>();
   data->missing = MissingCodes(options.missing_values);
   data->missing.real = options.real_values;
@@ -183,6 +173,21 @@ Table stack(const std::vector<std::string>& sources, const TableOptions& options
     throw InputError({.file = table_name(table), .cause = "the table has a header but no rows"});
   }
   return table;
+}
+
+Table stack(const std::vector<std::string>& sources, const TableOptions& options) {
+  if (sources.empty()) throw InputError({.cause = "no table was given"});
+  if (sources.size() > 1) refuse_repeats(sources);
+  std::vector<std::unique_ptr<Sheet>> sheets(sources.size());
+  if (sources.size() == 1) {
+    sheets[0] = read_sheet(sources[0], options);
+  } else {
+    TableOptions each = options;
+    each.threads = 1;
+    parallel_for(sources.size(), options.threads,
+                 [&](std::size_t i, unsigned) { sheets[i] = read_sheet(sources[i], each); });
+  }
+  return stack_sheets(std::move(sheets), sources, options);
 }
 
 /// One pass over the text for all the columns that some expressions seem to name takes half as
@@ -255,6 +260,12 @@ Table read_tables(const std::vector<std::string>& sources, const TableOptions& o
 
 Table read_table(const std::string& source, const TableOptions& options) {
   return read_tables({source}, options);
+}
+
+Table table_from_text(const std::string& name, std::string text) {
+  std::vector<std::unique_ptr<Sheet>> sheets;
+  sheets.push_back(text_sheet(name, std::move(text)));
+  return stack_sheets(std::move(sheets), {name}, {});
 }
 
 }  // namespace numerus::tables

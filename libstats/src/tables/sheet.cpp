@@ -324,4 +324,13 @@ std::unique_ptr<Sheet> read_sheet(const std::string& source_name, const TableOpt
   return sheet;
 }
 
+std::unique_ptr<Sheet> text_sheet(const std::string& name, std::string text) {
+  auto sheet = std::make_unique<Sheet>();
+  sheet->file = name;
+  own_text(*sheet, std::move(text));
+  sheet->dialect = find_dialect(*sheet, {});
+  split_body(*sheet, 1);
+  return sheet;
+}
+
 }  // namespace numerus::tables

@@ -99,6 +99,8 @@ struct Sheet {
 [[nodiscard]] std::unique_ptr<Sheet> read_sheet(const std::string& source_name,
                                                 const TableOptions& options);
 
+[[nodiscard]] std::unique_ptr<Sheet> text_sheet(const std::string& name, std::string text);
+
 /// Appends a cell as TSV text that reads back the same. `alone` is for a file with one column.
 void append_cell(std::string& text, std::string_view cell, bool alone = false);
 

@@ -38,6 +38,27 @@ class FmriConnectome : public testing::Test {
   fs::path out = phantom.folder / "out";
 };
 
+TEST_F(FmriConnectome, AnAtlasGivesANodeTableToConnectomesMadeElsewhere) {
+  const fs::path made = phantom.folder / "elsewhere";
+  const auto test_edges = [&](const char* nodes, const std::string& atlas) {
+    fs::remove_all(made);
+    run_numerus({"simulate", "cohort", "--nodes", nodes, "--subjects", "20", "--format", "stack",
+                 "--out", made});
+    return run_numerus({"cpm", "--connectomes", made / "edges.npy", "--behavior",
+                        made / "scores.tsv", "--target", "score", "--atlas", atlas,
+                        "--permutations", "0", "--out", out});
+  };
+  expect_failure(test_edges("7", phantom.atlas_file), 1,
+                 "the table has 6 nodes, and the connectomes have 7");
+  expect_failure(test_edges("6", "no-such-atlas"), 1, "shen268");
+  const Outcome outcome = test_edges("6", phantom.atlas_file);
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  // The atlas's labels are 10, 20, ..., so its second node is the connectomes' second.
+  EXPECT_THAT(file_text(out / "anatomy/positive.node"), HasSubstr("\n10\t-15.75\t2\t"));
+  EXPECT_THAT(run_numerus({"fmri", "nodes", phantom.atlas_file}).out,
+              HasSubstr("20\t20\t10\t-15.75\t2\tright\n"));
+}
+
 TEST_F(FmriConnectome, WritesTheOraclesConnectomeAndAReport) {
   phantom.folder.write("atlas.tsv",
                        "index\tname\n10\t<script>\n20\t=1+1\n30\tc\n40\td\n50\te\n60\tf\n");

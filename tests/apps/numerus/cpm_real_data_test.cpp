@@ -55,6 +55,38 @@ TEST_F(CpmOnAbide, IdsWithoutTheirLeadingZeros) {
   check("nyu", {"--id", "SUB_ID", "--target", "AGE_AT_SCAN"}, nyu_age);
 }
 
+TEST_F(CpmOnAbide, TheWholeModel) {
+  const auto check_whole = [&](const char* site, const Arguments& options, double r, double first) {
+    std::set<std::string> ids;
+    for (const auto& file : std::filesystem::directory_iterator(real_data() / "abide" / site)) {
+      const std::string name = file.path().filename();
+      ids.insert(name.substr(0, name.find("_rois")));
+    }
+    std::string folds = "FILE_ID,fold\n";
+    std::size_t count = 0;
+    for (const std::string& id : ids) folds += id + "," + std::to_string(count++ % 10) + "\n";
+    const json whole =
+        run_json(Arguments{"cpm", "--timeseries", real_data() / "abide" / site, "--behavior",
+                           real_data() / "abide/phenotypes.csv", "--id", "FILE_ID", "--join",
+                           scratch.write("folds.csv", folds), "--fold-column", "fold", "--models",
+                           "whole", "--permutations", "0", "--out", scratch / "out"} +
+                 options)["models"]["whole"];
+    EXPECT_NEAR(whole["r"].get<double>(), r, 1e-6);
+    const tables::Table table = tables::read_table(scratch / "out/predictions.tsv");
+    EXPECT_NEAR(table.numbers(table.column("whole"))[0], first, 1e-5);
+    return whole;
+  };
+  const Arguments by_age = {"--target", "AGE_AT_SCAN"};
+  check_whole("nyu", by_age, 0.79620195, 11.900391);
+  check_whole("nyu", by_age + Arguments{"--whole-edges", "z"}, 0.67024471, 8.409943);
+  EXPECT_NEAR(check_whole("nyu", by_age + Arguments{"--confounds", "func_mean_fd,SEX"}, 0.78641477,
+                          13.206686)["partial_r"]
+                  .get<double>(),
+              0.78197702, 1e-6);
+  check_whole("nyu", {"--target", "FIQ"}, 0.27441356, 109.794300);
+  check_whole("usm", by_age, 0.62642304, 22.127424);
+}
+
 TEST_F(CpmOnAbide, Pearson) {
   check("nyu", age + Arguments{"--select", "pearson"},
         {{0.26482221, 0.16625661, 0.32823012}, {527, 64}, 17.341121});

@@ -40,6 +40,10 @@ struct Resource {
   return find_named(name_or_path, "atlas", space);
 }
 
+/// The node table of an atlas or of a known name, as TSV: each label, name and centroid, or for a
+/// surface its hemisphere. `names_file` is as in AtlasOptions.
+[[nodiscard]] std::string atlas_nodes(const std::string& atlas, const std::string& names_file = {});
+
 struct TemplateFiles {
   std::filesystem::path image;
   std::filesystem::path mask;

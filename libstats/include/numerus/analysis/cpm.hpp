@@ -3,6 +3,7 @@
 
 #include "numerus/analysis/cpm_model.hpp"
 #include "numerus/analysis/dataset.hpp"
+#include "numerus/stats/accuracy.hpp"
 #include "numerus/stats/anatomy.hpp"
 #include "numerus/stats/compare_correlations.hpp"
 #include "numerus/stats/correlate.hpp"
@@ -15,13 +16,17 @@ struct ModelOptions {
   stats::Correlation select = stats::Correlation::spearman;
   std::vector<double> thresholds = {0.01};
   bool standardize_edges = false;
-  std::vector<std::string> models;  ///< Those to add to the usual three: "joint", "ridge".
+  /// Those to add to the usual three: "joint", "ridge", "whole".
+  std::vector<std::string> models;
   std::vector<double> ridge_penalties = {1};
+  stats::WholeEdges whole_edges = stats::WholeEdges::log;
+
+  [[nodiscard]] bool adds(std::string_view name) const;
 };
 
 /// A column of folds in the data set takes the place of this.
 struct FoldPlan {
-  std::string folds;  ///< "loo" or a count. Empty is "loo", or 10 for a costly model.
+  std::string folds;  ///< "loo" or a count. Empty is "loo", or 10 for whole or a costly model.
   arma::uword repeats = 1;
 };
 
@@ -29,6 +34,7 @@ struct TestOptions {
   std::optional<arma::uword> permutations;  ///< Unset is 10,000, or 1,000 for a costly model.
   std::uint64_t seed = default_seed;
   bool test_edges = false;
+  bool learning_curve = false;
   bool observed_only = false;  ///< Runs none of them, since add_shards() will bring them.
   unsigned threads = 0;
   Progress progress;
@@ -62,7 +68,8 @@ void record_settings(const CpmOptions& options, const Dataset& data, Invocation&
 struct SiteFit {
   std::string site;
   arma::uword subjects = 0;
-  arma::vec r;  ///< Per model, as a mean over repeats; NaN where it has no value.
+  arma::vec r;    ///< Per model, as a mean over repeats; NaN where it has no value.
+  arma::vec auc;  ///< The same, for two classes.
 };
 
 /// Spearman correlations with head motion. Predictions are means over repeats.
@@ -90,13 +97,19 @@ struct CpmTest {
   std::optional<MotionCheck> motion;  ///< None if the cohort has no motion figures that vary.
   /// Every pair of models whose predictions vary and differ, by their r or partial r.
   std::vector<ModelComparison> comparisons;
+  stats::PredictionIntervals intervals;
 
   [[nodiscard]] arma::uword repeats() const { return result.models[0].predicted.n_cols; }
   [[nodiscard]] arma::uword permutations() const { return result.models[0].null_statistics.n_elem; }
   /// Throws InputError if no model has the name.
   [[nodiscard]] const stats::CpmModelResult& model(std::string_view name) const;
-  /// The one that leads the results: ridge or joint where there is one, and otherwise combined.
+  /// The one that leads the results: whole, ridge or joint where there is one, and otherwise
+  /// combined.
   [[nodiscard]] std::size_t main_model() const { return result.models.size() - 1; }
+  /// Of the statistic that is tested.
+  [[nodiscard]] stats::Interval tested(const stats::AccuracyIntervals& all) const {
+    return result.tested == stats::CpmStatistic::auc ? all.auc : all.r;
+  }
   /// Points x 2: the false and the true positive rate of two classes, in the first repeat.
   [[nodiscard]] arma::mat roc_curve(const stats::CpmModelResult& fit) const;
   /// Whether the statistic lies above what a constant prediction gets.
@@ -113,12 +126,26 @@ struct TailAnatomy {
   std::map<std::string, stats::RegionCounts> counts;  ///< By the name of a division.
 };
 
+/// A model's pattern, over the edges that join two regions.
+struct PatternSum {
+  stats::RegionPair pair;  ///< With only the edges that the model has.
+  double sum = 0;
+};
+
 /// A procedure, cross-validated.
 struct CpmEvaluation : CpmTest {
   std::array<TailAnatomy, 2> tails;  ///< Positive, then negative.
   /// The regions that were removed in turn: networks, or else lobes. Null if there are none.
   const Division* lesioned = nullptr;
 
+  stats::WholeEdges whole_edges = stats::WholeEdges::log;
+  /// Those that the whole model left out, since some of their edges are undefined.
+  std::vector<std::size_t> incomplete_nodes;
+  std::vector<stats::LearningPoint> learning_curve;
+
+  /// For a model that has a pattern.
+  [[nodiscard]] std::vector<PatternSum> pattern_sums(const stats::CpmModelResult& fit,
+                                                     const Division& division) const;
   /// The procedure, fitted once to all subjects.
   [[nodiscard]] CpmModel final_model() const;
 };
@@ -144,8 +171,6 @@ struct CpmTransfer : CpmTest {
   std::size_t seen_in_training =
       0;                      ///< Connectomes that it was fitted to. With any, it is not tested.
   std::size_t namesakes = 0;  ///< Others, which only share an ID with one of its subjects.
-  /// Of the main model, where its subjects are independent and have no confounds.
-  std::optional<stats::Interval> r_interval;
 };
 
 /// One for each target.

@@ -30,12 +30,13 @@ struct CpmCoefficients {
   bool standardize_edges = false;
   bool fisher_transformed = false;
   std::vector<std::string> confounds;
-  std::vector<stats::Line> lines;  ///< One for each model.
+  std::vector<stats::Line> lines;  ///< One for each model but whole.
   arma::uword positive_edges = 0;  ///< These come first.
   arma::vec edge_mean, edge_sd, ridge_weights;
 };
 
-/// What a new cohort is predicted by: each model is its intercept plus a weighted sum of raw edges.
+/// What a new cohort is predicted by. Each model but whole is its intercept plus a weighted sum of
+/// raw edges.
 struct CpmModel {
   std::string file;
   std::size_t format_version = 0;
@@ -50,9 +51,12 @@ struct CpmModel {
 
   arma::umat edge_nodes;  ///< Edges x 2, into `node_labels`.
   std::vector<std::string> names;
-  arma::mat weights;  ///< Edges x models.
+  arma::mat weights;  ///< The selected edges, which come first, x all models but whole.
   arma::rowvec intercepts;
   CpmCoefficients fitted;  ///< What those two follow from, unless it is a mask.
+  /// The last of `names`, if it has weights. Its columns are rows of `edge_nodes`.
+  stats::WholeFit whole;
+  stats::WholeEdges whole_edges = stats::WholeEdges::log;
 
   std::string target;
   std::vector<std::string> classes;
@@ -69,9 +73,9 @@ struct CpmModel {
 
   /// A column for each of `names`. `edges` has every edge among the model's nodes, as
   /// Dataset::edges has them.
-  [[nodiscard]] arma::mat predict(const arma::mat& edges) const;
+  [[nodiscard]] arma::mat predict(const arma::mat& edges, unsigned threads = 0) const;
   /// The same, with nodes matched by label. Throws InputError for another atlas.
-  [[nodiscard]] arma::mat predict(const Dataset& data) const;
+  [[nodiscard]] arma::mat predict(const Dataset& data, unsigned threads = 0) const;
 };
 
 /// "model of age from 175 subjects", or "mask of 80 positive and 71 negative edges".

@@ -16,7 +16,8 @@ struct Predictions : Result {
 };
 
 /// For a cohort that has no scores to test them against. The first section holds them.
-[[nodiscard]] Predictions describe_predictions(const CpmModel& model, const Dataset& data);
+[[nodiscard]] Predictions describe_predictions(const CpmModel& model, const Dataset& data,
+                                               unsigned threads = 0);
 
 /// The files that a run of one target is likely to write.
 [[nodiscard]] std::vector<std::filesystem::path> cpm_file_names();
@@ -34,6 +35,7 @@ struct CpmWording {
   std::string headline;               ///< The main model's result.
   std::vector<std::string> findings;  ///< On the classes, confounds, sites, tuning and edges.
   std::vector<std::string> cautions;  ///< On what could be misread.
+  std::vector<std::string> asides;    ///< On the other models. All the above are on the main one.
 };
 
 [[nodiscard]] CpmWording cpm_wording(const CpmEvaluation& analysis);
@@ -42,9 +44,6 @@ struct CpmWording {
 /// A paragraph for a paper, on what was run.
 [[nodiscard]] std::string cpm_methods(const CpmEvaluation& analysis);
 [[nodiscard]] std::string cpm_methods(const CpmTransfer& analysis);
-
-/// The target's name, or "the score" for a column that has none.
-[[nodiscard]] std::string target_name(const Target& target);
 
 /// "r", "partial r" or "AUC".
 [[nodiscard]] std::string statistic_name(const CpmTest& analysis);

@@ -14,12 +14,16 @@
 #include "numerus/analysis/nodes.hpp"
 #include "numerus/analysis/roster.hpp"
 #include "numerus/core/progress.hpp"
+#include "numerus/stats/correlate.hpp"
 #include "numerus/store/json.hpp"
 #include "numerus/store/options.hpp"
 #include "numerus/store/result.hpp"
 #include "numerus/tables/table.hpp"
 
 namespace numerus::analysis {
+
+/// The most that a test of connectomes takes.
+inline constexpr double most_permutations = 1e7;
 
 /// What to give up when an edge is undefined in some subject.
 enum class MissingEdges { drop_edges, drop_subjects };
@@ -51,6 +55,9 @@ struct DatasetOptions {
   std::string permutation_file;
   std::string node_table;
   std::string network_column;
+  std::string atlas;
+  /// Gives the node table of `atlas` as TSV. Images are libimaging's: see cohort::atlas_nodes().
+  std::function<std::string(const std::string& atlas)> atlas_nodes;
 
   /// Subjects that the caller has matched already, in place of any table.
   std::optional<Roster> roster;
@@ -138,6 +145,7 @@ struct Dataset {
 
 // The options, in groups that commands and study files put together.
 void declare_connectomes(OptionSet& set, DatasetOptions& options);
+void declare_missing_nodes(OptionSet& set, DatasetOptions& options);
 void declare_scores(OptionSet& set, DatasetOptions& options);
 void declare_node_table(OptionSet& set, DatasetOptions& options);
 
@@ -163,6 +171,36 @@ struct Covariates {
 
 /// Throws InputError if two subjects who are not in one group have the same connectome.
 void refuse_copies(const Dataset& inputs);
+
+/// Spearman's correlation of a value of each subject with head motion. Nothing if the cohort has no
+/// motion figures that vary, and an r of NaN for a constant.
+[[nodiscard]] std::optional<stats::CorrelationTest> against_motion(const Dataset& inputs,
+                                                                   const arma::vec& values);
+
+/// Whether head motion is among the confounds.
+[[nodiscard]] bool allows_for_motion(const Dataset& inputs);
+
+/// Says that motion alone could give `outcome`, if it goes with the score and is no confound.
+[[nodiscard]] std::string motion_caution(const Dataset& inputs, const Target& target,
+                                         const std::string& outcome);
+
+/// The target's name, or "the score" for a column that has none.
+[[nodiscard]] std::string target_name(const Target& target);
+
+/// "The classes are a (n = 20) and b (n = 31)."
+[[nodiscard]] std::string class_sizes(const Target& target);
+
+/// "150 subjects in 60 groups, 100 nodes, 4,950 edges".
+[[nodiscard]] std::string cohort_overview(const Dataset& inputs);
+
+/// Sentences for a paper, on what the edges are and what was left out.
+[[nodiscard]] std::string dataset_methods(const Dataset& inputs);
+
+/// The keys with which the summary of a target starts.
+[[nodiscard]] Json dataset_json(const Dataset& inputs, const Target& target);
+
+/// Adds its confounds and groups.
+void add_design_json(const Dataset& inputs, Json& summary);
 
 /// "150 subjects", or "300 connectomes of 150 subjects".
 [[nodiscard]] std::string cohort_size(const Dataset& inputs);

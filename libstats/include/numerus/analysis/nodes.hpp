@@ -13,6 +13,10 @@ namespace numerus::analysis {
 struct Division {
   std::string name;  ///< "hemisphere", "lobe" or "network".
   tables::Categories regions;
+
+  [[nodiscard]] arma::uvec region_of() const {
+    return arma::conv_to<arma::uvec>::from(regions.codes);
+  }
 };
 
 /// What is known of each node of a connectome.
@@ -24,6 +28,8 @@ struct NodeTable {
 
   /// Null if the nodes are not divided that way.
   [[nodiscard]] const Division* division(const std::string& name) const;
+  /// Networks, or else lobes, or else hemispheres. Null if there are none.
+  [[nodiscard]] const Division* finest() const;
 };
 
 /// Whether the labels are "1", "2", ..., as they are where the files have none.
@@ -38,5 +44,10 @@ struct NodeTable {
 [[nodiscard]] NodeTable read_node_table(const std::string& file,
                                         const std::vector<std::string>& labels,
                                         const std::string& network_column = {});
+
+/// The same from an atlas's own table, whose rows are also the order of nodes that have no labels.
+[[nodiscard]] NodeTable atlas_node_table(const tables::Table& table,
+                                         const std::vector<std::string>& labels,
+                                         const std::string& network_column = {});
 
 }  // namespace numerus::analysis

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include <armadillo>
 
 // Where a set of edges lies. `edge_nodes` is edges x 2 and lists every edge that could have been
@@ -24,6 +26,16 @@ struct RegionCounts {
 /// Throws InputError if an edge or a node is out of range.
 [[nodiscard]] RegionCounts count_by_region(const arma::umat& edge_nodes, const arma::uvec& chosen,
                                            const arma::uvec& region_of);
+
+struct RegionPair {
+  arma::uword first = 0;
+  arma::uword second = 0;  ///< Not below the first.
+  arma::uvec edges;
+};
+
+/// The pairs that have any edge, in order.
+[[nodiscard]] std::vector<RegionPair> edges_by_pair(const arma::umat& edge_nodes,
+                                                    const arma::uvec& region_of);
 
 /// The number of chosen edges at each node.
 [[nodiscard]] arma::uvec node_degrees(const arma::umat& edge_nodes, const arma::uvec& chosen,

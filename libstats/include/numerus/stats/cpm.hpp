@@ -12,6 +12,7 @@
 #include "numerus/core/random.hpp"
 #include "numerus/stats/correlation.hpp"
 #include "numerus/stats/inference.hpp"
+#include "numerus/stats/whole.hpp"
 
 namespace numerus::stats {
 
@@ -71,6 +72,9 @@ struct CpmOptions {
   /// Zero uses every core. The result is the same for any count.
   unsigned threads = 0;
   Progress progress;
+
+  /// Adds the model `whole`. Make it from the same edges, with whole_kernel().
+  std::shared_ptr<const WholeKernel> whole;
 };
 
 /// What the permutations test: the partial r where there are confounds, and otherwise the area
@@ -102,6 +106,7 @@ struct CpmFit {
   /// For a score of two values. A prediction above its training mean counts as the higher class.
   double auc = undefined;
   double balanced_accuracy = undefined;
+  double mae = 0;  ///< The mean absolute error.
 };
 
 /// score = intercept + slopes[0] x positive strength + slopes[1] x negative strength.
@@ -116,7 +121,7 @@ struct CpmModelResult : CpmFit {
   arma::vec null_statistics;  ///< One per permutation.
   /// (1 + permutations that reach the statistic) / (1 + permutations).
   double p = undefined;
-  /// The statistic without each of CpmOptions::lesions.
+  /// The statistic without each of CpmOptions::lesions. Whole has none.
   arma::vec lesioned;
   /// Of a line on the confounds and this model's strengths together. Ridge has none.
   double q2_with_confounds = undefined;
@@ -129,6 +134,10 @@ struct CpmModelResult : CpmFit {
   /// value of each consensus edge. For a new cohort, prefer CpmResult::final_fit.
   Line line;
   arma::vec ridge_weights;
+
+  /// Of ridge and whole, whose weights mislead: each edge's covariance with the final fit's
+  /// prediction, given the confounds (Haufe et al. 2014). NaN for an edge that whole lacks.
+  arma::vec pattern;
 };
 
 /// The procedure that the folds validated, selection and tuning included, run once on all subjects.
@@ -136,12 +145,13 @@ struct CpmFinalFit {
   double threshold = undefined;
   double ridge_penalty = undefined;
   std::array<arma::uvec, 2> edges;  ///< Positive and negative, counted from 0 and ascending.
-  std::vector<Line> lines;          ///< One for each model. That of ridge has only an intercept.
+  std::vector<Line> lines;          ///< Of each model but whole. Ridge has only an intercept.
   arma::vec ridge_weights;          ///< For the raw value of each edge, the positive ones first.
+  WholeFit whole;
 };
 
 struct CpmResult {
-  /// Those of cpm_model_names, then joint and ridge if they were asked for.
+  /// Those of cpm_model_names, then joint, ridge and whole if they were asked for.
   std::vector<CpmModelResult> models;
   CpmStatistic tested = CpmStatistic::r;
   CpmNull null;
@@ -212,6 +222,13 @@ struct FoldRules {
 
 /// Whether the scores take exactly two values.
 [[nodiscard]] bool is_two_class(const arma::vec& scores);
+
+/// The chance that one of the higher of two classes has more evidence than one of the lower.
+[[nodiscard]] double area_under_curve(const arma::vec& evidence, const arma::vec& scores);
+
+/// How far each prediction lies above its baseline, or the prediction where there is none. Pooled
+/// as they are, predictions would rank below chance: a fold with more of one class trains on less.
+[[nodiscard]] arma::mat class_evidence(const arma::mat& predicted, const arma::mat& baselines);
 
 /// Points x 2: the false and the true positive rate, as a cutoff falls through the evidence for the
 /// higher of two classes.

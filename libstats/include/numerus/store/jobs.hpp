@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "numerus/core/progress.hpp"
@@ -18,6 +19,11 @@ struct Shard {
   std::size_t count = 1;
 
   [[nodiscard]] bool takes(std::size_t index) const { return index % count == number - 1; }
+  /// For items that cost alike: the first of this part's stretch of `all`, and its length.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> stretch(std::size_t all) const {
+    const std::size_t first = all * (number - 1) / count;
+    return {first, all * number / count - first};
+  }
 };
 
 /// Reads "I/N", with I from 1 to N.

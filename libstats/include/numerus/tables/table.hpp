@@ -144,4 +144,7 @@ struct TableOptions {
                                 const TableOptions& options = {});
 [[nodiscard]] Table read_table(const std::string& source, const TableOptions& options = {});
 
+/// From delimited text that is in memory. Messages call it `name`.
+[[nodiscard]] Table table_from_text(const std::string& name, std::string text);
+
 }  // namespace numerus::tables

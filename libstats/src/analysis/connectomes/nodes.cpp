@@ -154,20 +154,7 @@ Words networks_of(const Table& rows, const std::string& wanted, NodeTable& nodes
   return levels_of(rows, columns[0]);
 }
 
-}  // namespace
-
-const Division* NodeTable::division(const std::string& name) const {
-  const auto found = std::ranges::find(divisions, name, &Division::name);
-  return found == divisions.end() ? nullptr : &*found;
-}
-
-bool is_numbered(const std::vector<std::string>& labels) {
-  return labels == numbered_labels(labels.size());
-}
-
-NodeTable read_node_table(const std::string& file, const std::vector<std::string>& labels,
-                          const std::string& network_column) {
-  const Table rows = rows_of_labels(read_table(file), file, labels);
+NodeTable nodes_of(const Table& rows, const Words& labels, const std::string& network_column) {
   NodeTable nodes;
   const std::optional<std::size_t> name = first_of(rows, {"name", "label"});
   if (name && !rows.is_numeric(*name)) nodes.names = words_of(rows, *name);
@@ -188,6 +175,33 @@ NodeTable read_node_table(const std::string& file, const std::vector<std::string
     add("lobe", levels_of(rows, *lobe));
   add("network", networks_of(rows, network_column, nodes));
   return nodes;
+}
+
+}  // namespace
+
+const Division* NodeTable::division(const std::string& name) const {
+  const auto found = std::ranges::find(divisions, name, &Division::name);
+  return found == divisions.end() ? nullptr : &*found;
+}
+
+bool is_numbered(const std::vector<std::string>& labels) {
+  return labels == numbered_labels(labels.size());
+}
+
+const Division* NodeTable::finest() const {
+  return divisions.empty() ? nullptr : &divisions.back();
+}
+
+NodeTable read_node_table(const std::string& file, const std::vector<std::string>& labels,
+                          const std::string& network_column) {
+  return nodes_of(rows_of_labels(read_table(file), file, labels), labels, network_column);
+}
+
+NodeTable atlas_node_table(const Table& table, const std::vector<std::string>& labels,
+                           const std::string& network_column) {
+  const bool in_order = is_numbered(labels) && labels.size() == table.row_count();
+  return nodes_of(in_order ? table : rows_of_labels(table, table.file(0), labels), labels,
+                  network_column);
 }
 
 }  // namespace numerus::analysis

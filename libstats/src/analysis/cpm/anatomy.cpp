@@ -74,11 +74,27 @@ Section regions_table(const CpmEvaluation& analysis) {
   return table;
 }
 
+Section patterns_table(const CpmEvaluation& analysis) {
+  Section table = Section::saved_as("anatomy/patterns.tsv", {"model", "division", "region_1",
+                                                             "region_2", "edges", "sum", "mean"});
+  for (const stats::CpmModelResult& model : analysis.result.models) {
+    if (model.pattern.is_empty()) continue;
+    for (const Division& division : analysis.inputs.nodes.divisions) {
+      const std::vector<std::string>& names = division.regions.levels;
+      for (const auto& [pair, sum] : analysis.pattern_sums(model, division))
+        table.row(model.name, division.name, names[pair.first], names[pair.second],
+                  pair.edges.n_elem, sum, sum / pair.edges.n_elem);
+    }
+  }
+  return table;
+}
+
 Section lesions_table(const CpmEvaluation& analysis, const Division& division) {
   Section table =
       Section::saved_as("anatomy/lesions.tsv", {division.name, "model", "statistic", "drop"});
   for (std::size_t region = 0; region < division.regions.levels.size(); ++region) {
     for (const stats::CpmModelResult& model : analysis.result.models) {
+      if (model.lesioned.is_empty()) continue;
       table.row(division.regions.levels[region], model.name, model.lesioned[region],
                 model.statistic - model.lesioned[region]);
     }
@@ -126,6 +142,7 @@ Json anatomy_json(const CpmEvaluation& analysis) {
   const Division* division = analysis.lesioned;
   for (std::size_t k = 0; k < analysis.options.lesions.size(); ++k) {
     for (const stats::CpmModelResult& model : analysis.result.models) {
+      if (model.lesioned.is_empty()) continue;
       anatomy["drop_without"][division->regions.levels[k]][model.name] =
           model.statistic - model.lesioned[k];
     }
@@ -143,6 +160,8 @@ void add_anatomy_files(const CpmEvaluation& analysis, Result& result) {
   }
   if (analysis.inputs.nodes.divisions.empty()) return;
   result.sections.insert(result.sections.end(), {degrees_table(analysis), regions_table(analysis)});
+  if (Section patterns = patterns_table(analysis); patterns.row_count() > 0)
+    result.sections.push_back(std::move(patterns));
   if (analysis.lesioned != nullptr)
     result.sections.push_back(lesions_table(analysis, *analysis.lesioned));
 }

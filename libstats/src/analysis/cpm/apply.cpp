@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include <fmt/format.h>
 
@@ -31,13 +32,21 @@ void check_classes(const CpmModel& model, const Target& target) {
                     .remedy = "Name them as they were named in training."});
 }
 
-arma::mat weigh(const CpmModel& model, const arma::mat& edges) {
+arma::mat weigh(const CpmModel& model, const arma::mat& edges, unsigned threads) {
   arma::mat predicted = arma::repmat(model.intercepts, edges.n_rows, 1);
   for (arma::uword edge = 0; edge < model.weights.n_rows; ++edge) {
     for (arma::uword k = 0; k < predicted.n_cols; ++k)
       predicted.col(k) += model.weights(edge, k) * edges.col(edge);
   }
-  return predicted;
+  const stats::WholeFit& whole = model.whole;
+  if (whole.weights.is_empty()) return predicted;
+  const arma::fmat features =
+      stats::whole_features(edges, whole.columns, model.whole_edges, threads);
+  arma::vec sums(edges.n_rows);
+  for (arma::uword k = 0; k < sums.n_elem; ++k)
+    sums[k] = std::inner_product(whole.weights.begin(), whole.weights.end(), features.begin_col(k),
+                                 whole.intercept);
+  return arma::join_rows(predicted, sums);
 }
 
 /// Weights that were fitted to r give wrong predictions from z, and the other way around.
@@ -97,7 +106,7 @@ Dataset read_dataset(ApplyOptions options, const CpmModel& model) {
   return data;
 }
 
-arma::mat CpmModel::predict(const arma::mat& edges) const {
+arma::mat CpmModel::predict(const arma::mat& edges, unsigned threads) const {
   const std::size_t nodes = node_labels.size();
   if (edges.n_cols != nodes * (nodes - 1) / 2) {
     throw InputError(
@@ -107,18 +116,18 @@ arma::mat CpmModel::predict(const arma::mat& edges) const {
   arma::uvec columns(edge_nodes.n_rows);
   for (arma::uword k = 0; k < columns.n_elem; ++k)
     columns[k] = edge_index(edge_nodes.row(k).min(), edge_nodes.row(k).max(), nodes);
-  return weigh(*this, edges.cols(columns));
+  return weigh(*this, edges.cols(columns), threads);
 }
 
-arma::mat CpmModel::predict(const Dataset& data) const {
+arma::mat CpmModel::predict(const Dataset& data, unsigned threads) const {
   if (!data.model_edges) check_scale(*this, data);
-  return weigh(*this, model_edges(*this, data));
+  return weigh(*this, model_edges(*this, data), threads);
 }
 
 std::vector<CpmTransfer> test_model(const CpmModel& model, const Dataset& data,
                                     const TestOptions& test) {
   if (data.targets.empty()) throw InputError({.cause = "there are no scores to test against"});
-  const arma::mat predicted = model.predict(data);
+  const arma::mat predicted = model.predict(data, test.threads);
   std::vector<CpmTransfer> analyses;
   for (const Target& target : data.targets) {
     check_classes(model, target);
@@ -135,17 +144,18 @@ std::vector<CpmTransfer> test_model(const CpmModel& model, const Dataset& data,
     used.progress = {};
     for (std::size_t k = 0; k < result.models.size(); ++k) {
       result.models[k].name = model.names[k];
-      if (!own) result.models[k].mse = result.models[k].q2 = stats::undefined;
+      if (!own)
+        result.models[k].mse = result.models[k].mae = result.models[k].q2 = stats::undefined;
     }
     analyses.push_back({{data, target, std::move(used), std::move(result)},
                         model,
                         seen,
                         seen > 0 ? 0 : count_namesakes(model, data)});
-    add_checks(analyses.back());
-    const stats::CpmModelResult& main = analyses.back().result.models.back();
-    if (seen == 0 && main.r != 0 && data.confounds.empty() && data.groups.codes.is_empty() &&
-        target.classes.empty())
-      analyses.back().r_interval = stats::correlate(main.predicted, target.scores).interval;
+    CpmTransfer& analysis = analyses.back();
+    add_checks(analysis);
+    if (seen == 0)
+      analysis.intervals =
+          stats::prediction_intervals(analysis.result, target.scores, analysis.options);
   }
   correct_for_targets(analyses);
   return analyses;

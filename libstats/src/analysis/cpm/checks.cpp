@@ -7,37 +7,38 @@ namespace {
 
 std::vector<SiteFit> site_fits(const CpmTest& analysis) {
   const Grouping& sites = analysis.inputs.sites;
+  const stats::CpmResult& result = analysis.result;
   std::vector<SiteFit> fits;
   for (arma::uword site = 0; site < sites.levels.size(); ++site) {
     const arma::uvec rows = arma::find(sites.codes == site);
-    SiteFit fit = {sites.levels[site], rows.n_elem, arma::vec(analysis.result.models.size())};
+    const arma::vec scores = analysis.target.scores(rows);
+    const bool has_auc = !analysis.target.classes.empty() && stats::is_two_class(scores);
+    SiteFit fit = {sites.levels[site], rows.n_elem, arma::vec(result.models.size()),
+                   arma::vec(result.models.size())};
     for (arma::uword model = 0; model < fit.r.n_elem; ++model) {
-      analysis.result.models[model].predicted.rows(rows).eval().each_col(
-          [&](const arma::vec& predicted) {
-            fit.r[model] += rows.n_elem < 3
-                                ? stats::undefined
-                                : stats::pearson(predicted, analysis.target.scores(rows));
-          });
+      const arma::mat predicted = result.models[model].predicted.rows(rows);
+      const arma::mat evidence = stats::class_evidence(predicted, result.baselines.rows(rows));
+      for (arma::uword k = 0; k < predicted.n_cols; ++k) {
+        fit.r[model] +=
+            rows.n_elem < 3 ? stats::undefined : stats::pearson(predicted.col(k).eval(), scores);
+        fit.auc[model] +=
+            has_auc ? stats::area_under_curve(evidence.col(k), scores) : stats::undefined;
+      }
     }
     fit.r /= analysis.repeats();
+    fit.auc /= analysis.repeats();
     fits.push_back(std::move(fit));
   }
   return fits;
 }
 
 std::optional<MotionCheck> motion_check(const CpmTest& analysis) {
-  const arma::uvec rows = arma::find_finite(analysis.inputs.motion);
-  const arma::vec motion = analysis.inputs.motion(rows);
-  if (rows.n_elem < 5 || arma::range(motion) == 0) return std::nullopt;
-  const auto against_motion = [&](const arma::vec& all) -> stats::CorrelationTest {
-    const arma::vec values = all(rows);
-    if (arma::range(values) == 0) return {.r = stats::undefined, .p = stats::undefined};
-    return stats::correlate(motion, values, {}, {.method = stats::Correlation::spearman});
-  };
-  MotionCheck check = {against_motion(analysis.target.scores)};
-  for (const stats::CpmModelResult& model : analysis.result.models) {
-    check.predictions.push_back(against_motion(arma::mean(model.predicted, 1)));
-  }
+  const auto score = against_motion(analysis.inputs, analysis.target.scores);
+  if (!score) return std::nullopt;
+  MotionCheck check = {*score};
+  for (const stats::CpmModelResult& model : analysis.result.models)
+    check.predictions.push_back(
+        against_motion(analysis.inputs, arma::mean(model.predicted, 1)).value_or(*score));
   return check;
 }
 
@@ -62,6 +63,7 @@ std::vector<ModelComparison> compare_models(const CpmTest& analysis) {
 }  // namespace
 
 void add_checks(CpmTest& test) {
+  test.intervals.models.resize(test.result.models.size());
   test.sites = site_fits(test);
   test.motion = motion_check(test);
   test.comparisons = compare_models(test);

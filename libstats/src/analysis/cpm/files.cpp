@@ -65,6 +65,17 @@ Section edges_table(const CpmTest& analysis) {
   return table;
 }
 
+Section pattern_table(const Dataset& inputs, const stats::CpmModelResult& model) {
+  Section table = Section::saved_as(model.name + "_pattern.tsv",
+                                    {"node_1", "node_2", "pattern", "label_1", "label_2"});
+  for (const arma::uword edge : arma::uvec(arma::find_finite(model.pattern))) {
+    const arma::uword a = inputs.edge_nodes(edge, 0);
+    const arma::uword b = inputs.edge_nodes(edge, 1);
+    table.row(a + 1, b + 1, model.pattern[edge], inputs.node_labels[a], inputs.node_labels[b]);
+  }
+  return table;
+}
+
 void add_test_files(const CpmTest& analysis, Result& result) {
   result.sections.push_back(predictions_table(analysis));
   result.sections.push_back(null_table(analysis));
@@ -73,11 +84,26 @@ void add_test_files(const CpmTest& analysis, Result& result) {
 
 }  // namespace
 
+Section learning_table(const CpmEvaluation& analysis) {
+  Section table = Section::saved_as("learning_curve.tsv",
+                                    {"model", "training_subjects", "statistic", "sd", "draws"});
+  for (std::size_t m = 0; m < analysis.result.models.size(); ++m) {
+    for (const stats::LearningPoint& point : analysis.learning_curve)
+      table.row(analysis.result.models[m].name, point.training_subjects, point.mean[m], point.sd[m],
+                point.draws);
+  }
+  return table;
+}
+
 void add_files(const CpmTransfer& analysis, Result& result) { add_test_files(analysis, result); }
 
 void add_files(const CpmEvaluation& analysis, Result& result) {
   add_test_files(analysis, result);
   result.sections.push_back(edges_table(analysis));
+  for (const stats::CpmModelResult& model : analysis.result.models) {
+    if (!model.pattern.is_empty()) result.sections.push_back(pattern_table(analysis.inputs, model));
+  }
+  if (!analysis.learning_curve.empty()) result.sections.push_back(learning_table(analysis));
   result.files.emplace_back("model.json", model_file_text(analysis.final_model()));
   add_anatomy_files(analysis, result);
 }

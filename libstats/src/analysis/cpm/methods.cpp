@@ -18,23 +18,15 @@ std::string listed_numbers(const std::vector<double>& values) {
 std::string data_methods(const CpmTest& analysis) {
   const Dataset& inputs = analysis.inputs;
   std::string text = fmt::format(
-      "We used connectome-based predictive modeling (Shen et al., 2017), as implemented in "
+      "We used {}connectome-based predictive modeling (Shen et al., 2017), as implemented in "
       "Numerus {}, to predict {} in {} from {} among {}. ",
+      analysis.result.models.back().name == "whole"
+          ? "ridge regression on the whole connectome, beside "
+          : "",
       version(), target_name(analysis.target), cohort_size(inputs),
       counted(inputs.edge_nodes.n_rows, "edge"),
       counted(inputs.node_labels.size() - inputs.dropped_nodes.size(), "node"));
-  if (inputs.fisher_transformed) text += "Edges were Fisher-transformed correlations. ";
-  if (!inputs.dropped_subjects.empty()) {
-    text += fmt::format("We left out {} whose data were missing or excluded. ",
-                        counted(inputs.dropped_subjects.size(),
-                                inputs.sessions.empty() ? "other subject" : "other connectome"));
-  }
-  if (inputs.dropped_edges > 0) {
-    text +=
-        fmt::format("We removed {} undefined in at least one subject. ",
-                    counted(inputs.dropped_edges, "other edge that was", "other edges that were"));
-  }
-  return text;
+  return text + dataset_methods(inputs);
 }
 
 std::string fold_methods(const CpmEvaluation& analysis) {
@@ -57,17 +49,53 @@ std::string fold_methods(const CpmEvaluation& analysis) {
                             counted(inputs.groups.levels.size(), "group"), inputs.groups.column);
 }
 
+std::string whole_edges_methods(stats::WholeEdges kind, arma::uword edges) {
+  std::string text = "The whole model was a ridge regression on " + counted(edges, "edge");
+  if (kind == stats::WholeEdges::z) return text + ", as they were. ";
+  return text +
+         fmt::format(
+             " of the matrix logarithm of each subject's correlations, after negative eigenvalues "
+             "were set to 0 and the matrix was shrunk toward the identity by {}. ",
+             stats::whole_shrinkage);
+}
+
+std::string whole_methods(const CpmEvaluation& analysis) {
+  if (!analysis.options.whole) return "";
+  std::string text =
+      whole_edges_methods(analysis.whole_edges, analysis.result.final_fit.whole.columns.n_elem) +
+      "Each training set chose its penalty by restricted likelihood, in quarter decades from 0.01 "
+      "to 1,000 times the mean eigenvalue of its kernel. ";
+  if (analysis.inputs.confounds.empty()) return text;
+  return text +
+         "The confounds were fitted beside the edges without a penalty, which gives the same "
+         "weights as removing them from the edges and the score inside each training set. The "
+         "edges of held-out subjects were not adjusted, so only the partial correlation is free of "
+         "the confounds. ";
+}
+
+std::string interval_methods(const CpmTest& analysis) {
+  if (analysis.intervals.differences.empty()) return "";
+  return fmt::format(
+      "The 95% intervals took their standard errors from {} resamples of the {}predictions by "
+      "{}{}. ",
+      grouped(stats::accuracy_resamples), analysis.result.fold_count > 0 ? "held-out " : "",
+      analysis.inputs.groups.levels.empty() ? "subject" : "group",
+      analysis.result.fold_count > 0
+          ? ", widened for the overlap of training sets (Nadeau and Bengio, 2003)"
+          : "");
+}
+
 std::string model_methods(const CpmTest& analysis) {
   const stats::CpmOptions& options = analysis.options;
   const bool adjusted = !analysis.inputs.confounds.empty();
   std::string text = fmt::format(
-      "In each training set, we selected the edges whose {}{} correlation with the score{} had a "
+      "{} each training set, we selected the edges whose {}{} correlation with the score{} had a "
       "two-sided p {}, and summed the positively and the negatively correlated edges{} into two "
       "network strengths. A least-squares line from the positive strength, the negative strength "
       "or "
       "their difference (the combined model) then predicted the held-out scores; a model with no "
       "selected edge predicted the training mean. ",
-      adjusted ? "partial " : "",
+      options.whole ? "For the other models, in" : "In", adjusted ? "partial " : "",
       options.select == stats::Correlation::spearman ? "Spearman" : "Pearson",
       adjusted ? fmt::format(", given {},", confound_list(analysis.inputs)) : "",
       options.thresholds.size() > 1 ? "below a threshold"
@@ -91,7 +119,10 @@ std::string model_methods(const CpmTest& analysis) {
   return text + fmt::format(
                     "Each training set chose {}, by the {} model's {} in a {}-fold "
                     "cross-validation within it. ",
-                    listed(tuned), analysis.result.models.back().name,
+                    listed(tuned),
+                    options.ridge   ? "ridge"
+                    : options.joint ? "joint"
+                                    : "combined",
                     adjusted ? "partial correlation" : "correlation", stats::cpm_inner_folds);
 }
 
@@ -158,13 +189,30 @@ std::string test_methods(const CpmTest& analysis, const char* refitting) {
       null_description(analysis), source, refitting,
       one_repeat ? " at those of the first repeat" : "", grouped(analysis.permutations() + 1),
       analysis.result.models.size());
+  if (!analysis.target.classes.empty() && inputs.permutations.is_empty())
+    text +=
+        "Where the rarer class was the more variable, the null distribution was widened to allow "
+        "for that. ";
   if (analysis.family_p.is_empty()) return text;
   return text + fmt::format("It was corrected for the {} targets by the maximum statistic. ",
                             inputs.targets.size());
 }
 
 std::string edge_methods(const CpmEvaluation& analysis) {
-  std::string text = "Consensus edges are those selected in every fold.";
+  std::string text;
+  if (!analysis.learning_curve.empty()) {
+    text = fmt::format(
+        "For the learning curve, we ran the same folds on {} random subsets of each size. ",
+        stats::learning_draws);
+  }
+  if (!analysis.result.models.back().pattern.is_empty()) {
+    text += fmt::format(
+        "The pattern of the {} model is each of its edges' covariance with its prediction, when "
+        "fitted to all subjects{} (Haufe et al., 2014). ",
+        analysis.result.models.back().name,
+        analysis.inputs.confounds.empty() ? "" : ", given the confounds");
+  }
+  text += "Consensus edges are those selected in every fold.";
   if (!analysis.result.edge_p.is_empty()) {
     text +=
         " Edges were ranked by the share of folds that selected them, and then by their "
@@ -175,8 +223,8 @@ std::string edge_methods(const CpmEvaluation& analysis) {
   }
   if (const Division* division = analysis.lesioned) {
     text += fmt::format(
-        " We also repeated the cross-validation without the edges that touch each {} in turn.",
-        division->name);
+        " We also repeated the cross-validation{} without the edges that touch each {} in turn.",
+        analysis.options.whole ? " of the models that select edges" : "", division->name);
   }
   return text;
 }
@@ -184,8 +232,8 @@ std::string edge_methods(const CpmEvaluation& analysis) {
 }  // namespace
 
 std::string cpm_methods(const CpmEvaluation& analysis) {
-  return data_methods(analysis) + fold_methods(analysis) + model_methods(analysis) +
-         statistic_methods(analysis) +
+  return data_methods(analysis) + fold_methods(analysis) + whole_methods(analysis) +
+         model_methods(analysis) + statistic_methods(analysis) + interval_methods(analysis) +
          test_methods(analysis,
                       ", repeating edge selection and fitting in every fold of each, with the "
                       "folds held fixed") +
@@ -193,7 +241,12 @@ std::string cpm_methods(const CpmEvaluation& analysis) {
 }
 
 std::string cpm_methods(const CpmTransfer& analysis) {
-  return data_methods(analysis) + applied_methods(analysis) + statistic_methods(analysis) +
+  const stats::WholeFit& whole = analysis.applied.whole;
+  return data_methods(analysis) + applied_methods(analysis) +
+         (whole.weights.is_empty()
+              ? ""
+              : whole_edges_methods(analysis.applied.whole_edges, whole.weights.n_elem)) +
+         statistic_methods(analysis) + interval_methods(analysis) +
          test_methods(analysis, ", against the fixed predictions");
 }
 

@@ -9,7 +9,7 @@
 #include "analysis/cpm/transfer.hpp"
 #include "numerus/analysis/cpm.hpp"
 #include "numerus/core/version.hpp"
-#include "numerus/store/json.hpp"
+#include "numerus/store/fields.hpp"
 #include "numerus/store/words.hpp"
 #include "numerus/tables/files.hpp"
 
@@ -26,9 +26,9 @@ constexpr std::array<std::string_view, 3> scale_words = {"may be r", "z", "uncle
 
 void set_weights(CpmModel& model) {
   const CpmCoefficients& fitted = model.fitted;
-  model.weights.set_size(model.edge_nodes.n_rows, model.names.size());
-  model.intercepts.set_size(model.names.size());
-  for (std::size_t m = 0; m < model.names.size(); ++m) {
+  model.weights.set_size(fitted.edge_mean.n_elem, fitted.lines.size());
+  model.intercepts.set_size(fitted.lines.size());
+  for (std::size_t m = 0; m < fitted.lines.size(); ++m) {
     const bool is_ridge = model.names[m] == "ridge";
     model.intercepts[m] = fitted.lines[m].intercept;
     for (arma::uword edge = 0; edge < model.weights.n_rows; ++edge) {
@@ -55,7 +55,7 @@ AtlasFingerprint fingerprint_of(const CpmEvaluation& analysis) {
 Json edges_json(const CpmModel& model) {
   const CpmCoefficients& fitted = model.fitted;
   Json tails = {{"positive", Json::array()}, {"negative", Json::array()}};
-  for (arma::uword k = 0; k < model.edge_nodes.n_rows; ++k) {
+  for (arma::uword k = 0; k < model.weights.n_rows; ++k) {
     Json edge = {{"node_1", model.edge_nodes(k, 0) + 1},
                  {"node_2", model.edge_nodes(k, 1) + 1},
                  {"mean", fitted.edge_mean[k]},
@@ -68,7 +68,7 @@ Json edges_json(const CpmModel& model) {
 
 Json lines_json(const CpmModel& model) {
   Json lines;
-  for (std::size_t m = 0; m < model.names.size(); ++m) {
+  for (std::size_t m = 0; m < model.fitted.lines.size(); ++m) {
     const std::string& name = model.names[m];
     const auto& [intercept, slopes] = model.fitted.lines[m];
     Json& line = lines[name] = {{"intercept", intercept}};
@@ -81,7 +81,37 @@ Json lines_json(const CpmModel& model) {
       line["slope"] = slopes[name == "negative" ? 1 : 0];
     }
   }
+  const stats::WholeFit& whole = model.whole;
+  if (whole.weights.is_empty()) return lines;
+  const arma::umat nodes = model.edge_nodes.rows(whole.columns) + 1;
+  lines["whole"] = {{"intercept", whole.intercept},
+                    {"penalty", whole.penalty},
+                    {"edges", model.whole_edges == stats::WholeEdges::log ? "log" : "z"},
+                    {"shrinkage", stats::whole_shrinkage},
+                    {"node_1", encoded(arma::uvec(nodes.col(0)))},
+                    {"node_2", encoded(arma::uvec(nodes.col(1)))},
+                    {"weights", encoded(whole.weights)}};
   return lines;
+}
+
+/// Lists after the selected edges those of `nodes` that are new. The model must have its weights.
+void add_whole(stats::WholeFit fit, const arma::umat& nodes, stats::WholeEdges kind,
+               CpmModel& model) {
+  std::map<std::pair<arma::uword, arma::uword>, arma::uword> selected;
+  arma::uword count = model.edge_nodes.n_rows;
+  for (arma::uword k = 0; k < count; ++k)
+    selected[{model.edge_nodes(k, 0), model.edge_nodes(k, 1)}] = k;
+  model.edge_nodes.resize(count + nodes.n_rows, 2);
+  fit.columns.set_size(nodes.n_rows);
+  for (arma::uword k = 0; k < nodes.n_rows; ++k) {
+    const auto found = selected.find({nodes(k, 0), nodes(k, 1)});
+    fit.columns[k] = found != selected.end() ? found->second : count++;
+    model.edge_nodes.row(fit.columns[k]) = nodes.row(k);
+  }
+  model.edge_nodes.resize(count, 2);
+  model.names.emplace_back("whole");
+  model.whole = std::move(fit);
+  model.whole_edges = kind;
 }
 
 stats::Line line_of(const std::string& name, const ReadJson& line) {
@@ -105,6 +135,24 @@ arma::urowvec node_pair(const ReadJson& first, const ReadJson& second, const Cpm
                                        second.dump()));
 }
 
+void read_whole(const ReadJson& json, CpmModel& model) {
+  const stats::WholeFit fit = {.weights = json.at("weights").get<std::vector<double>>(),
+                               .intercept = json.at("intercept"),
+                               .penalty = json.at("penalty")};
+  const std::string kind = json.at("edges");
+  if ((kind != "log" && kind != "z") || json.at("shrinkage") != stats::whole_shrinkage)
+    refuse_model(model.file,
+                 "its whole model takes edges of a kind that this Numerus does not know");
+  const ReadJson& first = json.at("node_1");
+  const ReadJson& second = json.at("node_2");
+  if (fit.weights.is_empty() || first.size() != fit.weights.n_elem)
+    refuse_model(model.file, "its parts do not fit each other");
+  arma::umat nodes(fit.weights.n_elem, 2);
+  for (arma::uword k = 0; k < nodes.n_rows; ++k)
+    nodes.row(k) = node_pair(first.at(k), second.at(k), model);
+  add_whole(fit, nodes, kind == "log" ? stats::WholeEdges::log : stats::WholeEdges::z, model);
+}
+
 void read_coefficients(const ReadJson& json, CpmModel& model) {
   const ReadJson& lines = json.at("models");
   const ReadJson& edges = json.at("edges");
@@ -124,7 +172,7 @@ void read_coefficients(const ReadJson& json, CpmModel& model) {
     model.names.emplace_back(name);
     fitted.lines.push_back(line_of(name, lines.at(name)));
   }
-  if (model.names.size() != lines.size())
+  if (model.names.size() + lines.count("whole") != lines.size())
     refuse_model(model.file, "it holds a model that this Numerus does not know");
   const arma::uword count = fitted.positive_edges + edges.at("negative").size();
   model.edge_nodes.set_size(count, 2);
@@ -144,6 +192,7 @@ void read_coefficients(const ReadJson& json, CpmModel& model) {
     }
   }
   set_weights(model);
+  if (lines.contains("whole")) read_whole(lines["whole"], model);
 }
 
 /// A file without the key is known to be of z only if Numerus took it there.
@@ -228,14 +277,20 @@ CpmModel CpmEvaluation::final_model() const {
                     .classes = target.classes,
                     .mean_score = arma::mean(target.scores),
                     .subjects = inputs.people(),
-                    .training_hashes = subject_hashes(inputs.edges.cols(edges)),
+
                     .training_rows = row_hashes(inputs, target, model_format_version),
                     .training_ids = id_hashes(inputs)};
   std::ranges::sort(model.training_rows);
   std::ranges::sort(model.training_ids);
   for (const Confound& confound : inputs.confounds) model.fitted.confounds.push_back(confound.name);
-  for (const stats::CpmModelResult& each : result.models) model.names.push_back(each.name);
+  for (std::size_t m = 0; m < fit.lines.size(); ++m) model.names.push_back(result.models[m].name);
   set_weights(model);
+  if (options.whole)
+    add_whole(fit.whole, inputs.edge_nodes.rows(fit.whole.columns), whole_edges, model);
+  arma::uvec columns = edges;
+  columns.resize(model.edge_nodes.n_rows);
+  columns(model.whole.columns) = fit.whole.columns;
+  model.training_hashes = subject_hashes(inputs.edges.cols(columns.head(hashed_edges(model))));
   return model;
 }
 

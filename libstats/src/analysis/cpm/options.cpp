@@ -14,17 +14,10 @@ constexpr double most_repeats = 1000;
 // Ridge and tuning cost ten to a hundred times as much for each fold and permutation.
 constexpr arma::uword costly_folds = 10;
 constexpr arma::uword costly_permutations = 1000;
-constexpr double most_permutations = 1e7;
-
-bool adds(const ModelOptions& model, const char* name) {
-  return std::ranges::any_of(model.models,
-                             [&](auto& added) { return tables::equal_ignoring_case(added, name); });
-}
 
 bool is_costly(const ModelOptions& model) {
-  return adds(model, "ridge") ||
-         std::ranges::adjacent_find(model.thresholds, std::not_equal_to()) !=
-             model.thresholds.end();
+  return model.adds("ridge") || std::ranges::adjacent_find(model.thresholds, std::not_equal_to()) !=
+                                    model.thresholds.end();
 }
 
 /// The least memory that stats::cpm() needs beside each subject's value of an edge.
@@ -35,6 +28,10 @@ double working_bytes_per_value(const stats::CpmOptions& options) {
       options.thresholds.size() > 1 || (options.ridge && options.ridge_penalties.size() > 1);
   // Tuning holds all that again, with the values, for a training set of half or more.
   return tunes ? bytes + (sizeof(double) + bytes) / 2 : bytes;
+}
+
+bool defaults_to_ten_folds(const ModelOptions& model) {
+  return is_costly(model) || model.adds("whole");
 }
 
 void declare_permutations(OptionSet& set, DatasetOptions& inputs, TestOptions& test) {
@@ -50,6 +47,11 @@ void declare_permutations(OptionSet& set, DatasetOptions& inputs, TestOptions& t
 
 }  // namespace
 
+bool ModelOptions::adds(std::string_view name) const {
+  return std::ranges::any_of(models,
+                             [&](auto& added) { return tables::equal_ignoring_case(added, name); });
+}
+
 void declare(OptionSet& set, ModelOptions& options) {
   using stats::Correlation;
   set.choice("select", options.select,
@@ -63,11 +65,16 @@ void declare(OptionSet& set, ModelOptions& options) {
   set.flag("standardize_edges", options.standardize_edges,
            "Sum z-scores of edges, made on each training fold");
   set.option("models", options.models,
-             "Add joint (a slope for each tail), ridge or both. Ridge, or a list of thresholds, "
-             "defaults to 10 folds and 1,000 permutations")
+             "Add whole (ridge on every edge, which usually predicts best), joint (a slope for "
+             "each tail) or ridge (on the chosen edges). Whole, ridge or a list of thresholds "
+             "defaults to 10 folds, and the last two to 1,000 permutations")
       .commas()
-      .one_of({"joint", "ridge"})
+      .one_of({"whole", "joint", "ridge"})
       .value_name("MODEL");
+  set.choice(
+      "whole_edges", options.whole_edges,
+      {{"log", stats::WholeEdges::log}, {"z", stats::WholeEdges::z}},
+      "What the whole model takes: each connectome's matrix logarithm, or its edges as they are");
   set.option("ridge_penalty", options.ridge_penalties,
              "For each chosen edge; each training fold picks from a list", "NUMBER")
       .commas()
@@ -76,8 +83,7 @@ void declare(OptionSet& set, ModelOptions& options) {
 
 void declare(OptionSet& set, CpmOptions& options) {
   declare_connectomes(set, options.data);
-  set.option("max_missing_nodes", options.data.max_missing_nodes,
-             "First leave out subjects who lack more nodes than this");
+  declare_missing_nodes(set, options.data);
   declare_scores(set, options.data);
   set.heading("Model and test");
   declare(set, options.model);
@@ -88,6 +94,8 @@ void declare(OptionSet& set, CpmOptions& options) {
   set.column("fold_column", options.data.fold_column, "Take the folds from this column")
       .excludes("folds", "repeats");
   declare_permutations(set, options.data, options.test);
+  set.flag("learning_curve", options.test.learning_curve,
+           "Show accuracy against the size of the training set");
   set.heading("Anatomy");
   declare_node_table(set, options.data);
   set.flag("test_edges", options.test.test_edges,
@@ -118,8 +126,8 @@ stats::CpmOptions engine_options(const Dataset& data, const ModelOptions& model,
   stats::CpmOptions options = {.select = model.select,
                                .thresholds = model.thresholds,
                                .standardize_edges = model.standardize_edges,
-                               .joint = adds(model, "joint"),
-                               .ridge = adds(model, "ridge"),
+                               .joint = model.adds("joint"),
+                               .ridge = model.adds("ridge"),
                                .ridge_penalties = model.ridge_penalties,
                                .confounds = data.confound_values,
                                .groups = data.groups.codes,
@@ -130,6 +138,8 @@ stats::CpmOptions engine_options(const Dataset& data, const ModelOptions& model,
                                .progress = test.progress};
   if (!options.ridge && model.ridge_penalties != ModelOptions().ridge_penalties)
     throw UsageError("[[ridge_penalty]] needs [[models ridge]].");
+  if (!model.adds("whole") && model.whole_edges != ModelOptions().whole_edges)
+    throw UsageError("[[whole_edges]] needs [[models whole]].");
   // Of equally good settings the first wins, and it should be the simplest.
   sort_distinct(options.thresholds, std::less());
   sort_distinct(options.ridge_penalties, std::greater());
@@ -145,7 +155,7 @@ stats::CpmOptions engine_options(const Dataset& data, const ModelOptions& model,
 }
 
 arma::uword fold_count(const FoldPlan& plan, const ModelOptions& model) {
-  arma::uword count = plan.folds.empty() && is_costly(model) ? costly_folds : 0;
+  arma::uword count = plan.folds.empty() && defaults_to_ten_folds(model) ? costly_folds : 0;
   if (!plan.folds.empty() && !tables::equal_ignoring_case(plan.folds, "loo")) {
     const double number = tables::parse_number(plan.folds).value_or(0);
     if (!(number >= 2 && number < 1e15) || number != std::floor(number))
@@ -164,7 +174,8 @@ void record_settings(const CpmOptions& options, const Dataset& data, Invocation&
       "permutations",
       {std::uint64_t{engine_options(data, options.model, options.test).permutations}});
   if (!options.folds.folds.empty() || !data.folds.column.empty()) return;
-  invocation.record("folds", {is_costly(options.model) ? std::to_string(costly_folds) : "loo"});
+  invocation.record("folds",
+                    {defaults_to_ten_folds(options.model) ? std::to_string(costly_folds) : "loo"});
 }
 
 Dataset read_dataset(const CpmOptions& options) {
@@ -173,7 +184,8 @@ Dataset read_dataset(const CpmOptions& options) {
   DatasetOptions reading = options.data;
   reading.threads = options.test.threads;
   reading.working_bytes_per_value =
-      working_bytes_per_value(engine_options({}, options.model, options.test));
+      working_bytes_per_value(engine_options({}, options.model, options.test)) +
+      (options.model.adds("whole") ? sizeof(float) : 0);
   return read_dataset(reading);
 }
 

@@ -31,6 +31,8 @@ void correct_for_targets(std::vector<Test>& tests) {
 [[nodiscard]] Json cpm_summary(const CpmTransfer& analysis);
 [[nodiscard]] Json anatomy_json(const CpmEvaluation& analysis);
 
+[[nodiscard]] Section learning_table(const CpmEvaluation& analysis);
+
 /// The tables and files of one target.
 void add_files(const CpmEvaluation& analysis, Result& result);
 void add_files(const CpmTransfer& analysis, Result& result);

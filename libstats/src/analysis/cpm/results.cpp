@@ -38,6 +38,10 @@ Result describe_run(const std::vector<Test>& analyses, bool with_files) {
     } else {
       result.sections[0] = wording.models;
     }
+    // Sentences on other models stand above the headline, where nobody takes them for its own.
+    if (several && !result.prose.empty()) result.prose.emplace_back();
+    append(result.prose, wording.asides);
+    if (!wording.asides.empty() && !several) result.prose.emplace_back();
     result.prose.push_back(wording.headline);
     for (const auto* sentences : {&wording.findings, &wording.cautions}) {
       for (const std::string& sentence : *sentences)
@@ -105,13 +109,13 @@ Result describe_cpm(const std::vector<CpmTransfer>& analyses, bool with_files) {
   return describe_run(analyses, with_files);
 }
 
-Predictions describe_predictions(const CpmModel& model, const Dataset& data) {
+Predictions describe_predictions(const CpmModel& model, const Dataset& data, unsigned threads) {
   Predictions found = {
       {.title = fmt::format("{}, {}; {}", cohort_size(data),
                             counted(model.edge_nodes.n_rows, "edge"), origin_of(model)),
        .prose = exclusion_notes(data),
        .notes = data.notes},
-      model.predict(data)};
+      model.predict(data, threads)};
   found.prose.insert(found.prose.begin(),
                      spelled("No scores were given, so the predictions are untested. [[behavior]] "
                              "and [[target]] test them."));

@@ -17,6 +17,12 @@ namespace numerus::analysis {
 [[nodiscard]] arma::uvec find_model_edges(const CpmModel& model, const Dataset& cohort,
                                           bool same_atlas);
 
+/// How many of the model's first edges subject_hashes() are made of.
+[[nodiscard]] inline arma::uword hashed_edges(const CpmModel& model) {
+  return std::min(model.edge_nodes.n_rows,
+                  model.whole.weights.is_empty() ? SIZE_MAX : arma::uword{500});
+}
+
 /// Subjects x the model's edges.
 [[nodiscard]] arma::mat model_edges(const CpmModel& model, const Dataset& cohort);
 

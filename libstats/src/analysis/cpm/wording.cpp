@@ -29,52 +29,66 @@ std::string empty_fold_caution(const stats::CpmResult& result) {
       counted(result.fold_count, "fold"), tables::list_some(empty));
 }
 
-/// For a saved model, whose predictions are fixed and so have the usual interval.
+/// "0.412 to 0.655".
+std::string range_text(stats::Interval interval, bool has_unit = false) {
+  const auto word = [&](double x) { return has_unit ? number(x, 3) : fixed(x, 3); };
+  return word(interval.low) + " to " + word(interval.high);
+}
+
+std::string accuracy_finding(const CpmTest& analysis) {
+  const std::size_t m = analysis.main_model();
+  const stats::CpmModelResult& model = analysis.result.models[m];
+  const stats::AccuracyIntervals& intervals = analysis.intervals.models[m];
+  if (std::isnan(analysis.tested(intervals).low)) {
+    if (analysis.result.fold_count == 0 || !analysis.predicts(m)) return "";
+    return fmt::format("Its {} has no interval, since one would not hold {}.",
+                       statistic_name(analysis),
+                       analysis.intervals.differences.empty() ? "in so few subjects or groups"
+                       : model.empty_folds > 0                ? "where folds choose no edge"
+                                                              : "so near chance");
+  }
+  std::string text = fmt::format("Its {} of {} has a 95% interval of {}", statistic_name(analysis),
+                                 fixed(model.statistic, 3), range_text(analysis.tested(intervals)));
+  if (analysis.target.classes.empty() && !std::isnan(intervals.mae.low)) {
+    text += fmt::format(", and its mean absolute error of {} one of {}", number(model.mae, 3),
+                        range_text(intervals.mae, true));
+  } else if (analysis.result.tested != stats::CpmStatistic::auc && !std::isnan(intervals.auc.low)) {
+    text += fmt::format(", and its AUC of {} one of {}", fixed(model.auc, 3),
+                        range_text(intervals.auc));
+  }
+  constexpr std::size_t combined = stats::cpm_model_names.size() - 1;
+  const stats::Interval gain = analysis.tested(analysis.intervals.difference(m, combined));
+  if (m == combined || std::isnan(gain.low)) return text + ".";
+  return text + fmt::format(". Its gain in {} over the combined model is {} ({}).",
+                            statistic_name(analysis),
+                            fixed(model.statistic - analysis.result.models[combined].statistic, 3),
+                            range_text(gain));
+}
+
 std::string transfer_finding(const CpmTransfer& analysis) {
   const stats::CpmModelResult& model = analysis.result.models[analysis.main_model()];
-  const arma::vec& scores = analysis.target.scores;
-  if (analysis.seen_in_training > 0 || !analysis.target.classes.empty() || model.r == 0) return "";
-  std::string text;
-  if (analysis.r_interval) {
-    const auto [low, high] = *analysis.r_interval;
-    text = fmt::format("Its r of {} has a 95% interval of {} to {}. ", fixed(model.r, 3),
-                       fixed(low, 3), fixed(high, 3));
-  }
-  if (std::isnan(model.mse)) return text.substr(0, text.size() - 1);
-  return text +
-         fmt::format(
-             "Its predictions average {} and the scores {}; q² counts that gap, and r does not.",
-             number(arma::mean(model.predicted.col(0))), number(arma::mean(scores)));
-}
-
-bool allows_for_motion(const Dataset& inputs) {
-  bool adjusted = false;
-  inputs.confound_values.each_col([&](const arma::vec& values) {
-    adjusted |= approx_equal(values, inputs.motion, "absdiff", 0);
-  });
-  return adjusted;
-}
-
-std::string motion_caution(const CpmTest& analysis) {
-  const Dataset& inputs = analysis.inputs;
-  const std::optional<MotionCheck>& motion = analysis.motion;
-  if (!motion || !(motion->score.p < 0.05) || allows_for_motion(inputs) ||
-      analysis.target.name == inputs.motion_column)
+  if (analysis.seen_in_training > 0 || !analysis.target.classes.empty() || model.r == 0 ||
+      std::isnan(model.mse))
     return "";
   return fmt::format(
-      "The score goes with head motion (Spearman r = {}, {}), so motion alone could "
-      "give a prediction. Pass [[confounds {}]] to allow for it.",
-      fixed(motion->score.r, 2), p_clause(motion->score.p), inputs.motion_column);
+      "Its predictions average {} and the scores {}; q² counts that gap, and r does not.",
+      number(arma::mean(model.predicted.col(0))), number(arma::mean(analysis.target.scores)));
+}
+
+std::string learning_finding(const CpmEvaluation& analysis) {
+  if (analysis.learning_curve.empty()) return "";
+  std::vector<std::string> sizes, figures;
+  for (const stats::LearningPoint& point : analysis.learning_curve) {
+    sizes.push_back(grouped(std::lround(point.training_subjects)));
+    figures.push_back(fixed(point.mean[analysis.main_model()], 3));
+  }
+  return fmt::format("With {} subjects to train on, its {} is {}.", listed(sizes),
+                     statistic_name(analysis), listed(figures));
 }
 
 std::string cpm_overview(const CpmTest& analysis, std::string method) {
-  const Dataset& inputs = analysis.inputs;
-  std::string people = cohort_size(inputs);
-  const std::size_t groups = inputs.groups.levels.size();
-  if (groups > 0 && groups < inputs.people()) people += " in " + counted(groups, "group");
   if (analysis.repeats() > 1) method += ", " + counted(analysis.repeats(), "repeat");
-  return fmt::format("{}, {}, {}; {}; {}", people, counted(inputs.node_labels.size(), "node"),
-                     counted(inputs.edge_nodes.n_rows, "edge"), method,
+  return fmt::format("{}; {}; {}", cohort_overview(analysis.inputs), method,
                      counted(analysis.permutations(), "permutation"));
 }
 
@@ -102,35 +116,42 @@ std::string headline(const CpmTest& analysis) {
 
 std::vector<std::string> findings(const CpmTest& analysis) {
   const stats::CpmResult& result = analysis.result;
-  const Target& target = analysis.target;
-  std::vector<std::string> sentences;
-  if (!target.classes.empty()) {
-    const arma::uword higher = arma::accu(target.scores == target.scores.max());
+  const std::size_t m = analysis.main_model();
+  const stats::CpmModelResult& model = result.models[m];
+  const std::vector<std::string>& classes = analysis.target.classes;
+  std::vector<std::string> sentences = {accuracy_finding(analysis)};
+  if (!classes.empty()) {
     sentences.push_back(fmt::format(
-        "The classes are {} (n = {}) and {} (n = {}). Positive edges are stronger in class {}.",
-        target.classes[0], target.scores.n_elem - higher, target.classes[1], higher,
-        target.classes[1]));
+        "{} {} class {}.", class_sizes(analysis.target),
+        model.name == "whole" ? "A higher prediction means" : "Positive edges are stronger in",
+        classes[1]));
   }
   if (!analysis.inputs.confounds.empty())
     sentences.push_back(fmt::format("Confounds: {}.", confound_list(analysis.inputs)));
   if (!result.confounds_only.predicted.is_empty()) {
-    const stats::CpmModelResult& line =
-        analysis.model(analysis.options.joint ? "joint" : "combined");
-    sentences.back() += fmt::format(" Alone they give q² = {}, and with the {} model {}.",
-                                    fixed(result.confounds_only.q2, 3), line.name,
-                                    fixed(line.q2_with_confounds, 3));
+    sentences.back() += fmt::format(
+        " Alone they give q² = {}{}.", fixed(result.confounds_only.q2, 3),
+        std::isnan(model.q2_with_confounds) ? ""
+                                            : fmt::format(", and with the {} model {}", model.name,
+                                                          fixed(model.q2_with_confounds, 3)));
   }
   auto sites = collect<std::string>(analysis.sites, [&](const SiteFit& fit) {
-    return fmt::format("{} in {}", fixed(fit.r[analysis.main_model()], 3), fit.site);
+    return fmt::format("{} in {}", fixed(classes.empty() ? fit.r[m] : fit.auc[m], 3), fit.site);
   });
   if (!sites.empty())
-    sentences.push_back(fmt::format("Within sites, r is {}.", tables::list_some(sites, 8)));
-  if (analysis.options.thresholds.size() > 1) {
+    sentences.push_back(fmt::format("Within sites, {} is {}.", classes.empty() ? "r" : "the AUC",
+                                    tables::list_some(sites, 8)));
+  return sentences;
+}
+
+/// These concern every model but whole.
+std::vector<std::string> selection_findings(const CpmTest& analysis) {
+  const stats::CpmResult& result = analysis.result;
+  std::vector<std::string> sentences;
+  if (analysis.options.thresholds.size() > 1)
     sentences.push_back(fmt::format("The threshold was {}.", tally_of(result.fold_thresholds)));
-  }
-  if (analysis.options.ridge_penalties.size() > 1) {
+  if (analysis.options.ridge_penalties.size() > 1)
     sentences.push_back(fmt::format("The ridge penalty was {}.", tally_of(result.fold_penalties)));
-  }
   if (!result.edge_p.is_empty()) {
     sentences.push_back(
         fmt::format("{} chosen more often than under permutation (family-wise p < 0.05).",
@@ -142,16 +163,9 @@ std::vector<std::string> findings(const CpmTest& analysis) {
 std::vector<std::string> cautions(const CpmTest& analysis,
                                   const std::vector<std::string>& of_transfer) {
   const stats::CpmResult& result = analysis.result;
-  std::vector<std::string> sentences = {motion_caution(analysis), empty_fold_caution(result)};
-  std::erase(sentences, "");
-  append(sentences, of_transfer);
-  for (std::size_t m = 0; m < result.models.size(); ++m) {
-    if (analysis.predicts(m)) continue;
-    sentences.push_back(fmt::format(
-        "An {} or less is no prediction, whatever its size or p. It is not an inverse effect.",
-        result.tested == stats::CpmStatistic::auc ? "AUC of 0.5" : "r of 0"));
-    break;
-  }
+  std::vector<std::string> sentences = of_transfer;
+  sentences.insert(sentences.begin(),
+                   motion_caution(analysis.inputs, analysis.target, "a prediction"));
   if (analysis.inputs.sites.levels.size() > 1) {
     sentences.emplace_back(
         "The plain r pools the sites, so their differences can raise it or reverse it. Report the "
@@ -206,12 +220,14 @@ Section model_table(const CpmTest& analysis) {
         .text("model", "Model", model.name)
         .ratio("statistic", result.tested == partial_r ? "Partial r" : statistic_name(analysis),
                model.statistic)
+        .interval("", stats::default_confidence, analysis.tested(analysis.intervals.models[m]), 2)
         .p("p", "p", model.p);
     if (!analysis.family_p.is_empty())
       table.p("p_family_wise", "Family-wise p", analysis.family_p[m]);
     if (result.tested != r) table.ratio("r", "r", model.r);
     if (analysis.target.classes.empty()) {
       table.ratio("spearman", "Spearman", model.spearman)
+          .real("mae", "MAE", model.mae)
           .real("mse", "MSE", model.mse)
           .ratio("q2", "q²", model.q2);
     } else {
@@ -220,26 +236,45 @@ Section model_table(const CpmTest& analysis) {
     }
     const arma::uword edges = model.consensus_edges.n_elem;
     if (result.fold_count > 0)
-      table.cell("consensus_edges", "Consensus edges", edges, grouped(edges));
+      table.cell("consensus_edges", "Consensus edges", edges,
+                 model.pattern.is_empty() ? grouped(edges) : "n/a");
     table.text("verdict", "Result", std::string(analysis.verdict(m)));
   }
   return table;
 }
 
 CpmWording wording_of(const CpmTest& analysis, const std::string& method,
+                      const std::string& finding,
                       const std::vector<std::string>& of_transfer = {}) {
+  const stats::CpmResult& result = analysis.result;
+  const stats::CpmModelResult& main = result.models[analysis.main_model()];
   CpmWording wording = {cpm_overview(analysis, method), model_table(analysis), headline(analysis),
                         findings(analysis), cautions(analysis, of_transfer)};
-  for (std::string& caution : wording.cautions) caution = spelled(caution);
+  wording.findings.insert(wording.findings.begin() + 1, finding);
+  for (const std::string& sentence : selection_findings(analysis)) {
+    if (main.name == "whole") {
+      wording.asides.push_back("In the other models: " + sentence);
+    } else {
+      wording.findings.push_back(sentence);
+    }
+  }
+  (main.empty_folds > 0 ? wording.cautions : wording.asides).push_back(empty_fold_caution(result));
+  for (std::size_t m = result.models.size(); m-- > 0;) {
+    if (analysis.predicts(m)) continue;
+    (m == analysis.main_model() ? wording.cautions : wording.asides)
+        .push_back(fmt::format(
+            "An {} or less is no prediction, whatever its size or p. It is not an inverse effect.",
+            result.tested == stats::CpmStatistic::auc ? "AUC of 0.5" : "r of 0"));
+    break;
+  }
+  for (auto* sentences : {&wording.findings, &wording.cautions, &wording.asides}) {
+    std::erase(*sentences, "");
+    for (std::string& sentence : *sentences) sentence = spelled(sentence);
+  }
   return wording;
 }
 
 }  // namespace
-
-std::string target_name(const Target& target) {
-  const bool unnamed = target.name.find_first_not_of("0123456789") == std::string::npos;
-  return unnamed ? "the score" : target.name;
-}
 
 std::string statistic_name(const CpmTest& analysis) {
   constexpr std::array names = {"r", "partial r", "AUC"};
@@ -298,15 +333,20 @@ std::string null_description(const CpmTest& analysis) {
 }
 
 CpmWording cpm_wording(const CpmEvaluation& analysis) {
-  return wording_of(analysis, validation_name(analysis));
+  CpmWording wording = wording_of(analysis, validation_name(analysis), learning_finding(analysis));
+  if (analysis.incomplete_nodes.empty()) return wording;
+  auto labels = collect<std::string>(analysis.incomplete_nodes, [&](std::size_t node) {
+    return analysis.inputs.node_labels[node];
+  });
+  wording.findings.push_back(
+      fmt::format("It left out {}, since a matrix logarithm needs every edge: {}.",
+                  counted(labels.size(), "more node"), tables::list_some(labels)));
+  return wording;
 }
 
 CpmWording cpm_wording(const CpmTransfer& analysis) {
-  CpmWording wording =
-      wording_of(analysis, origin_of(analysis.applied), overlap_cautions(analysis));
-  wording.findings.insert(wording.findings.begin(), transfer_finding(analysis));
-  std::erase(wording.findings, "");
-  return wording;
+  return wording_of(analysis, origin_of(analysis.applied), transfer_finding(analysis),
+                    overlap_cautions(analysis));
 }
 
 }  // namespace numerus::analysis

@@ -48,14 +48,14 @@ void declare_connectomes(OptionSet& set, DatasetOptions& options) {
 void declare_scores(OptionSet& set, DatasetOptions& options) {
   set.heading("Scores");
   set.file("behavior", options.behavior, "The table of scores");
-  set.column("target", options.targets, "The scores to predict: numbers, or two classes");
+  set.column("target", options.targets, "The score's column: numbers, or two classes");
   declare_reading(set, options.table);
   set.heading("Confounds, sites and families");
   set.column("confounds", options.confounds,
              "Columns to allow for; factor(A) takes numbers as levels");
-  set.column("site", options.site, "A confound that gets an r per site, and stratifies any folds");
+  set.column("site", options.site, "A confound of sites, by which any folds are stratified");
   set.column("group", options.group, "Keep those who share it, such as relatives, together");
-  set.column("motion", options.motion, "Show how scores and predictions go with this column")
+  set.column("motion", options.motion, "The column of head motion, to check the results against")
       .default_text("mean_fd, if there is one");
 }
 
@@ -63,7 +63,16 @@ void declare_node_table(OptionSet& set, DatasetOptions& options) {
   set.file("node_table", options.node_table,
            "Each node's label, hemisphere, lobe, network, x, y and z")
       .default_text("the cohort's nodes.tsv");
+  set.option("atlas", options.atlas,
+             "Take the node table from this label image, or a known atlas's name", "ATLAS")
+      .or_name()
+      .excludes("node_table");
   set.column("network_column", options.network_column, "The node table's column of networks");
+}
+
+void declare_missing_nodes(OptionSet& set, DatasetOptions& options) {
+  set.option("max_missing_nodes", options.max_missing_nodes,
+             "First leave out subjects who lack more nodes than this");
 }
 
 }  // namespace numerus::analysis

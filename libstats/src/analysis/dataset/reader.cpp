@@ -23,7 +23,7 @@ std::optional<Variables> read_variables(const DatasetOptions& options, const Coh
                                         bool optional) {
   if (optional && options.behavior.empty() && options.targets.empty()) return std::nullopt;
   if (options.behavior.empty() && cohort.participants_table.empty()) {
-    throw InputError({.cause = "there are no scores to predict",
+    throw InputError({.cause = "there are no scores",
                       .remedy = "Name a table with [[behavior]], and its column with [[target]]."});
   }
   tables::TableOptions reading = options.table;
@@ -56,12 +56,39 @@ bool is_one_matrix(const std::string& file) {
   return tables::read_array(file).values.is_square();
 }
 
+/// Two atlases of one size differ in nothing else that connectomes show. In ABIDE's NYU this r is
+/// -0.36 with its own atlas, and 0.00 with Schaefer's.
+void check_distances(Dataset& inputs) {
+  const arma::mat& centroids = inputs.nodes.centroids;
+  if (centroids.is_empty()) return;
+  const arma::vec distances =
+      arma::sqrt(arma::sum(arma::square(centroids.rows(inputs.edge_nodes.col(0)) -
+                                        centroids.rows(inputs.edge_nodes.col(1))),
+                           1));
+  const arma::vec means = arma::mean(inputs.edges, 0).t();
+  const arma::uvec known = arma::find_finite(distances + means);
+  if (known.n_elem < 1000) return;
+  const double r = stats::pearson(arma::vec(distances(known)), arma::vec(means(known)));
+  if (!(r > -0.1)) return;
+  inputs.nodes.notes.push_back(
+      fmt::format("Edges do not weaken with the distance between the atlas's nodes (r = {}), as "
+                  "real ones do. Check that [[atlas]] is the one that made these connectomes.",
+                  fixed(r, 2)));
+}
+
 void read_nodes(const DatasetOptions& options, const CohortFiles& cohort, Dataset& inputs) {
   const std::string name = std::filesystem::path(cohort.files[0]).filename();
   inputs.atlas =
       tables::bids_entity(name, "atlas").value_or(tables::bids_entity(name, "seg").value_or(""));
   const std::string& file = options.node_table.empty() ? cohort.nodes_table : options.node_table;
-  if (!file.empty()) {
+  if (!options.atlas.empty()) {
+    if (!options.atlas_nodes)
+      throw UsageError("[[atlas]] needs a reader of images, in atlas_nodes.");
+    inputs.nodes =
+        atlas_node_table(tables::table_from_text(options.atlas, options.atlas_nodes(options.atlas)),
+                         inputs.node_labels, options.network_column);
+    check_distances(inputs);
+  } else if (!file.empty()) {
     inputs.nodes = read_node_table(file, inputs.node_labels, options.network_column);
   } else if (!options.network_column.empty()) {
     throw InputError({.cause = "[[network_column]] needs a node table",
@@ -291,6 +318,7 @@ Dataset DatasetReader::finish() && {
   for (LeftOut& subject : data_.dropped_subjects) subject.reason = spelled(subject.reason);
   append(sources_, {options_.subjects, options_.permutation_file, options_.node_table,
                     cohort_.participants_table, cohort_.nodes_table});
+  if (std::filesystem::is_regular_file(options_.atlas)) sources_.push_back(options_.atlas);
   set_files(sources_, data_);
   return std::move(data_);
 }

@@ -88,6 +88,16 @@ arma::mat directions_of(const arma::mat& confounds, arma::uword subjects) {
       .directions();
 }
 
+arma::mat fixed_axes(const arma::mat& confounds, arma::uword subjects) {
+  return arma::join_rows(arma::ones(subjects) / std::sqrt(1.0 * subjects),
+                         directions_of(confounds, subjects));
+}
+
+arma::vec covariance_contrast(const arma::vec& values, const arma::mat& confounds) {
+  const arma::mat axes = fixed_axes(confounds, values.n_elem);
+  return (values - axes * (axes.t() * values)) / (values.n_elem - axes.n_cols);
+}
+
 FoldConfounds::FoldConfounds(const arma::mat& confounds, const Folds& folds, unsigned threads) {
   if (confounds.is_empty()) return;
   const arma::mat centered = confounds.each_row() - arma::median(confounds);

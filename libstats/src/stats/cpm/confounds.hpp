@@ -53,6 +53,12 @@ arma::mat widened(const arma::mat& confounds);
 /// ConfoundBasis::directions() of all subjects' raw values.
 arma::mat directions_of(const arma::mat& confounds, arma::uword subjects);
 
+/// The same, after a constant direction.
+arma::mat fixed_axes(const arma::mat& confounds, arma::uword subjects);
+
+/// A column's dot product with this is its covariance with `values`, given the confounds.
+arma::vec covariance_contrast(const arma::vec& values, const arma::mat& confounds);
+
 /// The confounds of each fold's training set, for fitting a model beside them.
 class FoldConfounds {
  public:

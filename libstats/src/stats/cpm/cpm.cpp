@@ -7,6 +7,7 @@
 #include "stats/cpm/network.hpp"
 #include "stats/cpm/scores.hpp"
 #include "stats/cpm/validate.hpp"
+#include "stats/cpm/whole_folds.hpp"
 
 namespace numerus::stats {
 namespace {
@@ -42,29 +43,31 @@ class Analysis {
     std::vector<std::string_view> names(cpm_model_names.begin(), cpm_model_names.end());
     if (options.joint) names.emplace_back("joint");
     if (options.ridge) names.emplace_back("ridge");
+    selecting_ = names.size();
+    if (options.whole) names.emplace_back("whole");
     for (const std::string_view name : names) result_.models.emplace_back().name = name;
     result_.times_chosen.zeros(edges.n_cols, 2);
 
     predicted_.zeros(scores.n_elem, repeats_.size(), names.size());
     result_.baselines.zeros(scores.n_elem, repeats_.size());
     statistics_.zeros(source_.count(), names.size());
-    lesioned_.zeros(options.lesions.size(), names.size());
+    lesioned_.zeros(options.lesions.size(), selecting_);
     if (options.test_edges) edge_maxima_.zeros(source_.count());
   }
 
   CpmResult run() && {
     for (std::size_t repeat = 0; repeat < repeats_.size(); ++repeat) {
-      CrossValidation validation(sample_, repeats_[repeat], options_);
-      const Progress progress = repeat < null_repeats()
-                                    ? part_of(options_.progress, repeat, 1, null_repeats())
-                                    : part_of(options_.progress, 1, 0, 1);
-      const arma::uword total = repeat < null_repeats() ? source_.count() : 1;
-      const arma::uword batch = groups_of(groups_of(validation.batch_size(), total), total);
-      for (arma::uword first = 0; first < total; first += batch) {
-        const arma::mat scores = source_.batch(first, std::min(batch, total - first));
-        run_batch(validation, repeat, first, scores,
-                  part_of(progress, first, scores.n_cols, total));
+      Progress progress = repeat < null_repeats()
+                              ? part_of(options_.progress, repeat, 1, null_repeats())
+                              : part_of(options_.progress, 1, 0, 1);
+      if (options_.whole) {
+        for_each_batch(repeat, whole_batch_size(scores_.n_elem), part_of(progress, 0, 1, 2),
+                       std::bind_front(&Analysis::run_whole_batch, this));
+        progress = part_of(progress, 1, 1, 2);
       }
+      CrossValidation validation(sample_, repeats_[repeat], options_);
+      for_each_batch(repeat, validation.batch_size(), progress,
+                     std::bind_front(&Analysis::run_batch, this, std::ref(validation)));
     }
     summarize();
     return std::move(result_);
@@ -75,6 +78,28 @@ class Analysis {
     return source_.kind().keeps_folds ? 1 : repeats_.size();
   }
 
+  template <class Run>
+  void for_each_batch(std::size_t repeat, arma::uword most, const Progress& progress, Run run_one) {
+    const arma::uword total = repeat < null_repeats() ? source_.count() : 1;
+    const arma::uword batch = groups_of(groups_of(most, total), total);
+    for (arma::uword first = 0; first < total; first += batch) {
+      const arma::mat scores = source_.batch(first, std::min(batch, total - first));
+      run_one(repeat, first, scores, part_of(progress, first, scores.n_cols, total));
+    }
+  }
+
+  void run_whole_batch(std::size_t repeat, arma::uword first, const arma::mat& scores,
+                       const Progress& progress) {
+    const WholePredictions found = validate_whole(repeats_[repeat], scores, options_, progress);
+    for_each_column(scores.n_cols, options_.threads, [&](std::size_t k, Aligned<double>&) {
+      statistics_(first + k, selecting_) +=
+          scorer_.test({found.held_out.col(k), found.baselines.col(k)}, scores.unsafe_col(k))[0];
+    });
+    if (first > 0) return;
+    predicted_.slice(selecting_).col(repeat) = found.held_out.col(0);
+    whole_with_confounds_ = arma::join_rows(whole_with_confounds_, found.with_confounds);
+  }
+
   void run_batch(CrossValidation& validation, std::size_t repeat, arma::uword first,
                  const arma::mat& scores, const Progress& progress) {
     const Columns columns(scores, options_.select, options_.threads);
@@ -82,7 +107,8 @@ class Analysis {
     Selection observed;
     const auto keep = [&](std::size_t score, const Selection& selection,
                           const Predictions& predictions, unsigned worker) {
-      statistics_.row(first + score) += scorer_.test(predictions, scores.unsafe_col(score));
+      statistics_.row(first + score).head(selecting_) +=
+          scorer_.test(predictions, scores.unsafe_col(score));
       if (first + score == 0) {
         observed = selection;
         record_predictions(predictions, repeat);
@@ -100,8 +126,11 @@ class Analysis {
 
   void record_predictions(const Predictions& predictions, std::size_t repeat) {
     result_.baselines.col(repeat) = predictions.baseline;
-    scorer_.compare(predictions, scores_, 1.0 / repeats_.size(), result_);
-    for (std::size_t model = 0; model < result_.models.size(); ++model) {
+    Predictions all = predictions;
+    if (options_.whole)
+      all.held_out.insert_cols(selecting_, predicted_.slice(selecting_).col(repeat));
+    scorer_.compare(all, scores_, 1.0 / repeats_.size(), result_);
+    for (std::size_t model = 0; model < selecting_; ++model) {
       predicted_.slice(model).col(repeat) = predictions.held_out.col(model);
       result_.models[model].empty_folds += predictions.empty_folds[model];
     }
@@ -144,7 +173,7 @@ class Analysis {
       CpmModelResult& model = result_.models[k];
       static_cast<CpmFit&>(model) = fit_of(predicted_.slice(k));
       model.statistic = statistics_(0, k) / repeats_.size();
-      model.lesioned = lesioned_.col(k) / repeats_.size();
+      if (k < selecting_) model.lesioned = lesioned_.col(k) / repeats_.size();
       if (k + 1 < with_confounds_.n_slices) {
         model.q2_with_confounds = fit_of(with_confounds_.slice(k + 1)).q2;
       }
@@ -153,9 +182,23 @@ class Analysis {
     describe_edges(sample_, scores_, options_, result_);
     fit_consensus(sample_, scores_, options_, result_);
     result_.final_fit = fit_everyone(sample_, scores_, options_, result_);
+    if (options_.ridge)
+      result_.models[selecting_ - 1].pattern =
+          ridge_pattern(sample_.edges.values(), result_.final_fit, options_.confounds);
+    if (options_.whole) {
+      CpmModelResult& whole = result_.models.back();
+      whole.pattern = arma::vec(sample_.edges.count(), arma::fill::value(undefined));
+      result_.final_fit.whole = fit_whole(scores_, options_, whole.pattern);
+      if (!options_.confounds.is_empty())
+        whole.q2_with_confounds = fit_of(whole_with_confounds_).q2;
+    }
     const arma::uword permutations = statistics_.n_rows - 1;
-    add_permutations(result_, statistics_.tail_rows(permutations) / null_repeats(),
-                     edge_maxima_.tail(options_.test_edges ? permutations : 0));
+    arma::mat null = statistics_.tail_rows(permutations) / null_repeats();
+    for (arma::uword k = 0; k < null.n_cols && options_.given_permutations.is_empty(); ++k)
+      null.col(k) =
+          scorer_.widen_for_spread(null.col(k), result_.models[k], result_.baselines, scores_,
+                                   k == selecting_ ? options_.whole.get() : nullptr);
+    add_permutations(result_, null, edge_maxima_.tail(options_.test_edges ? permutations : 0));
   }
 
   const arma::vec& scores_;
@@ -167,11 +210,14 @@ class Analysis {
   TrainingSet everyone_;
   ConfoundBasis basis_;
 
+  std::size_t selecting_ = 0;  ///< How many models select edges: all but whole, which is last.
+
   CpmResult result_;
-  arma::cube predicted_;       ///< Subjects x repeats x models.
-  arma::cube with_confounds_;  ///< The same, of predict_with_confounds().
-  arma::mat statistics_;       ///< Score vectors x models, summed over repeats.
-  arma::mat lesioned_;         ///< Lesions x models, summed over repeats.
+  arma::cube predicted_;            ///< Subjects x repeats x models.
+  arma::cube with_confounds_;       ///< The same, of predict_with_confounds().
+  arma::mat whole_with_confounds_;  ///< Subjects x repeats.
+  arma::mat statistics_;            ///< Score vectors x models, summed over repeats.
+  arma::mat lesioned_;              ///< Lesions x models, summed over repeats.
   arma::vec edge_maxima_;
 };
 

@@ -48,12 +48,17 @@ void check_cpm_inputs(const arma::mat& values, const std::string& noun, const ar
            " subjects (rows), but the scores " + to_string(scores.n_elem));
   }
   if (scores.n_elem <= cpm_min_training_subjects || scores.n_elem > cpm_max_subjects) {
-    refuse("CPM takes " + to_string(cpm_min_training_subjects + 1) + " to " +
+    refuse("the test takes " + to_string(cpm_min_training_subjects + 1) + " to " +
            to_string(cpm_max_subjects) + " subjects, but there are " + to_string(scores.n_elem));
   }
   if (values.n_cols == 0) refuse("there are no " + noun + "s");
   if (!options.confounds.is_empty())
     check_covers(options.confounds.n_rows, scores.n_elem, "confounds");
+  if (options.whole) {
+    check_covers(options.whole->products.n_rows, scores.n_elem, "whole model's edges");
+    if (arma::any(options.whole->columns >= values.n_cols))
+      refuse("the whole model is of other edges");
+  }
   check_columns(scores, "score", 1);
   check_columns(values, noun, options.threads);
   check_columns(options.confounds, "confound", 1);

@@ -73,11 +73,12 @@ void fit_consensus(const Sample& sample, const arma::vec& scores, const CpmOptio
                      .edges = {arma::find(everywhere.col(0)), arma::find(everywhere.col(1))}};
   fit_models(sample, scores, options, result, fit);
   const arma::uvec both = arma::join_cols(fit.edges[0], fit.edges[1]);
-  for (std::size_t k = 0; k < result.models.size(); ++k) {
+  for (std::size_t k = 0; k < fit.lines.size(); ++k) {
     result.models[k].consensus_edges = k < 2 ? fit.edges[k] : arma::uvec(arma::sort(both));
     result.models[k].line = fit.lines[k];
   }
-  if (options.ridge) result.models.back().ridge_weights = fit.ridge_weights(arma::sort_index(both));
+  if (options.ridge)
+    result.models[fit.lines.size() - 1].ridge_weights = fit.ridge_weights(arma::sort_index(both));
 }
 
 CpmFinalFit fit_everyone(const Sample& sample, const arma::vec& scores, const CpmOptions& options,
@@ -93,6 +94,17 @@ CpmFinalFit fit_everyone(const Sample& sample, const arma::vec& scores, const Cp
                      {arma::find(r > critical), arma::find(r < -critical)}};
   fit_models(sample, scores, options, result, fit);
   return fit;
+}
+
+arma::vec ridge_pattern(const arma::mat& edges, const CpmFinalFit& fit,
+                        const arma::mat& confounds) {
+  arma::vec pattern;
+  // On one thread, so that BLAS sums in one order.
+  parallel_for(1, 1, [&](std::size_t, unsigned) {
+    const arma::mat chosen = edges.cols(arma::join_cols(fit.edges[0], fit.edges[1]));
+    pattern = edges.t() * covariance_contrast(chosen * fit.ridge_weights, confounds);
+  });
+  return pattern;
 }
 
 double largest_edge_statistic(const Selection& selection, std::size_t folds, const Columns& edges,

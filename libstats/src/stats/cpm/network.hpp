@@ -22,6 +22,10 @@ void fit_consensus(const Sample& sample, const arma::vec& scores, const CpmOptio
 [[nodiscard]] CpmFinalFit fit_everyone(const Sample& sample, const arma::vec& scores,
                                        const CpmOptions& options, const CpmResult& result);
 
+/// See CpmModelResult::pattern.
+[[nodiscard]] arma::vec ridge_pattern(const arma::mat& edges, const CpmFinalFit& fit,
+                                      const arma::mat& confounds);
+
 /// What the test of edges ranks them by: the share of folds that chose one, and where that is 1,
 /// its |r| too. Shares alone cannot do, since even in noise some edge is chosen by every fold.
 inline double edge_statistic(double share, double r) { return share < 1 ? share : 1 + std::abs(r); }

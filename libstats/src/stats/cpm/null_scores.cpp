@@ -76,6 +76,43 @@ TermFit fit_confounds(const arma::vec& scores, const arma::mat& confounds) {
   return fit;
 }
 
+/// Multiplies by a power of the covariance in which groups vary `ratio` times as much as their
+/// members.
+arma::mat with_group_means_scaled(arma::mat values, const Folds& groups, double ratio,
+                                  double power) {
+  if (ratio == 0) return values;
+  for (const std::vector<std::uint32_t>& members : groups.members) {
+    const double share = (std::pow(1 + ratio * members.size(), power) - 1) / members.size();
+    for (arma::uword k = 0; k < values.n_cols; ++k) {
+      double sum = 0;
+      for (const std::uint32_t subject : members) sum += values.at(subject, k);
+      for (const std::uint32_t subject : members) values.at(subject, k) += share * sum;
+    }
+  }
+  return values;
+}
+
+/// Generalized least squares, at the likeliest such ratio, which it returns. An ordinary fit takes
+/// up some of what relatives share, and the null scores then make them less alike than they are:
+/// the whole model gave 8.2% false positives.
+double refit_for_groups(const arma::vec& scores, const Folds& groups, TermFit& fit) {
+  const arma::mat terms = arma::join_rows(arma::ones(scores.n_elem), fit.terms);
+  double least = scores.n_elem * std::log(fit.squares());
+  double best = 0;
+  for (int exponent = -4; exponent <= 6; ++exponent) {
+    const double ratio = std::ldexp(1.0, exponent);
+    TermFit tried(with_group_means_scaled(scores, groups, ratio, -0.5),
+                  with_group_means_scaled(terms, groups, ratio, -0.5));
+    double loss = scores.n_elem * std::log(tried.squares());
+    for (const auto& members : groups.members) loss += std::log1p(ratio * members.size());
+    if (!(loss < least) || tried.freedom() < 2) continue;
+    least = loss;
+    best = ratio;
+    fit = std::move(tried);
+  }
+  return best;
+}
+
 /// Each subject's log odds of the higher class, up to a constant. A normal prior of SD 1 on each
 /// standardized coefficient keeps them finite where the confounds separate the classes.
 arma::vec log_odds(const arma::vec& scores, const arma::mat& directions) {
@@ -174,6 +211,10 @@ bool is_uniform_within(const Folds& groups, const arma::vec& scores) {
   });
 }
 
+arma::mat curved_terms(const arma::vec& scores, const arma::mat& confounds) {
+  return fit_confounds(scores, confounds).terms;
+}
+
 NullScores flipped_residuals(const arma::vec& scores, const NullDesign& design) {
   TermFit fit = fit_confounds(scores, design.confounds);
   if (const Folds folds(design.folds); folds.count() > 0) {
@@ -181,31 +222,33 @@ NullScores flipped_residuals(const arma::vec& scores, const NullDesign& design) 
     for (arma::uword k = 0; k < scores.n_elem; ++k) indicators(k, folds.fold_of[k]) = 1;
     fit = TermFit(scores, arma::join_rows(fit.terms, indicators));
   }
+  const bool has_relatives = design.groups.largest > 1 && !design.confounds.is_empty();
+  const double ratio = has_relatives ? refit_for_groups(scores, design.groups, fit) : 0;
   // The fit takes most from the subjects who weigh most in it, so their residuals are scaled back.
   const arma::vec leverage = 1.0 / scores.n_elem + arma::sum(arma::square(fit.directions), 1);
   const arma::vec errors = fit.residuals / arma::sqrt(arma::clamp(1 - leverage, 1e-8, 1));
   // Subjects who share a score, confounds and a sign must still tie, whatever the rounding.
   const double step = std::ldexp(1.0, std::ilogb(arma::stddev(fit.residuals)) - 36);
-  return
-      [fit, errors, step, groups = design.groups](RandomStream& random, std::span<double> values) {
-        arma::vec flipped = errors;
-        for (const std::vector<std::uint32_t>& group : groups.members) {
-          if (random.below(2) == 0) continue;
-          for (const std::uint32_t subject : group) flipped[subject] *= -1;
-        }
-        const bool unchanged = arma::all(flipped == errors);
-        flipped = fit.left_of(flipped);
-        const double length = arma::norm(flipped);
-        // With few groups, no sign may change, or the signs may leave no residuals. Both count as a
-        // tie.
-        if (unchanged || length < 1e-6 * arma::norm(errors)) return;
-        flipped *= arma::norm(fit.residuals) / length;
-        const double first = values[0];
-        for (std::size_t k = 0; k < values.size(); ++k) {
-          values[k] =
-              step * std::round((values[k] - first - fit.residuals[k] + flipped[k]) / step) + first;
-        }
-      };
+  return [fit, errors, step, ratio, groups = design.groups](RandomStream& random,
+                                                            std::span<double> values) {
+    arma::vec flipped = errors;
+    for (const std::vector<std::uint32_t>& group : groups.members) {
+      if (random.below(2) == 0) continue;
+      for (const std::uint32_t subject : group) flipped[subject] *= -1;
+    }
+    const bool unchanged = arma::all(flipped == errors);
+    flipped = fit.left_of(flipped);
+    const double length = arma::norm(flipped);
+    // With few groups, no sign may change, or the signs may leave no residuals. Both count as a
+    // tie.
+    if (unchanged || length < 1e-6 * arma::norm(errors)) return;
+    const arma::vec change = with_group_means_scaled(
+        flipped * (arma::norm(fit.residuals) / length) - fit.residuals, groups, ratio, 0.5);
+    const double first = values[0];
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      values[k] = step * std::round((values[k] - first + change[k]) / step) + first;
+    }
+  };
 }
 
 NullScores dealt_scores(const arma::vec& scores, const NullDesign& design) {

@@ -23,6 +23,11 @@ using NullScores = std::function<void(RandomStream&, std::span<double>)>;
 /// Whether the members of each group all have one score, as a patient's scans do.
 [[nodiscard]] bool is_uniform_within(const Folds& groups, const arma::vec& scores);
 
+/// The confounds with the terms for their curves, as the null scores' fit takes them.
+///
+/// Throws InputError if they leave no residuals.
+[[nodiscard]] arma::mat curved_terms(const arma::vec& scores, const arma::mat& confounds);
+
 /// Gives the residuals a random sign for each group. The result has the observed fit to the
 /// confounds and residuals of the observed length, so with normal errors the test is close to the
 /// exact one that conditions on both.

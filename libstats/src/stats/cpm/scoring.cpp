@@ -33,19 +33,16 @@ double prediction_r(const double* predicted, const arma::vec& observed) {
   return std::clamp((xy - x_sum * y_sum / count) / std::sqrt(xx) / std::sqrt(yy), -1.0, 1.0);
 }
 
-/// How far each prediction lies above its baseline, or the prediction where there is none. Pooled
-/// as they are, predictions would rank below chance: a fold with more of one class trains on less.
-arma::vec class_evidence(const arma::vec& predicted, const arma::vec& baseline) {
-  if (baseline.has_nan()) return predicted;
-  return predicted - baseline;
-}
-
-/// The chance that one of the higher class has more evidence than one of the lower.
-double area_under_curve(const arma::vec& evidence, const arma::vec& scores) {
-  const arma::vec higher = arma::conv_to<arma::vec>::from(scores == scores.max());
-  const double count = arma::accu(higher);
-  const double rank_sum = arma::accu(mid_ranks(evidence) % higher);
-  return (rank_sum - count * (count + 1) / 2) / (count * (scores.n_elem - count));
+/// Welch's variance of the difference between two classes over the pooled one, or 1 if that is
+/// more.
+template <class Variance>
+double variance_ratio(const arma::vec& scores, Variance variance_of) {
+  const arma::uvec lower = arma::find(scores == scores.min()),
+                   higher = arma::find(scores == scores.max());
+  const double a = variance_of(lower), b = variance_of(higher);
+  const double separate = a * higher.n_elem + b * lower.n_elem;
+  const double pooled = a * lower.n_elem + b * higher.n_elem;
+  return separate > pooled * (1 + 1e-12) && pooled > 0 ? separate / pooled : 1;
 }
 
 /// No evidence counts as half right.
@@ -63,6 +60,18 @@ bool is_two_class(const arma::vec& scores) {
   const double low = scores.min();
   const double high = scores.max();
   return low < high && std::ranges::all_of(scores, [&](double x) { return x == low || x == high; });
+}
+
+double area_under_curve(const arma::vec& evidence, const arma::vec& scores) {
+  check_covers(evidence.n_elem, scores.n_elem, "predictions");
+  const arma::vec higher = arma::conv_to<arma::vec>::from(scores == scores.max());
+  const double count = arma::accu(higher);
+  const double rank_sum = arma::accu(mid_ranks(evidence) % higher);
+  return (rank_sum - count * (count + 1) / 2) / (count * (scores.n_elem - count));
+}
+
+arma::mat class_evidence(const arma::mat& predicted, const arma::mat& baselines) {
+  return baselines.has_nan() ? predicted : arma::mat(predicted - baselines);
 }
 
 arma::mat roc_curve(const arma::vec& evidence, const arma::vec& scores) {
@@ -138,6 +147,7 @@ CpmFit Scorer::describe(const arma::mat& predicted, const arma::mat& baselines,
     return is_constant(arma::var(x), arma::var(scores)) ? 0 : spearman(x, scores);
   });
   fit.mse = mean_of([&](Column x, Column) { return arma::mean(arma::square(x - scores)); });
+  fit.mae = mean_of([&](Column x, Column) { return arma::mean(arma::abs(x - scores)); });
   fit.q2 = 1 - fit.mse / arma::var(scores, 1);
   if (tested_ == CpmStatistic::partial_r) {
     fit.partial_r = mean_of([&](Column x, Column baseline) {
@@ -152,6 +162,28 @@ CpmFit Scorer::describe(const arma::mat& predicted, const arma::mat& baselines,
   fit.balanced_accuracy = mean_of(
       [&](Column x, Column baseline) { return balanced_accuracy_of(x - baseline, scores); });
   return fit;
+}
+
+arma::vec Scorer::widen_for_spread(const arma::vec& null, const CpmFit& fit,
+                                   const arma::mat& baselines, const arma::vec& scores,
+                                   const WholeKernel* kernel) const {
+  if (!is_two_class(scores)) return null;
+  arma::mat evidence = class_evidence(fit.predicted, baselines);
+  evidence.each_col([&](arma::vec& column) { column = residuals(column); });
+  double factor = std::sqrt(variance_ratio(scores, [&](const arma::uvec& rows) {
+    return arma::accu(arma::var(evidence.rows(rows), 0, 0));
+  }));
+  // The spread of the edges themselves also lowers the whole model's penalty.
+  if (kernel != nullptr) {
+    factor = std::max(factor, variance_ratio(scores, [&](const arma::uvec& rows) {
+                        const arma::mat own = kernel->products(rows, rows);
+                        return (arma::trace(own) - arma::accu(own) / rows.n_elem) /
+                               std::max(1.0, rows.n_elem - 1.0);
+                      }));
+  }
+  if (factor == 1) return null;
+  const double chance = tested_ == CpmStatistic::auc ? 0.5 : 0;
+  return arma::clamp(chance + (null - chance) * factor, 2 * chance - 1, 1);
 }
 
 void Scorer::compare(const Predictions& predictions, const arma::vec& scores, double share,

@@ -29,6 +29,13 @@ class Scorer {
   /// Every figure of one model. `predicted` and `baselines` are subjects x repeats.
   [[nodiscard]] CpmFit describe(const arma::mat& predicted, const arma::mat& baselines,
                                 const arma::vec& scores) const;
+  /// Shuffled classes are equally variable, but where the rarer class is the more variable one, its
+  /// mean is less sure than a shuffle shows. This widens a model's null statistics by the ratio of
+  /// Welch's standard error to the pooled one, if that is over 1. `kernel` is that of the whole
+  /// model.
+  [[nodiscard]] arma::vec widen_for_spread(const arma::vec& null, const CpmFit& fit,
+                                           const arma::mat& baselines, const arma::vec& scores,
+                                           const WholeKernel* kernel = nullptr) const;
   /// Adds `share` of the models' agreement to the result, and sets its residuals if it has none.
   void compare(const Predictions& predictions, const arma::vec& scores, double share,
                CpmResult& result) const;

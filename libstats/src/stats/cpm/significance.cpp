@@ -74,6 +74,9 @@ CpmResult test_predictions(const arma::mat& predicted, const arma::vec& scores,
     CpmModelResult& model = result.models.emplace_back();
     static_cast<CpmFit&>(model) = scorer.describe(predicted.col(k), predictions.baseline, scores);
     model.statistic = statistics(0, k);
+    if (options.given_permutations.is_empty())
+      statistics.col(k) =
+          scorer.widen_for_spread(statistics.col(k), model, predictions.baseline, scores);
   }
   add_permutations(result, statistics.tail_rows(statistics.n_rows - 1), {});
   return result;

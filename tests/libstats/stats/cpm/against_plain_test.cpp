@@ -38,6 +38,28 @@ arma::rowvec plain_statistics(const test::PlainCpm& plain, const arma::vec& scor
   return statistics;
 }
 
+/// Widens the null statistics of two classes by Welch's standard error over the pooled one.
+void plain_widen(arma::mat& statistics, const std::vector<test::PlainCpm>& repeats,
+                 const arma::vec& scores, const arma::mat& confounds) {
+  const arma::uvec lower = arma::find(scores == scores.min()),
+                   higher = arma::find(scores == scores.max());
+  arma::rowvec welch(statistics.n_cols), pooled(statistics.n_cols);
+  for (const test::PlainCpm& plain : repeats) {
+    const arma::mat left = test::plain_residuals(plain.predicted.each_col() - plain.baseline,
+                                                 test::plain_widened(confounds));
+    const arma::rowvec a = arma::var(left.rows(lower)), b = arma::var(left.rows(higher));
+    welch += a / lower.n_elem + b / higher.n_elem;
+    pooled += (a * lower.n_elem + b * higher.n_elem) / (lower.n_elem * higher.n_elem);
+  }
+  const double chance = confounds.is_empty() ? 0.5 : 0;
+  for (arma::uword m = 0; m < statistics.n_cols; ++m) {
+    if (welch[m] <= pooled[m] + 1e-20) continue;
+    auto null = statistics.col(m).tail(statistics.n_rows - 1);
+    null =
+        arma::clamp(chance + (null - chance) * std::sqrt(welch[m] / pooled[m]), 2 * chance - 1, 1);
+  }
+}
+
 void expect_plain_result(const test::Cohort& cohort, CpmOptions options) {
   options.permutations = 3;
   const arma::mat scores = score_vectors(cohort.scores, options);
@@ -63,6 +85,8 @@ void expect_plain_result(const test::Cohort& cohort, CpmOptions options) {
     times_chosen += repeats.back().times_chosen;
     std::ranges::copy(repeats.back().thresholds, std::back_inserter(thresholds));
   }
+  if (is_two_class(cohort.scores) && options.given_permutations.is_empty())
+    plain_widen(statistics, repeats, cohort.scores, options.confounds);
   test::on_each_vector_target([&] {
     const CpmResult result = cpm(cohort.edges, cohort.scores, options);
     ASSERT_THAT(result.fold_thresholds, testing::ElementsAreArray(thresholds));

@@ -1,0 +1,272 @@
+#include "numerus/stats/edge_tests.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include "numerus/core/memory.hpp"
+#include "numerus/stats/anatomy.hpp"
+#include "stats/checks.hpp"
+#include "stats/cpm/input_checks.hpp"
+#include "stats/cpm/null_scores.hpp"
+#include "stats/cpm/scoring.hpp"
+#include "stats/cpm/screen.hpp"
+#include "stats/edges/components.hpp"
+#include "stats/edges/flips.hpp"
+
+namespace numerus::stats {
+namespace {
+
+/// They repay the making of a panel's tables, and their sums stay in the second cache.
+constexpr std::size_t flips_at_once = 512;
+
+/// A null |t| in the bin of an edge's own counts against it, which raises p by about 1%.
+constexpr double bins_per_unit = 1024;
+constexpr std::size_t pooled_bins = 32 << 10;
+std::size_t bin_of(double t) { return std::min(std::abs(t) * bins_per_unit, pooled_bins - 1.0); }
+
+/// A flip that ties with the observed value must count, though its sums were rounded. That matters
+/// only among few groups, where a large t has a small variance, which the rounding then moves.
+double less_rounding(double t, std::size_t groups) {
+  const double allowance = groups < 20 ? 5e-4 : 0;
+  return std::abs(t) / std::sqrt(1 + allowance * (1 + t * t));
+}
+
+/// Every null |t| above this is counted. Those below are so many that a sample does.
+constexpr double counted_tail = 3.1;
+
+/// Up to 64 edges of one pair of networks.
+struct EdgePanel {
+  arma::uvec edges;
+  std::size_t pair = 0;
+  std::uint64_t tested = 0;  ///< A bit for each.
+};
+
+/// One call of test_edges().
+class EdgeAnalysis {
+ public:
+  EdgeAnalysis(const arma::umat& edge_nodes, const RobustModel& model,
+               const EdgeTestOptions& options)
+      : edge_nodes_(edge_nodes), nodes_(edge_nodes.max() + 1), model_(model), options_(options) {
+    pairs_ = edges_by_pair(edge_nodes,
+                           options.networks.is_empty() ? arma::uvec(nodes_) : options.networks);
+    for (std::size_t pair = 0; pair < pairs_.size(); ++pair) {
+      const arma::uvec& edges = pairs_[pair].edges;
+      for (arma::uword first = 0; first < edges.n_elem; first += flip_panel)
+        panels_.push_back(
+            {edges.subvec(first, std::min<arma::uword>(first + flip_panel, edges.n_elem) - 1),
+             pair});
+    }
+  }
+
+  void observe(const arma::mat& edges, EdgeTestResult& result) {
+    const std::size_t panel_size = flip_panel * edges.n_rows;
+    require_memory(1.0 * sizeof(float) * panel_size * panels_.size(), "the edges' residuals");
+    null_.resize(panel_size * panels_.size());
+    result.t = result.r = result.d = arma::vec(edges.n_cols);
+    arma::mat sums(edges.n_rows, panels_.size());
+    parallel_for(panels_.size(), options_.threads, [&](std::size_t k, unsigned) {
+      EdgePanel& panel = panels_[k];
+      const RobustModel::Fit fit = model_.fit(edges(model_.rows, panel.edges));
+      for (arma::uword j = 0; j < panel.edges.n_elem; ++j) {
+        result.t[panel.edges[j]] = fit.t[j];
+        result.r[panel.edges[j]] = fit.r[j];
+        result.d[panel.edges[j]] = fit.d[j];
+        if (!std::isnan(fit.t[j])) panel.tested |= std::uint64_t{1} << j;
+        for (arma::uword i = 0; i < edges.n_rows; ++i)
+          null_[k * panel_size + i * flip_panel + j] = fit.null.at(i, j);
+      }
+      sums.col(k) = arma::sum(fit.null, 1);
+    });
+    if (arma::find_finite(result.t).eval().is_empty())
+      refuse("no edge varies, so there is nothing to test");
+    std::vector<SignedEdge> above;
+    for (std::uint32_t edge = 0; edge < result.t.n_elem; ++edge) {
+      if (std::abs(result.t[edge]) > options_.component_threshold)
+        above.push_back({edge, result.t[edge] > 0});
+    }
+    result.components = find_components(above, edge_nodes_, nodes_);
+    observe_pairs(sums, result);
+  }
+
+  [[nodiscard]] EdgeNull flip() const {
+    const std::size_t count =
+        options_.given_signs.is_empty() ? options_.permutations : options_.given_signs.n_cols;
+    EdgeNull null = {arma::vec(count), arma::vec(count), arma::vec(count)};
+    std::vector pooled(thread_count(options_.threads), arma::vec(pooled_bins));
+    const std::size_t batches =
+        groups_of(pooled.size(), groups_of(flips_at_once, count)) * pooled.size();
+    const auto run = [&](std::size_t batch, unsigned worker) {
+      const std::size_t first = count * batch / batches;
+
+      flip_batch(first, count * (batch + 1) / batches - first, null, pooled[worker]);
+    };
+    parallel_for(batches, options_.threads, run, options_.progress);
+    // The counts are whole numbers, so their order is of no account.
+    null.pooled.zeros(pooled_bins);
+    for (const arma::vec& own : pooled) null.pooled += own;
+    return null;
+  }
+
+ private:
+  /// `sums` is subjects x panels, of the null edges.
+  void observe_pairs(const arma::mat& sums, EdgeTestResult& result) {
+    arma::mat by_pair(sums.n_rows, pairs_.size());
+    for (std::size_t k = 0; k < panels_.size(); ++k) by_pair.col(panels_[k].pair) += sums.col(k);
+    pair_scales_.zeros(pairs_.size());
+    for (std::size_t k = 0; k < pairs_.size() && !options_.networks.is_empty(); ++k) {
+      const arma::vec all = result.t(pairs_[k].edges);
+      const arma::vec t = all(arma::find_finite(all));
+      const double sd = model_.numerator_sd(by_pair.col(k));
+      if (t.is_empty()) continue;
+      pair_scales_[k] = sd > 1e-6 ? 1 / sd : 0;
+      result.pairs.push_back({pairs_[k], arma::mean(t), arma::accu(t) * pair_scales_[k]});
+    }
+  }
+
+  [[nodiscard]] Flips signs(std::size_t first, std::size_t count) const {
+    const std::size_t groups = model_.starts.n_elem - 1;
+    const arma::mat& given = options_.given_signs;
+    Flips flips(groups, count);
+    for (std::size_t flip = 0; flip < count; ++flip) {
+      RandomStream random(options_.seed, "edge signs", options_.first_permutation + first + flip);
+      for (std::size_t start = 0; start < groups; start += word_bits) {
+        std::uint64_t bits = given.is_empty() ? random.bits() : 0;
+        for (std::size_t k = start; k < given.n_rows && k < start + word_bits; ++k)
+          bits |= std::uint64_t{given(k, first + flip) < 0 ? 1U : 0U} << (k - start);
+        flips.set(flip, start / word_bits, bits);
+      }
+    }
+    return flips;
+  }
+
+  void flip_batch(std::size_t first, std::size_t count, EdgeNull& null, arma::vec& pooled) const {
+    if (count == 0) return;
+    const Flips flips = signs(first, count);
+    const auto cut = static_cast<float>(std::min(counted_tail, options_.component_threshold));
+    // Each flip lends the sample some of its panels, by turns.
+    const std::size_t stride = std::clamp<std::size_t>(panels_.size() / 4, 1, 64);
+    std::vector<std::vector<SignedEdge>> above(count);
+    FlippedPanel found;
+    for (std::size_t k = 0; k < panels_.size(); ++k) {
+      const EdgePanel& panel = panels_[k];
+      found.run(model_, &null_[k * flip_panel * model_.rows.n_elem], flips, cut);
+      for (const auto& [flip, bits] : found.above) {
+        const float* t = &found.t[flip * flip_panel];
+        for_each_bit(bits, 0, [&, &own = above[flip]](std::uint32_t j) {
+          ++pooled[bin_of(t[j])];
+          if (std::abs(t[j]) > options_.component_threshold)
+            own.push_back({static_cast<std::uint32_t>(panel.edges[j]), t[j] > 0});
+        });
+      }
+      for (std::size_t flip = stride - 1 - (k + options_.first_permutation + first) % stride;
+           flip < count; flip += stride) {
+        const float* t = &found.t[flip * flip_panel];
+        for_each_bit(panel.tested, 0, [&](std::uint32_t j) {
+          if (std::abs(t[j]) <= cut) pooled[bin_of(t[j])] += stride;
+        });
+      }
+      if (k + 1 < panels_.size() && panels_[k + 1].pair == panel.pair) continue;
+      for (std::size_t flip = 0; flip < count; ++flip) {
+        const std::span sums(&found.sums[flip * flip_lanes], flip_lanes);
+        double& largest = null.largest_network_z[first + flip];
+        largest = std::max(
+            largest, std::abs(std::reduce(sums.begin(), sums.end())) * pair_scales_[panel.pair]);
+      }
+      found.sums.clear();
+    }
+    for (std::size_t flip = 0; flip < count; ++flip) {
+      null.largest_t[first + flip] =
+          std::ranges::max(std::span(&found.largest[flip * flip_lanes], flip_lanes));
+      null.largest_component[first + flip] = largest_component(above[flip], edge_nodes_, nodes_);
+    }
+  }
+
+  const arma::umat& edge_nodes_;
+  std::size_t nodes_;
+  const RobustModel& model_;
+  const EdgeTestOptions& options_;
+  std::vector<RegionPair> pairs_;
+  std::vector<EdgePanel> panels_;
+  Aligned<float> null_;    ///< Panels x subjects x 64.
+  arma::vec pair_scales_;  ///< Take a pair's sum of t to its z.
+};
+
+void check_edge_inputs(const arma::mat& edges, const arma::umat& edge_nodes,
+                       const arma::vec& scores, const EdgeTestOptions& options,
+                       const Folds& groups) {
+  check_cpm_inputs(edges, "edge", scores,
+                   {.confounds = options.confounds, .threads = options.threads});
+  if (edge_nodes.n_rows != edges.n_cols || edge_nodes.n_cols != 2)
+    refuse("each edge needs its two nodes");
+  if (!(options.component_threshold > 0)) refuse("the threshold of components must be above 0");
+  if (arma::any(options.networks >= edge_test_max_networks)) {
+    refuse("pairs of networks are tested for up to " + std::to_string(edge_test_max_networks) +
+               " networks",
+           "Pick a coarser column with [[network_column]].");
+  }
+  const arma::mat& signs = options.given_signs;
+  if (!signs.is_empty() &&
+      (signs.n_rows != groups.count() || arma::any(arma::vectorise(arma::abs(signs)) != 1)))
+    refuse("each flip needs a sign of 1 or -1 for each group");
+}
+
+/// Compares sizes with the largest of each flip.
+struct AgainstLargest {
+  explicit AgainstLargest(const arma::vec& largest) : sorted(arma::sort(largest)) {}
+
+  double operator()(double statistic) const {
+    if (std::isnan(statistic)) return undefined;
+    const auto reached = sorted.end() - std::ranges::lower_bound(sorted, statistic);
+    return (1.0 + reached) / (1.0 + sorted.n_elem);
+  }
+
+  arma::vec sorted;
+};
+
+}  // namespace
+
+EdgeTestResult test_edges(const arma::mat& edges, const arma::umat& edge_nodes,
+                          const arma::vec& scores, const EdgeTestOptions& options) {
+  const Folds groups = groups_or_singles(options.groups, scores.n_elem);
+  check_edge_inputs(edges, edge_nodes, scores, options, groups);
+  EdgeTestResult result = {.groups = groups.count()};
+  std::optional<RobustModel> model;
+  // On one thread, so that BLAS sums in one order.
+  parallel_for(1, 1, [&](std::size_t, unsigned) {
+    result.terms = curved_terms(scores, options.confounds);
+    model.emplace(scores, result.terms, groups);
+  });
+  EdgeAnalysis analysis(edge_nodes, model.value(), options);
+  analysis.observe(edges, result);
+  if (!is_two_class(scores)) result.d.reset();
+  result.p = result.p_fdr = result.p_family_wise =
+      arma::vec(edges.n_cols, arma::fill::value(undefined));
+  add_flips(result, analysis.flip());
+  return result;
+}
+
+void add_flips(EdgeTestResult& result, const EdgeNull& part) {
+  if (part.largest_t.is_empty()) return;
+  if (part.pooled.n_elem != pooled_bins) refuse("the flips are of another test");
+  EdgeNull& null = result.null;
+  for (const auto each :
+       {&EdgeNull::largest_t, &EdgeNull::largest_component, &EdgeNull::largest_network_z})
+    null.*each = arma::join_cols(null.*each, part.*each);
+  null.pooled.resize(pooled_bins);
+  null.pooled += part.pooled;
+  const arma::vec reaching = arma::reverse(arma::cumsum(arma::reverse(null.pooled)));
+  const AgainstLargest by_edge(null.largest_t), by_pair(null.largest_network_z);
+  for (const arma::uword edge : arma::uvec(arma::find_finite(result.t))) {
+    const double size = less_rounding(result.t[edge], result.groups);
+    result.p[edge] = (1 + reaching[bin_of(size)]) / (1 + reaching[0]);
+    result.p_family_wise[edge] = by_edge(size);
+  }
+  result.p_fdr = adjust_p(result.p, Adjustment::fdr);
+  for (EdgeComponent& component : result.components)
+    component.p_family_wise = permutation_p(component.edges.n_elem, null.largest_component);
+  for (NetworkPair& pair : result.pairs)
+    pair.p_family_wise = by_pair(less_rounding(pair.z, result.groups));
+}
+
+}  // namespace numerus::stats

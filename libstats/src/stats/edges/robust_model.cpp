@@ -1,0 +1,133 @@
+#include "stats/edges/robust_model.hpp"
+
+#include <cmath>
+
+#include "stats/checks.hpp"
+#include "stats/cpm/confounds.hpp"
+
+namespace numerus::stats {
+namespace {
+
+/// A residual that the fit always takes whole says nothing.
+double inverse_root(double left) { return left > 1e-9 ? 1 / std::sqrt(left) : 0; }
+
+}  // namespace
+
+RobustModel::Leverage::Leverage(const arma::mat& basis, const arma::uvec& starts)
+    : singles(basis.n_rows, arma::fill::ones) {
+  for (arma::uword group = 0; group + 1 < starts.n_elem; ++group) {
+    const arma::span members(starts[group], starts[group + 1] - 1);
+    const arma::mat own = basis.rows(members);
+    if (own.n_rows == 1) {
+      singles[members.a] = inverse_root(1 - arma::dot(own, own));
+      continue;
+    }
+    arma::vec left;
+    arma::mat directions;
+    arma::eig_sym(left, directions, arma::mat(arma::eye(own.n_rows, own.n_rows) - own * own.t()));
+    blocks.emplace_back(members,
+                        directions * arma::diagmat(left.transform(inverse_root)) * directions.t());
+  }
+}
+
+void RobustModel::Leverage::correct(arma::mat& values) const {
+  values.each_col() %= singles;
+  for (const auto& [members, root] : blocks)
+    values.rows(members) = root * values.rows(members).eval();
+}
+
+RobustModel::RobustModel(const arma::vec& scores, const arma::mat& terms, const Folds& groups)
+    : rows(scores.n_elem), starts(groups.count() + 1) {
+  for (std::size_t group = 0; group < groups.count(); ++group) {
+    std::ranges::copy(groups.members[group], &rows[starts[group]]);
+    starts[group + 1] = starts[group] + groups.members[group].size();
+  }
+  nuisance_ = fixed_axes(terms, scores.n_elem).rows(rows);
+  if (scores.n_elem < nuisance_.n_cols + 4) {
+    refuse("too few subjects: the confounds and their curves take " +
+               std::to_string(nuisance_.n_cols - 1) + " terms, so at least " +
+               std::to_string(nuisance_.n_cols + 4) + " are needed",
+           "Use fewer confounds.");
+  }
+  own_ = scores(rows) - arma::mean(scores);
+  own_ -= nuisance_ * (nuisance_.t() * own_);
+  step_ = arma::range(scores) / arma::norm(own_);
+  own_ /= arma::norm(own_);
+  const arma::mat model = arma::join_rows(nuisance_, own_);
+  const Leverage leverage(model, starts);
+  leverage.correct(weights_ = own_);
+  // The sandwich would leave out the variance of any part of the score that one group settles.
+  arma::vec kept = weights_;
+  for (arma::uword group = 0; group < groups.count(); ++group) {
+    const arma::span members(starts[group], starts[group + 1] - 1);
+    kept(members) -= model.rows(members) * (model.rows(members).t() * weights_(members));
+  }
+  if (arma::dot(kept, weights_) < 0.9) {
+    refuse(
+        "the score sets one subject or group against the rest, so its effect has no standard error",
+        "Each class needs at least two. A site goes in [[site]], and not in [[group]].");
+  }
+  null_leverage_ = Leverage(nuisance_, starts);
+  set_axes();
+}
+
+arma::mat RobustModel::group_sums(const arma::mat& values, const arma::vec& weights) const {
+  arma::mat sums = values.each_col() % weights;
+  if (starts.n_elem > rows.n_elem) return sums;
+  for (arma::uword group = 0; group + 1 < starts.n_elem; ++group)
+    sums.row(group) = arma::sum(sums.rows(starts[group], starts[group + 1] - 1), 0).eval();
+  return sums.head_rows(starts.n_elem - 1);
+}
+
+/// With the model's axes A and a signed edge x, group g adds (w'x - w'A A'x)^2 to the variance, its
+/// products taken over its members. The sign cancels in the first square. What is left is a
+/// quadratic form in x, whose few eigenvectors are the axes.
+void RobustModel::set_axes() {
+  const arma::mat model = arma::join_rows(nuisance_, own_);
+  const arma::mat fitted = group_sums(model, weights_);
+  arma::mat crossed(arma::size(model));
+  for (arma::uword group = 0; group < fitted.n_rows; ++group) {
+    const arma::span members(starts[group], starts[group + 1] - 1);
+    crossed.rows(members) = weights_(members) * fitted.row(group);
+  }
+  const arma::mat span = arma::orth(arma::join_rows(model, crossed * fitted.n_rows).eval(), 1e-9);
+  const arma::mat a = span.t() * model;
+  const arma::mat c = span.t() * crossed;
+  const arma::mat form =
+      a * (fitted.t() * fitted).eval() * a.t() - (a * c.t()).eval() - (c * a.t()).eval();
+  arma::mat turn;
+  arma::eig_sym(curvature, turn, arma::symmatu(form).eval());
+  axes = span * turn;
+  numerator = axes.t() * own_;
+}
+
+RobustModel::Fit RobustModel::fit(arma::mat edges) const {
+  edges.each_row() -= edges.row(0).eval();
+  const arma::rowvec before = arma::sum(arma::square(edges), 0);
+  edges -= nuisance_ * (nuisance_.t() * edges);
+  const arma::rowvec squares = arma::sum(arma::square(edges), 0);
+  const arma::rowvec along = own_.t() * edges;
+  const auto sandwich = [&](const arma::mat& residuals) {
+    return arma::rowvec(arma::sqrt(arma::sum(arma::square(group_sums(residuals, weights_)), 0)));
+  };
+  const double freedom = edges.n_rows - nuisance_.n_cols - 1.0;
+  Fit found = {along / sandwich(edges - own_ * along), along / arma::sqrt(squares),
+               step_ * along / arma::sqrt(arma::abs(squares - arma::square(along)) / freedom)};
+  null_leverage_.correct(edges);
+  arma::rowvec scales = sandwich(edges);
+  for (arma::uword k = 0; k < edges.n_cols; ++k) {
+    const bool varies = edges.n_rows * scales[k] * scales[k] > 1e-20 * before[k];
+    // An edge that is the score itself has no error at all.
+    found.t[k] = std::clamp(found.t[k], -1e15, 1e15);
+    if (!varies) found.t[k] = found.r[k] = found.d[k] = undefined;
+    edges.col(k) *= varies ? 1 / scales[k] : 0;
+  }
+  found.null = std::move(edges);
+  return found;
+}
+
+double RobustModel::numerator_sd(const arma::vec& null) const {
+  return arma::norm(arma::vectorise(group_sums(null, own_)));
+}
+
+}  // namespace numerus::stats

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <vector>
+
+#include <armadillo>
+
+#include "stats/cpm/folds.hpp"
+
+namespace numerus::stats {
+
+/// The regression that every edge shares. Its subjects are in the order of `rows`.
+class RobustModel {
+ public:
+  RobustModel(const arma::vec& scores, const arma::mat& terms, const Folds& groups);
+
+  /// Each matrix or row has a column for each edge.
+  struct Fit {
+    arma::rowvec t, r, d;
+    /// The residuals from the terms alone, corrected for leverage. They are scaled so that the
+    /// variance of t's numerator is 1 before the fit takes its part, or are zero if t is NaN.
+    arma::mat null;
+  };
+  [[nodiscard]] Fit fit(arma::mat edges) const;
+
+  /// The SD, under random signs, of t's numerator for a column like those of Fit::null.
+  [[nodiscard]] double numerator_sd(const arma::vec& null) const;
+
+  arma::uvec rows;    ///< The subjects, group by group.
+  arma::uvec starts;  ///< Of each group among them, and then their count.
+  /// Subjects x axes. If u are a signed null edge's sums along these, its t is
+  /// (numerator . u) / sqrt(1 + curvature . u^2). No flipped edge need ever be made or fitted.
+  arma::mat axes;
+  arma::vec numerator;
+  arma::vec curvature;
+
+ private:
+  /// (I - H)^-1/2 within each group, where H projects on some axes.
+  struct Leverage {
+    Leverage() = default;
+    Leverage(const arma::mat& basis, const arma::uvec& starts);
+    void correct(arma::mat& values) const;
+
+    arma::vec singles;  ///< Per subject; 1 in a larger group.
+    std::vector<std::pair<arma::span, arma::mat>> blocks;
+  };
+
+  [[nodiscard]] arma::mat group_sums(const arma::mat& values, const arma::vec& weights) const;
+  void set_axes();
+
+  arma::mat nuisance_;
+  arma::vec own_;      ///< The score's part beyond the terms, of length 1.
+  double step_ = 0;    ///< Takes a sum along it to the difference between the extreme scores.
+  arma::vec weights_;  ///< `own_`, corrected for leverage.
+  Leverage null_leverage_;
+};
+
+}  // namespace numerus::stats
