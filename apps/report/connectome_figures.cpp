@@ -81,7 +81,7 @@ arma::uvec strongest_first(const arma::vec& values, const arma::uvec& edges) {
 }
 
 std::string edge_map_svg(const Dataset& inputs, const arma::vec& values, const std::string& title,
-                         const std::string& label) {
+                         const std::string& label, std::optional<double> limit) {
   const size_t nodes = inputs.node_labels.size();
   std::vector<double> matrix(nodes * nodes, std::nan(""));
   for (arma::uword edge = 0; edge < values.n_elem; ++edge) {
@@ -94,7 +94,7 @@ std::string edge_map_svg(const Dataset& inputs, const arma::vec& values, const s
                        .values = matrix,
                        .x = {.label = "Node"},
                        .y = {.label = "Node"},
-                       .scale = {.label = label},
+                       .scale = {label, limit ? std::optional(-*limit) : limit, limit},
                        .colors = ColorMap::diverging,
                        .title = title,
                        .size = {506, 436}});
@@ -120,7 +120,7 @@ std::string pair_map_svg(const Division& division, const std::vector<stats::Regi
 
 std::string null_svg(const arma::vec& null, double observed, const std::string& label,
                      const std::string& title, const std::string& note, const char* color) {
-  return Plot({.label = label}, {.label = "Permutations"}, {310, 260})
+  return Plot({.label = label}, {.label = "Count"}, {310, 260})
       .title(title)
       .note(note)
       .histogram(null, {.label = "Null", .color = color::gray},
@@ -144,11 +144,13 @@ void add_edge_drawings(const Dataset& inputs, const std::array<EdgeSet, 2>& sets
         .degrees = stats::node_degrees(inputs.edge_nodes, edges, nodes)};
   };
   for (std::size_t tail = 0; tail < 2; ++tail) {
+    if (sets[tail].title.empty()) continue;
     report.figure(fmt::format("circle_{}", names[tail]),
                   circle_plot_svg(drawing_of(tail), circle_of(inputs.nodes, nodes)),
                   sets[tail].caption + ". A node's bar shows its degree.");
   }
   for (std::size_t tail = 0; tail < 2 && !inputs.nodes.centroids.is_empty(); ++tail) {
+    if (sets[tail].title.empty()) continue;
     report.figure(
         fmt::format("glass_brain_{}", names[tail]),
         glass_brain_svg(drawing_of(tail), inputs.nodes.centroids),

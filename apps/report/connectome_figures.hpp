@@ -21,9 +21,10 @@ inline constexpr std::array tail_colors = {color::red, color::blue};
 /// Some edges, by the size of their `values`.
 [[nodiscard]] arma::uvec strongest_first(const arma::vec& values, const arma::uvec& edges);
 
-/// Nodes x nodes, with a value for each edge.
+/// Nodes x nodes, with a value for each edge. The colors end at plus and minus `limit`.
 [[nodiscard]] std::string edge_map_svg(const analysis::Dataset& inputs, const arma::vec& values,
-                                       const std::string& title, const std::string& label);
+                                       const std::string& title, const std::string& label,
+                                       std::optional<double> limit = {});
 
 /// Regions x regions, with a value for each of `pairs`.
 [[nodiscard]] std::string pair_map_svg(const analysis::Division& division,
@@ -37,7 +38,7 @@ inline constexpr std::array tail_colors = {color::red, color::blue};
                                    const char* color);
 
 struct EdgeSet {
-  std::string title;
+  std::string title;    ///< Empty for a set that is not drawn.
   std::string caption;  ///< What they are, such as "The positive consensus edges".
   arma::uvec edges;     ///< The strongest first, since only so many are drawn.
 };

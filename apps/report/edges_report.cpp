@@ -32,7 +32,7 @@ std::string unadjusted(const Dataset& inputs) {
 void add_edges_section(const EdgeFindings& found, Report& report) {
   const Dataset& inputs = found.inputs;
   const stats::EdgeTestResult& result = found.result;
-  const arma::uvec edges = strongest_first(result.t, arma::find_finite(result.t));
+  const arma::uvec edges = strongest_first(result.tested_t, arma::find_finite(result.t));
   report.section("Edges").figure("edges", edge_map_svg(inputs, result.t, "Each edge's t", "t"),
                                  "The robust t of every edge. Gray marks edges with no value.");
   const std::string nodes =
@@ -73,15 +73,15 @@ void add_components_section(const EdgeFindings& found, Report& report) {
       if (component.p_family_wise < 0.05 && component.positive == (tail == 0))
         shown(component.edges).ones();
     }
+    if (!arma::any(shown)) continue;
     sets[tail] = {
         tail == 0 ? "Positive t" : "Negative t",
         fmt::format(
             "The {} edges that are in a component with p < 0.05, or pass the false discovery rate",
             tail == 0 ? "positive" : "negative"),
-        strongest_first(result.t, arma::find(shown))};
+        strongest_first(result.tested_t, arma::find(shown))};
   }
-  if (found.networks != nullptr && sets[0].edges.n_elem + sets[1].edges.n_elem > 0)
-    add_edge_drawings(found.inputs, sets, report);
+  if (found.networks != nullptr) add_edge_drawings(found.inputs, sets, report);
 }
 
 std::size_t strongest_pair(const std::vector<stats::NetworkPair>& pairs) {
@@ -98,12 +98,12 @@ void add_pairs_section(const EdgeFindings& found, Report& report) {
                 pair_map_svg(division, {pairs.begin(), pairs.end()},
                              collect<double>(pairs, &stats::NetworkPair::mean_t), "Mean t", "t"),
                 fmt::format("The mean t of the edges within and between {}s.", division.name));
-  report.figure("strongest_pair",
-                against_target_svg(found.target, found.network_means.col(top),
-                                   division.regions.levels[pairs[top].first] + " to " +
-                                       division.regions.levels[pairs[top].second],
-                                   "Mean edge"),
-                "Each subject's mean in the pair with the largest |z|." + unadjusted(found.inputs));
+  report.figure(
+      "strongest_pair",
+      against_target_svg(found.target, found.network_means.col(top),
+                         capitalized(division.pair_name(pairs[top].first, pairs[top].second)),
+                         "Mean edge"),
+      "Each subject's mean in the pair with the largest |z|." + unadjusted(found.inputs));
   report.table(networks_table(found).table(),
                "z is the mean t over its SD under random signs. network_means.tsv has each "
                "subject's means.");
@@ -121,8 +121,8 @@ void add_flips_section(const EdgeFindings& found, Report& report) {
       .paragraph(
           "Each flip gave the residuals random signs, and every test was run again. A family-wise "
           "p is the share of flips whose largest value reached the observed one.");
-  const arma::uword edge = strongest_first(result.t, arma::find_finite(result.t))[0];
-  add("null_edges", "Edges", "Largest |t|", result.null.largest_t, result.t[edge],
+  const arma::uword edge = strongest_first(result.tested_t, arma::find_finite(result.t))[0];
+  add("null_edges", "Edges", "Largest |t|", result.null.largest_t, result.tested_t[edge],
       result.p_family_wise[edge]);
   if (!result.components.empty()) {
     add("null_components", "Components", "Edges in the largest", result.null.largest_component,

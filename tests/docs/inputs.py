@@ -140,7 +140,8 @@ def scans(folder, run):
     files = folder / "fmriprep/sub-01/func"
     shutil.copy(next(files.glob("*_bold.nii.gz")), folder / "bold.nii.gz")
     shutil.copy(next(files.glob("*confounds*.tsv")), folder / "confounds.tsv")
-    shutil.copy(folder / "fmriprep/atlas.nii.gz", folder)
+    for atlas in ("atlas", "cc200"):
+        shutil.copy(folder / "fmriprep/atlas.nii.gz", folder / f"{atlas}.nii.gz")
     write_rows(folder / "mcflirt.par", [[noise(0.001) for _ in range(6)] for _ in range(180)], " ")
     return [person["participant_id"] for person in people]
 

@@ -11,7 +11,7 @@ using namespace analysis;
 
 void add_partial_plots(const CpmTest& analysis, Report& report) {
   const stats::CpmResult& result = analysis.result;
-  for (std::size_t m = 0; m < result.models.size(); ++m) {
+  for (const size_t m : shown_models(analysis)) {
     const stats::CpmModelResult& model = result.models[m];
     Plot plot({"Observed, less the confounds' fit"}, {"Predicted, less the confounds' fit"},
               {310, 326});

@@ -43,11 +43,13 @@ void add_pattern_section(const CpmEvaluation& analysis, Report& report) {
       "covariance with the prediction{}.{} It is not tested; numerus edges tests edges.",
       model.name, inputs.confounds.empty() ? "" : ", given the confounds",
       of_logs ? " The edges are those of the matrix logarithm." : ""));
+  const arma::uvec edges = strongest_first(model.pattern, arma::find_finite(model.pattern));
+  const double limit = std::abs(model.pattern[edges[edges.n_elem / 100]]);
   report.figure("pattern",
                 edge_map_svg(inputs, model.pattern, model_title(model.name) + " model",
-                             "Covariance with the prediction"),
-                "The pattern. Gray marks edges with no value.");
-  const arma::uvec edges = strongest_first(model.pattern, arma::find_finite(model.pattern));
+                             "Covariance with the prediction", limit > 0 ? limit : 1),
+                "The pattern. The strongest 1% of edges lie past the ends of the scale. Gray marks "
+                "edges with no value.");
   TextTable table{.header = {"First node", "Second node", "Pattern"}};
   for (const arma::uword edge : edges.head(std::min(edges.n_elem, pattern_edges_listed)).eval()) {
     table.rows.push_back({node_title(inputs, inputs.edge_nodes(edge, 0)),

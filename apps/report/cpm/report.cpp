@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <cmath>
+#include <numeric>
 #include <ranges>
 
 #include <fmt/format.h>
@@ -23,7 +24,7 @@ struct Origin {
 
 std::vector<KeyFigure> key_figures(const CpmTest& analysis) {
   std::vector<KeyFigure> keys;
-  for (size_t m = 0; m < analysis.result.models.size(); ++m) {
+  for (const size_t m : shown_models(analysis)) {
     const stats::CpmModelResult& model = analysis.result.models[m];
     // A card has no room for "partial" beside its number.
     const bool partial = analysis.result.tested == stats::CpmStatistic::partial_r;
@@ -117,7 +118,8 @@ void add_prediction(const CpmTest& analysis, Origin origin, const CpmWording& wo
         "allow for the "
         "confounds. The section on confounds has those that do.");
   }
-  for (const stats::CpmModelResult& model : analysis.result.models) {
+  for (const size_t m : shown_models(analysis)) {
+    const stats::CpmModelResult& model = analysis.result.models[m];
     report.figure(
         "prediction_" + model.name,
         classes.empty() ? prediction_figure(analysis, origin, model) : roc_figure(analysis, model),
@@ -153,7 +155,7 @@ void add_test(const CpmTest& analysis, Origin origin, Report& report) {
       validated ? "A cross-validated statistic does not follow its usual null distribution, so no "
                   "parametric p is given."
                 : "Nothing was fitted to these scores, so nothing needs to be fitted again."));
-  for (size_t m = 0; m < analysis.result.models.size(); ++m) {
+  for (const size_t m : shown_models(analysis)) {
     const std::string& name = analysis.result.models[m].name;
     report.figure("null_" + name, null_figure(analysis, origin, m),
                   fmt::format("Null distribution and observed {}, {} model.",
@@ -222,7 +224,8 @@ void add_learning_curve(const CpmEvaluation& analysis, Report& report) {
       .figure(
           "learning_curve", plot.svg(),
           fmt::format("The mean and SD over {} random subsets of the cohort, and last, the whole "
-                      "cohort. A curve that still rises says that more subjects would help.",
+                      "cohort. A curve that is above chance and still rises says that more "
+                      "subjects would help.",
                       stats::learning_draws));
 }
 
@@ -290,6 +293,13 @@ void write_reports(const std::vector<Test>& analyses, const Invocation& invocati
 }
 
 }  // namespace
+
+std::vector<std::size_t> shown_models(const CpmTest& analysis) {
+  std::vector<std::size_t> order(analysis.result.models.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (order.size() > stats::cpm_model_names.size()) std::ranges::reverse(order);
+  return order;
+}
 
 std::string model_title(const std::string& name) {
   return capitalized(name) + (name == "positive" || name == "negative" ? " network" : "");

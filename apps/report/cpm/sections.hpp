@@ -13,6 +13,10 @@ namespace numerus::app {
 [[nodiscard]] std::string model_title(const std::string& name);
 [[nodiscard]] const char* model_color(const std::string& name);
 
+/// The models in the order of their figures. Any that were added to CPM's come first, the main one
+/// foremost.
+[[nodiscard]] std::vector<std::size_t> shown_models(const analysis::CpmTest& analysis);
+
 /// Confounds, sites and head motion, each where there are any.
 void add_confound_sections(const analysis::CpmTest& analysis, Report& report);
 void add_network_section(const analysis::CpmEvaluation& analysis, Report& report);

@@ -69,7 +69,7 @@ TEST(Options, ThoseSetInCodeAreHeldToTheirDeclaration) {
       [&] { (void)evaluate_cpm(data, {.thresholds = {2}}); },
       testing::ThrowsMessage<UsageError>(HasSubstr("`threshold` must be above 0 and below 1")));
   EXPECT_THAT([&] { (void)evaluate_cpm(data, {.models = {"lasso"}}); },
-              testing::ThrowsMessage<UsageError>(HasSubstr("one of joint, ridge")));
+              testing::ThrowsMessage<UsageError>(HasSubstr("one of whole, joint, ridge")));
   EXPECT_EQ(spelled("x[[1]] needs [[tr 2]] or [[force_tr]]."),
             "x[[1]] needs `tr = 2` or `force_tr`.");
 }

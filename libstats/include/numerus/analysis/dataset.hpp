@@ -188,7 +188,7 @@ void refuse_copies(const Dataset& inputs);
 [[nodiscard]] std::string target_name(const Target& target);
 
 /// "The classes are a (n = 20) and b (n = 31)."
-[[nodiscard]] std::string class_sizes(const Target& target);
+[[nodiscard]] std::string class_sizes(const Dataset& inputs, const Target& target);
 
 /// "150 subjects in 60 groups, 100 nodes, 4,950 edges".
 [[nodiscard]] std::string cohort_overview(const Dataset& inputs);

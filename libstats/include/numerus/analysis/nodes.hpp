@@ -14,6 +14,10 @@ struct Division {
   std::string name;  ///< "hemisphere", "lobe" or "network".
   tables::Categories regions;
 
+  /// "within Motor", or "Motor to Visual".
+  [[nodiscard]] std::string pair_name(std::size_t a, std::size_t b) const {
+    return (a == b ? "within " : regions.levels[a] + " to ") + regions.levels[b];
+  }
   [[nodiscard]] arma::uvec region_of() const {
     return arma::conv_to<arma::uvec>::from(regions.codes);
   }

@@ -28,7 +28,6 @@ struct PredictionIntervals {
   std::map<std::pair<std::size_t, std::size_t>, AccuracyIntervals> differences;
 
   /// All NaN where there are no intervals.
-
   [[nodiscard]] AccuracyIntervals difference(std::size_t first, std::size_t second) const {
     const auto found = differences.find({first, second});
     return found == differences.end() ? AccuracyIntervals() : found->second;

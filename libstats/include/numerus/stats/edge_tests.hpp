@@ -63,6 +63,10 @@ struct NetworkPair : RegionPair {
 /// The vectors have a value for each edge, which is NaN where the confounds leave nothing of it.
 struct EdgeTestResult {
   arma::vec t;  ///< With the standard error HC2, or CR2 for groups.
+  /// Whether the edges are skewed and the score lopsided, as with counts in unequal classes. Then
+  /// each test takes the nearer to zero of the robust t and the ordinary one.
+  bool skewed = false;
+  arma::vec tested_t;
   arma::vec r;  ///< The ordinary partial correlation.
   arma::vec d;  ///< For two classes: the higher less the lower, over the residual SD.
   arma::vec p;  ///< Two-sided, from the flips of all edges.
@@ -80,7 +84,7 @@ struct EdgeTestResult {
 /// edges x 2, counted from 0.
 ///
 /// Throws InputError if the sizes disagree, a value is not finite, or the score is constant,
-/// follows from the confounds, or sets one subject or group against all others.
+/// follows from the confounds, sets one subject against all others, or rests on under 5 groups.
 [[nodiscard]] EdgeTestResult test_edges(const arma::mat& edges, const arma::umat& edge_nodes,
                                         const arma::vec& scores,
                                         const EdgeTestOptions& options = {});

@@ -54,8 +54,9 @@ std::string whole_edges_methods(stats::WholeEdges kind, arma::uword edges) {
   if (kind == stats::WholeEdges::z) return text + ", as they were. ";
   return text +
          fmt::format(
-             " of the matrix logarithm of each subject's correlations, after negative eigenvalues "
-             "were set to 0 and the matrix was shrunk toward the identity by {}. ",
+             " of the matrix logarithm of each subject's correlations (the hyperbolic tangents of "
+             "the edges), after negative eigenvalues were set to 0 and the matrix was shrunk "
+             "toward the identity by {}. ",
              stats::whole_shrinkage);
 }
 
@@ -81,7 +82,9 @@ std::string interval_methods(const CpmTest& analysis) {
       grouped(stats::accuracy_resamples), analysis.result.fold_count > 0 ? "held-out " : "",
       analysis.inputs.groups.levels.empty() ? "subject" : "group",
       analysis.result.fold_count > 0
-          ? ", widened for the overlap of training sets (Nadeau and Bengio, 2003)"
+          ? ", widened for the overlap of training sets (Nadeau and Bengio, 2003). An interval for "
+            "r also took in the r of the predictions less their training means, and one for a "
+            "difference treated the two models as independent, which errs on the wide side"
           : "");
 }
 

@@ -122,7 +122,7 @@ std::vector<std::string> findings(const CpmTest& analysis) {
   std::vector<std::string> sentences = {accuracy_finding(analysis)};
   if (!classes.empty()) {
     sentences.push_back(fmt::format(
-        "{} {} class {}.", class_sizes(analysis.target),
+        "{} {} class {}.", class_sizes(analysis.inputs, analysis.target),
         model.name == "whole" ? "A higher prediction means" : "Positive edges are stronger in",
         classes[1]));
   }

@@ -44,10 +44,11 @@ std::string motion_caution(const Dataset& inputs, const Target& target,
                   fixed(test->r, 2), p_clause(test->p), outcome, inputs.motion_column));
 }
 
-std::string class_sizes(const Target& target) {
+std::string class_sizes(const Dataset& inputs, const Target& target) {
   const arma::uword higher = arma::accu(target.scores == target.scores.max());
-  return fmt::format("The classes are {} (n = {}) and {} (n = {}).", target.classes.at(0),
-                     target.scores.n_elem - higher, target.classes.at(1), higher);
+  return fmt::format("The classes are {} (n = {}) and {} (n = {}){}.", target.classes.at(0),
+                     target.scores.n_elem - higher, target.classes.at(1), higher,
+                     inputs.people() < target.scores.n_elem ? ", counting sessions" : "");
 }
 
 std::string cohort_overview(const Dataset& inputs) {

@@ -82,6 +82,8 @@ void read_nodes(const DatasetOptions& options, const CohortFiles& cohort, Datase
       tables::bids_entity(name, "atlas").value_or(tables::bids_entity(name, "seg").value_or(""));
   const std::string& file = options.node_table.empty() ? cohort.nodes_table : options.node_table;
   if (!options.atlas.empty()) {
+    if (options.atlas.ends_with(".tsv") || options.atlas.ends_with(".csv"))
+      throw UsageError("[[atlas]] takes a label image. A table goes in [[node_table]].");
     if (!options.atlas_nodes)
       throw UsageError("[[atlas]] needs a reader of images, in atlas_nodes.");
     inputs.nodes =

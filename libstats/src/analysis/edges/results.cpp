@@ -101,6 +101,7 @@ Result describe_edges(const EdgeFindings& found, bool with_files) {
   result.summary.values(summary)
       .value("permutations", found.permutations())
       .value("component_threshold", found.options.component_threshold)
+      .value("skewed", found.result.skewed)
       .value("dropped", dropped_json(inputs))
       .value("headline", wording.headline)
       .value("cautions", wording.cautions);

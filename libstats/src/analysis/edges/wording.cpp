@@ -77,10 +77,7 @@ std::vector<std::string> edge_findings(const EdgeFindings& found) {
     std::vector<std::string> names;
     for (const stats::NetworkPair& pair : pairs) {
       if (!(pair.p_family_wise < level) || (pair.z > 0) != positive) continue;
-      const std::vector<std::string>& levels = found.networks->regions.levels;
-      names.push_back(pair.first == pair.second
-                          ? "within " + levels[pair.first]
-                          : levels[pair.first] + " to " + levels[pair.second]);
+      names.push_back(found.networks->pair_name(pair.first, pair.second));
     }
     if (names.empty()) continue;
     sentences.push_back(fmt::format("Edges {} in these pairs of {}s: {}.",
@@ -89,7 +86,8 @@ std::vector<std::string> edge_findings(const EdgeFindings& found) {
   }
   if (!found.target.classes.empty())
     sentences.push_back(fmt::format("{} An edge with a positive t is stronger in class {}.",
-                                    class_sizes(found.target), found.target.classes[1]));
+                                    class_sizes(found.inputs, found.target),
+                                    found.target.classes[1]));
   if (!found.inputs.confounds.empty())
     sentences.push_back(fmt::format("Confounds: {}.", confound_list(found.inputs)));
   if (const arma::uword flat = arma::find_nonfinite(result.t).eval().n_elem; flat > 0)
@@ -106,6 +104,10 @@ std::vector<std::string> edge_cautions(const EdgeFindings& found) {
     sentences.emplace_back(
         "A component's p is for all of it. It does not show that any one of its edges has an "
         "effect.");
+  if (found.permutations() > 0 && found.result.skewed)
+    sentences.emplace_back(
+        "The edges are skewed, and the target is unbalanced, which can make a robust t too large. "
+        "So each finding had to hold by the ordinary t too, which errs on the safe side.");
   if (found.permutations() > 0 && found.permutations() < 20)
     sentences.push_back(fmt::format("With only {}, a family-wise p cannot fall below 0.05.",
                                     counted(found.permutations(), "sign flip")));
@@ -153,11 +155,16 @@ std::string flip_methods(const EdgeFindings& found) {
       counted(found.permutations(), "set"), found.options.seed,
       grouped_subjects ? "group" : "subject", adjusted ? "the confounds" : "its mean",
       found.options.component_threshold);
-  if (found.networks == nullptr) return text;
-  return text + fmt::format(
-                    " For each pair of {}s, the mean t was divided by its null SD, and compared "
-                    "with the largest such value of either sign in each set.",
-                    found.networks->name);
+  if (found.networks != nullptr) {
+    text += fmt::format(
+        " For each pair of {}s, the mean t was divided by its null SD, and compared with the "
+        "largest such value of either sign in each set.",
+        found.networks->name);
+  }
+  if (!found.result.skewed) return text;
+  return text +
+         " Since the edges were skewed and the target unbalanced, each observed statistic was the "
+         "nearer to zero of those from the robust t and from a t with a pooled variance.";
 }
 
 }  // namespace

@@ -122,6 +122,15 @@ Interval stretched(Interval own, Interval other) {
   return {std::min(own.low, other.low), std::max(own.high, other.high)};
 }
 
+/// A sample that lacks the rare large errors has a low MAE, and a small standard error too. So the
+/// top of its interval rises with the skewness of the resamples (Johnson 1978).
+double skew_allowance(const arma::vec& maes) {
+  const arma::vec deviations = maes - arma::mean(maes);
+  const double lift =
+      1.45 * arma::accu(arma::pow(deviations, 3)) / arma::dot(deviations, deviations);
+  return lift > 0 ? lift : 0;
+}
+
 /// Each is symmetric on a scale that has no ends: Fisher's z, log odds, and the logarithm.
 AccuracyIntervals around_figures(const arma::vec3& figures, const arma::vec3& margins,
                                  double groups) {
@@ -181,6 +190,7 @@ PredictionIntervals prediction_intervals(const CpmResult& result, const arma::ve
     margins.push_back(margins_of(draws.slice(m)));
     if (folds > 0) withhold_unsure(model, result.tested, margins[m], own);
     found.models[m] = around_figures(own, margins[m], count);
+    found.models[m].mae.high += std::sqrt(widening) * skew_allowance(draws.slice(m).col(2));
     found.models[m].r =
         stretched(found.models[m].r,
                   around_figures(own + arma::vec3{handicaps[m], 0, 0}, margins[m], count).r);

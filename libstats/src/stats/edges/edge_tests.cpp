@@ -35,6 +35,16 @@ double less_rounding(double t, std::size_t groups) {
 /// Every null |t| above this is counted. Those below are so many that a sample does.
 constexpr double counted_tail = 3.1;
 
+/// Past this skewness of t's numerator, random signs gave over 6% false positives in simulation.
+constexpr double harmless_skew = 0.03;
+
+/// Skew lengthens one tail of the robust t, and the other tail of the ordinary t. So where it
+/// matters, a finding must hold by both.
+double held_by_both(double robust, double ordinary) {
+  if (std::isnan(robust)) return robust;
+  return std::clamp(ordinary, std::min(robust, 0.0), std::max(robust, 0.0));
+}
+
 /// Up to 64 edges of one pair of networks.
 struct EdgePanel {
   arma::uvec edges;
@@ -63,7 +73,7 @@ class EdgeAnalysis {
     const std::size_t panel_size = flip_panel * edges.n_rows;
     require_memory(1.0 * sizeof(float) * panel_size * panels_.size(), "the edges' residuals");
     null_.resize(panel_size * panels_.size());
-    result.t = result.r = result.d = arma::vec(edges.n_cols);
+    arma::vec skews = result.t = result.r = result.d = pooled_t_.zeros(edges.n_cols);
     arma::mat sums(edges.n_rows, panels_.size());
     parallel_for(panels_.size(), options_.threads, [&](std::size_t k, unsigned) {
       EdgePanel& panel = panels_[k];
@@ -72,6 +82,8 @@ class EdgeAnalysis {
         result.t[panel.edges[j]] = fit.t[j];
         result.r[panel.edges[j]] = fit.r[j];
         result.d[panel.edges[j]] = fit.d[j];
+        pooled_t_[panel.edges[j]] = fit.pooled_t[j];
+        skews[panel.edges[j]] = fit.skews[j];
         if (!std::isnan(fit.t[j])) panel.tested |= std::uint64_t{1} << j;
         for (arma::uword i = 0; i < edges.n_rows; ++i)
           null_[k * panel_size + i * flip_panel + j] = fit.null.at(i, j);
@@ -80,9 +92,12 @@ class EdgeAnalysis {
     });
     if (arma::find_finite(result.t).eval().is_empty())
       refuse("no edge varies, so there is nothing to test");
+    result.skewed = model_.numerator_skew(skews) > harmless_skew;
+    result.tested_t = result.t;
     std::vector<SignedEdge> above;
     for (std::uint32_t edge = 0; edge < result.t.n_elem; ++edge) {
-      if (std::abs(result.t[edge]) > options_.component_threshold)
+      if (result.skewed) result.tested_t[edge] = held_by_both(result.t[edge], pooled_t_[edge]);
+      if (std::abs(result.tested_t[edge]) > options_.component_threshold)
         above.push_back({edge, result.t[edge] > 0});
     }
     result.components = find_components(above, edge_nodes_, nodes_);
@@ -98,7 +113,6 @@ class EdgeAnalysis {
         groups_of(pooled.size(), groups_of(flips_at_once, count)) * pooled.size();
     const auto run = [&](std::size_t batch, unsigned worker) {
       const std::size_t first = count * batch / batches;
-
       flip_batch(first, count * (batch + 1) / batches - first, null, pooled[worker]);
     };
     parallel_for(batches, options_.threads, run, options_.progress);
@@ -115,12 +129,13 @@ class EdgeAnalysis {
     for (std::size_t k = 0; k < panels_.size(); ++k) by_pair.col(panels_[k].pair) += sums.col(k);
     pair_scales_.zeros(pairs_.size());
     for (std::size_t k = 0; k < pairs_.size() && !options_.networks.is_empty(); ++k) {
-      const arma::vec all = result.t(pairs_[k].edges);
-      const arma::vec t = all(arma::find_finite(all));
+      const arma::uvec edges = pairs_[k].edges(arma::find_finite(result.t(pairs_[k].edges)));
+      if (edges.is_empty()) continue;
       const double sd = model_.numerator_sd(by_pair.col(k));
-      if (t.is_empty()) continue;
       pair_scales_[k] = sd > 1e-6 ? 1 / sd : 0;
-      result.pairs.push_back({pairs_[k], arma::mean(t), arma::accu(t) * pair_scales_[k]});
+      const double sum = arma::accu(result.t(edges));
+      const double tested = result.skewed ? held_by_both(sum, arma::accu(pooled_t_(edges))) : sum;
+      result.pairs.push_back({pairs_[k], sum / edges.n_elem, tested * pair_scales_[k]});
     }
   }
 
@@ -188,7 +203,8 @@ class EdgeAnalysis {
   const EdgeTestOptions& options_;
   std::vector<RegionPair> pairs_;
   std::vector<EdgePanel> panels_;
-  Aligned<float> null_;    ///< Panels x subjects x 64.
+  Aligned<float> null_;  ///< Panels x subjects x 64.
+  arma::vec pooled_t_;
   arma::vec pair_scales_;  ///< Take a pair's sum of t to its z.
 };
 
@@ -258,7 +274,7 @@ void add_flips(EdgeTestResult& result, const EdgeNull& part) {
   const arma::vec reaching = arma::reverse(arma::cumsum(arma::reverse(null.pooled)));
   const AgainstLargest by_edge(null.largest_t), by_pair(null.largest_network_z);
   for (const arma::uword edge : arma::uvec(arma::find_finite(result.t))) {
-    const double size = less_rounding(result.t[edge], result.groups);
+    const double size = less_rounding(result.tested_t[edge], result.groups);
     result.p[edge] = (1 + reaching[bin_of(size)]) / (1 + reaching[0]);
     result.p_family_wise[edge] = by_edge(size);
   }

@@ -68,7 +68,27 @@ RobustModel::RobustModel(const arma::vec& scores, const arma::mat& terms, const 
         "Each class needs at least two. A site goes in [[site]], and not in [[group]].");
   }
   null_leverage_ = Leverage(nuisance_, starts);
+  weigh_groups();
   set_axes();
+}
+
+void RobustModel::weigh_groups() {
+  const double freedom = own_.n_elem - nuisance_.n_cols - 1.0;
+  even_weights_ = own_;
+  arma::vec shares(starts.n_elem + 3);
+  for (arma::uword group = 0; group + 1 < starts.n_elem; ++group) {
+    auto members = even_weights_.subvec(starts[group], starts[group + 1] - 1);
+    const double part = std::copysign(arma::norm(members), arma::accu(members));
+    imbalance_ += std::pow(part, 3);
+    shares[group] = part * part;
+    if (part == 0) members.ones();
+    members *= std::copysign(std::sqrt(members.n_elem / freedom) / arma::norm(members), part);
+  }
+  // Four groups have only 8 flips that differ, yet the corrected residuals could give a tiny p.
+  if (starts.n_elem <= own_.n_elem && arma::accu(arma::vec(arma::sort(shares)).tail(4)) > 0.9) {
+    refuse("the score's effect rests on fewer than 5 groups, which are too few to test it",
+           "A site goes in [[site]], and not in [[group]].");
+  }
 }
 
 arma::mat RobustModel::group_sums(const arma::mat& values, const arma::vec& weights) const {
@@ -111,15 +131,22 @@ RobustModel::Fit RobustModel::fit(arma::mat edges) const {
     return arma::rowvec(arma::sqrt(arma::sum(arma::square(group_sums(residuals, weights_)), 0)));
   };
   const double freedom = edges.n_rows - nuisance_.n_cols - 1.0;
-  Fit found = {along / sandwich(edges - own_ * along), along / arma::sqrt(squares),
-               step_ * along / arma::sqrt(arma::abs(squares - arma::square(along)) / freedom)};
+  const arma::mat residuals = edges - own_ * along;
+  arma::mat even = group_sums(residuals, even_weights_);
+  const arma::rowvec sd = arma::sqrt(arma::sum(arma::square(even), 0));
+  even.each_row() %= std::sqrt(even.n_rows) / sd;
+  // The skewness is the sum of these, and products of different ones hold no chance part.
+  even %= (arma::square(even) - 3) / even.n_rows;
+  Fit found = {along / sandwich(residuals), along / arma::sqrt(squares),
+               step_ * along / arma::sqrt(arma::abs(squares - arma::square(along)) / freedom),
+               along / sd, arma::square(arma::sum(even, 0)) - arma::sum(arma::square(even), 0)};
   null_leverage_.correct(edges);
   arma::rowvec scales = sandwich(edges);
   for (arma::uword k = 0; k < edges.n_cols; ++k) {
     const bool varies = edges.n_rows * scales[k] * scales[k] > 1e-20 * before[k];
     // An edge that is the score itself has no error at all.
     found.t[k] = std::clamp(found.t[k], -1e15, 1e15);
-    if (!varies) found.t[k] = found.r[k] = found.d[k] = undefined;
+    if (!varies) found.t[k] = found.r[k] = found.d[k] = found.skews[k] = undefined;
     edges.col(k) *= varies ? 1 / scales[k] : 0;
   }
   found.null = std::move(edges);
@@ -128,6 +155,12 @@ RobustModel::Fit RobustModel::fit(arma::mat edges) const {
 
 double RobustModel::numerator_sd(const arma::vec& null) const {
   return arma::norm(arma::vectorise(group_sums(null, own_)));
+}
+
+double RobustModel::numerator_skew(const arma::vec& skews) const {
+  const arma::vec known = skews(arma::find_finite(skews));
+  const double excess = arma::accu(known) / known.n_elem;
+  return excess > 0 ? std::abs(imbalance_) * std::sqrt(excess) : 0;
 }
 
 }  // namespace numerus::stats

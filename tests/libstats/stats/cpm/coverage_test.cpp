@@ -140,6 +140,8 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(Population{"Fixed", 0.15}, Population{"FixedSmall", 0.15, 0, 30},
                     Population{"FixedNull", 0},
                     Population{.name = "FixedSkewed", .effect = 0.2, .skewed = true},
+                    Population{
+                        .name = "FixedSkewedSmall", .effect = 0.2, .subjects = 50, .skewed = true},
                     Population{.name = "FixedConfound", .effect = 0.2, .confound = true},
                     Population{.name = "FixedTwins", .effect = 0.2, .twins = true},
                     Population{.name = "FixedClasses", .effect = 0.2, .case_share = 0.5},

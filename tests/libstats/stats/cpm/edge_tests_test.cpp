@@ -197,6 +197,26 @@ TEST_F(EdgeTests, PassOverAnEdgeThatDoesNotVaryAndRefuseAClassOfOne) {
   scores.head(40).ones();
   options.groups = arma::regspace<arma::uvec>(0, size - 1) / 40;
   EXPECT_REFUSED(run(), "one subject or group against the rest");
+  scores = confounds;
+  options.groups = arma::regspace<arma::uvec>(0, size - 1) / 21;
+  EXPECT_REFUSED(run(), "fewer than 5 groups");
+}
+
+TEST_F(EdgeTests, TakeTheSmallerTOnlyOfSkewedEdgesInUnequalClasses) {
+  scores.zeros();
+  scores.head(16).ones();
+  edges = test::normal_values(random, size, 105);
+  EXPECT_FALSE(run().skewed);
+  edges = arma::exp(edges);
+  const EdgeTestResult found = run();
+  const arma::vec r = arma::cor(edges, scores);
+  const arma::vec ordinary = r % arma::sqrt((size - 2) / (1 - r % r));
+  EXPECT_LT(
+      arma::abs(found.tested_t - arma::sign(r) % arma::min(arma::abs(found.t), arma::abs(ordinary)))
+          .max(),
+      1e-9);
+  scores.head(41).ones();
+  EXPECT_FALSE(run().skewed);
 }
 
 /// The shares of cohorts with a finding: family-wise among edges, by the false discovery rate,
@@ -266,7 +286,15 @@ INSTANTIATE_TEST_SUITE_P(
         Scenario{.name = "RareCases", .cases = 8, .effect = 2, .case_spread = 1.3},
         Scenario{
             .name = "TwoClassesWithConfound", .curve = straight_line, .cases = 33, .effect = 2},
-        Scenario{.name = "TwoClassesInFamilies", .families = true, .cases = 33, .effect = 4}),
+        Scenario{.name = "TwoClassesInFamilies", .families = true, .cases = 33, .effect = 4},
+        Scenario{.name = "CountsInUnequalClasses", .cases = 20, .shape = streamlines},
+        Scenario{.name = "SparseInUnequalClasses", .cases = 20, .effect = 2, .shape = thresholded},
+        Scenario{.name = "CountsAndSkewedScore", .skewed = true, .shape = streamlines},
+        Scenario{.name = "CountsInFamilies",
+                 .families = true,
+                 .cases = 25,
+                 .effect = 4,
+                 .shape = streamlines}),
     [](const auto& test) { return test.param.name; });
 
 }  // namespace

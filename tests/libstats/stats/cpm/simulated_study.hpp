@@ -32,6 +32,7 @@ struct Scenario {
   bool applied = false;    ///< Tests a fixed model.
   double case_spread = 1;  ///< The SD of edges in the higher class, over that in the lower.
   bool whole = false;
+  double (*shape)(double) = nullptr;  ///< Turns each edge into another measure.
 
   [[nodiscard]] bool has_nuisance() const {
     return curve != nullptr || families || retests || sites;
@@ -47,6 +48,9 @@ inline double weak_u(double z) { return 0.4 * z * z; }
 inline double parabola(double z) { return 0.4 * std::exp(z); }
 inline double sharp_v(double z) { return 1.5 * std::abs(z); }
 inline double plateau(double z) { return 1.4 * std::tanh(1.5 * z); }
+
+inline double streamlines(double z) { return std::round(20 * std::exp(0.6 * z)); }
+inline double thresholded(double z) { return z > 1.2 ? z : 0; }
 
 inline std::ostream& operator<<(std::ostream& out, const Scenario& scenario) {
   return out << scenario.name;
@@ -122,6 +126,9 @@ inline SimulatedStudy simulate_study(const Scenario& scenario, std::uint64_t see
     study.edges.rows(arma::find(higher)) *= scenario.case_spread;
     rules.strata = rules.strata.is_empty() ? higher : arma::uvec(rules.strata + 4 * higher);
   }
+  if (scenario.shape != nullptr)
+    study.edges =
+        arma::mat(study.edges.each_row() / arma::stddev(study.edges)).transform(scenario.shape);
   if (scenario.balanced_folds) {
     rules.strata = place / scenario.folds;
     options.folds_balance_scores = true;
