@@ -10,6 +10,7 @@ namespace numerus::app {
 
 void add_fmri_connectome(Command& root);
 void add_fmri_preprocess(Command& root);
+void add_fmri_unwarp(Command& root);
 void add_fmri_run(Command& root);
 void add_fmri_fetch(Command& root);
 void add_fmri_nodes(Command& root);

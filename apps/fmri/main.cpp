@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
   Command root("numerus fmri", "Turn scans into connectomes");
   add_fmri_connectome(root);
   add_fmri_preprocess(root);
+  add_fmri_unwarp(root);
   add_fmri_run(root);
   add_fmri_fetch(root);
   add_fmri_nodes(root);

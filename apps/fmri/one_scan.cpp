@@ -1,4 +1,4 @@
-// numerus fmri connectome and preprocess
+// numerus fmri connectome, preprocess and unwarp
 #include <future>
 
 #include <fmt/format.h>
@@ -14,9 +14,12 @@ namespace {
 
 void write_scan(cohort::OneScanOptions options, const Destination& destination,
                 const Invocation& invocation, const Stage& failure_page) {
-  Output output(invocation, destination,
-                {"motion.tsv", "confounds.tsv", "t1_brain_mask.nii.gz", "t1_in_template.nii.gz",
-                 "boldref_in_template.nii.gz", "jacobian.nii.gz", "summary.json", "report.html"});
+  std::vector<std::filesystem::path> names = {"t1_brain_mask.nii.gz", "t1_in_template.nii.gz",
+                                              "jacobian.nii.gz", "summary.json", "report.html"};
+  if (!options.bold.empty())
+    names.insert(names.end(), {"motion.tsv", "confounds.tsv", "boldref_in_template.nii.gz"});
+  if (!options.field_map.empty()) names.insert(names.end(), {"fieldmap.nii.gz", "fieldmap.json"});
+  Output output(invocation, destination, names);
   if (failure_page.status().state == StageState::done) failure_page.set_aside();
   ProgressLine line("Preprocessing");
   options.progress = line.callback();
@@ -24,15 +27,14 @@ void write_scan(cohort::OneScanOptions options, const Destination& destination,
       preprocess_scan(options, output.folder(), ReportIllustrator());
   line.erase();
   output.record_inputs(scan.inputs, options.threads);
-  output.publish_with(scan,
-                      [&] { return preprocessing_report(scan, options.bold, options.threads); });
+  output.publish_with(scan, [&] { return preprocessing_report(scan, options.threads); });
 }
 
-[[noreturn]] void show_failure(const cohort::FailedFit& failure, const std::filesystem::path& bold,
-                               const std::filesystem::path& out, const Stage& failure_page) {
+[[noreturn]] void show_failure(const cohort::FailedFit& failure, const std::filesystem::path& out,
+                               const Stage& failure_page) {
   constexpr const char* name = "failed_fit.html";
   Problem problem = failure.problem();
-  Report page("Failed registration", bold.filename().string());
+  Report page("Failed registration", std::filesystem::path(problem.file).filename().string());
   page.warning(cohort::on_one_line(failure.what()))
       .figure("failed_fit", failure.svg(), misfit_caption);
   try {
@@ -92,6 +94,10 @@ void add_fmri_preprocess(Command& root) {
 
   command.example("numerus fmri preprocess raw.nii.gz --t1 t1.nii.gz --save-bold --out run1");
   command.example(
+      "numerus fmri preprocess raw.nii.gz --t1 t1.nii.gz --fieldmap AP.nii.gz PA.nii.gz --out "
+      "corrected");
+  command.example("numerus fmri preprocess --t1 t1.nii.gz --out anatomy");
+  command.example(
       "numerus fmri preprocess raw.nii.gz --t1 t1.nii.gz --template MNI152_T1_2mm.nii.gz "
       "--template-mask MNI152_T1_2mm_brain_mask.nii.gz --out run2");
   command.on_run([&](const Invocation& invocation) {
@@ -100,8 +106,30 @@ void add_fmri_preprocess(Command& root) {
     try {
       write_scan(options, destination, invocation, failure_page);
     } catch (const cohort::FailedFit& failure) {
-      show_failure(failure, options.bold, destination.folder, failure_page);
+      show_failure(failure, destination.folder, failure_page);
     }
+  });
+}
+
+void add_fmri_unwarp(Command& root) {
+  Command& command =
+      root.subcommand("unwarp", "Measure and undo the distortion of opposite EPI scans");
+  auto& options = command.make<cohort::UnwarpOptions>();
+  auto& destination = command.make<Destination>();
+  declare(command, options);
+  add_out(command, destination.folder).required();
+  add_json(command, destination.json);
+  add_threads(command, options.threads);
+
+  command.example("numerus fmri unwarp AP.nii.gz PA.nii.gz --out field");
+  command.on_run([&](const Invocation& invocation) {
+    Output output(
+        invocation, destination,
+        {"fieldmap.nii.gz", "fieldmap.json", "unwarped.nii.gz", "summary.json", "report.html"});
+    const cohort::UnwarpResult result = unwarp_scans(options, output.folder());
+    output.record_inputs(result.inputs, options.threads);
+    output.publish_with(result,
+                        [&] { return unwarp_report(result, options.scans[0], options.threads); });
   });
 }
 

@@ -33,7 +33,7 @@ std::string forecast_text(const cohort::CohortJob& job) {
   for (const Forecast& forecast : job.forecast()) {
     table.next_row().text("", "connectome", forecast.name).count("", "runs", forecast.runs);
     if (job.scans().layout == imaging::CohortLayout::raw) {
-      table.text("", "T1", forecast.t1);
+      table.count("", "with field map", forecast.with_field_map).text("", "T1", forecast.t1);
     } else {
       table.count("", "with mask", forecast.with_mask)
           .count("", "with confounds", forecast.with_confounds);
@@ -93,8 +93,8 @@ void group_level(const RunCommand& options, const Invocation& invocation) {
 }
 
 void run_level(RunCommand& options, const Invocation& invocation) {
-  options.raw = options.raw || !options.t1_filters.empty() ||
-                options.preprocess != cohort::PreprocessOptions{};
+  options.raw = options.raw || !options.t1_filters.empty() || options.no_fieldmaps ||
+                !options.accepted_fits.empty() || options.preprocess != cohort::PreprocessOptions{};
   options.limits = options.jobs.limits();
   if (!options.jobs.shard.empty()) options.shard = options.jobs.chosen_shard();
   options.invocation = invocation;

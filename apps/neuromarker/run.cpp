@@ -86,6 +86,7 @@ void add_neuromarker_run(Command& root) {
 void add_neuromarker_simulate(Command& root) {
   Command& command = root.subcommand("simulate", "Write three cohorts with a planted network");
   auto& options = command.make<SimulateCommand>();
+  using neuromarker::study::SimulatedFormat;
   neuromarker::study::StudySimulation& study = options.study;
   add_out(command, options.out).required();
   command
@@ -95,8 +96,12 @@ void add_neuromarker_simulate(Command& root) {
               "N,N,N")
       .commas()
       .range(10, 10'000);
-  command.choice("format", study.scans, {{"scans", true}, {"connectomes", false}},
-                 "Small scans as fMRIPrep leaves them, or a ready matrix for each person");
+  command.choice(
+      "format", study.format,
+      {{"scans", SimulatedFormat::scans},
+       {"raw", SimulatedFormat::raw},
+       {"connectomes", SimulatedFormat::connectomes}},
+      "Small scans as fMRIPrep leaves them, raw scans, or a ready matrix for each person");
   command.option("nodes", study.nodes, "How many nodes to make; an even number for scans")
       .range(20, 400);
   command.option("effect_scale", study.effect, "Multiplies the planted effect; 0 plants nothing")

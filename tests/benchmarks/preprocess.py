@@ -41,7 +41,7 @@ def speed():
         ratio = f", {taken['ants'][0] / seconds:.1f} times as fast" if is_rival else ""
         print(f"{name}: {seconds:.2f} s, {kilobytes / 1000:.0f} MB{ratio}")
         assert name == "ants" or kilobytes < 2e6
-    assert taken["ants"][0] > 10 * taken["connectome"][0]
+    assert taken["ants"][0] > 25 * taken["connectome"][0]
 
 
 def correlation(a, b):
@@ -62,12 +62,8 @@ def compare_warps():
                        ("chris_t1", RESULTS / "chris_t1")):
         warped, warp = ours("space-*_T1w.nii.gz"), ours("from-T1w_*.h5")
         if head != "studyforrest":
-            # Any run will do that is of this head, such as the T1 itself twice over.
-            t1 = nib.load(DATA / f"heads/{head}.nii.gz")
-            coarse = t1.slicer[::3, ::3, ::3]
-            nib.concat_images([coarse, coarse]).to_filename(ants / "run.nii")
-            subprocess.run(["build/bin/numerus", "fmri", "preprocess", ants / "run.nii", "--t1",
-                            t1.get_filename(), "--tr", "2", "--force-tr", "--template", TEMPLATE,
+            subprocess.run(["build/bin/numerus", "fmri", "preprocess", "--t1",
+                            DATA / f"heads/{head}.nii.gz", "--template", TEMPLATE,
                             "--template-mask", MASK, "--out", ants / "ours"],
                            check=True, stdout=subprocess.DEVNULL)
             warped, warp = ants / "ours/t1_in_template.nii.gz", next(ants.glob("ours/from-T1w*"))

@@ -1,5 +1,5 @@
-// Writes a raw run, a T1 and a template of the formula head into the folder named, for the
-// commands of the docs.
+// Writes a raw run, an opposite pair, a T1 and a template of the formula head into the folder
+// named, for the commands of the docs.
 
 #include <cstdio>
 
@@ -25,7 +25,12 @@ int main(int argc, char** argv) try {
     const Point degrees = jitter();
     moved = pose(degrees, jitter());
   }
-  write_epi_run(folder / "raw.nii.gz", poses, {}, box_grid({46, 52, 34}, {4, 4, 4}, {0, -15, 12}));
+  const Grid grid = box_grid({46, 52, 34}, {4, 4, 4}, {0, -15, 12});
+  write_distorted(folder / "AP.nii.gz", "j-", grid);
+  write_distorted(folder / "PA.nii.gz", "j", grid);
+  std::filesystem::copy_file(folder / "AP.json", folder / "raw.json",
+                             std::filesystem::copy_options::overwrite_existing);
+  write_epi_run(folder / "raw.nii.gz", poses, {}, grid);
 } catch (const std::exception& error) {
   std::puts(error.what());
   return 1;

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "numerus/core/lists.hpp"
 #include "numerus/imaging/atlas.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
@@ -186,7 +187,8 @@ TEST_F(LayoutTest, FindsDerivativesInsideARawDataset) {
 TEST_F(LayoutTest, GivesAllRawRunsOfASubjectItsFirstT1) {
   add("sub-1/ses-2/func",
       {"sub-1_ses-2_task-rest_run-1_bold.nii.gz", "sub-1_ses-2_task-rest_run-2_bold.nii",
-       "sub-1_ses-2_task-rest_run-1_sbref.nii.gz", "sub-1_ses-2_task-rest_run-1_bold.json"});
+       "sub-1_ses-2_task-rest_run-1_sbref.nii.gz"});
+  root.write("sub-1/ses-2/func/sub-1_ses-2_task-rest_run-1_bold.json", "{}");
   add("sub-1/ses-10/anat", {"sub-1_ses-10_T1w.nii.gz"});
   add("sub-1/ses-3/anat",
       {"sub-1_ses-3_T2w.nii.gz", "sub-1_ses-3_T1w.json", "sub-1_ses-3_acq-a_part-phase_T1w.nii.gz",
@@ -197,12 +199,60 @@ TEST_F(LayoutTest, GivesAllRawRunsOfASubjectItsFirstT1) {
   EXPECT_EQ(first_run({.sessions = {"2"}}).t1.filename(), "sub-1_ses-3_run-1_T1w.nii.gz");
 }
 
-TEST_F(LayoutTest, AsksWhichEchoOfARawRunToTake) {
-  add("sub-1/anat", {"sub-1_T1w.nii.gz"});
+std::vector<std::string> names_of(const std::vector<std::filesystem::path>& files) {
+  return collect<std::string>(files,
+                              [](const std::filesystem::path& file) { return file.filename(); });
+}
+
+TEST_F(LayoutTest, JoinsTheEchoesOfARawRunAndFindsItsFurtherScans) {
+  add("sub-1/anat",
+      {"sub-1_run-1_T1w.nii.gz", "sub-1_run-2_T1w.nii.gz", "sub-1_acq-fast_run-3_T1w.nii.gz",
+       "sub-1_UNIT1.nii.gz", "sub-1_label-lesion_roi.nii.gz"});
   EXPECT_REFUSED(find(), "no scans were found");
-  add("sub-1/func", {"sub-1_task-rest_echo-1_bold.nii.gz", "sub-1_task-rest_echo-2_bold.nii.gz"});
-  EXPECT_REFUSED(find(), "`filter = echo=LABEL");
-  EXPECT_EQ(first_run({.entities = {{"echo", {"2"}}}}).name.value("echo"), "2");
+  for (const std::string echo : {"1", "2"}) {
+    for (const char* ending : {"part-mag_bold.nii.gz", "part-phase_bold.nii.gz", "sbref.nii.gz"})
+      add("sub-1/func", {"sub-1_task-rest_echo-" + echo + "_" + ending});
+  }
+  const CohortRun run = first_run();
+  EXPECT_EQ(run.name.value("echo"), "");
+  EXPECT_THAT(names_of(run.files()),
+              ElementsAre("sub-1_task-rest_echo-1_part-mag_bold.nii.gz",
+                          "sub-1_task-rest_echo-1_sbref.nii.gz", "sub-1_run-1_T1w.nii.gz",
+                          "sub-1_label-lesion_roi.nii.gz", "sub-1_run-2_T1w.nii.gz",
+                          "sub-1_task-rest_echo-2_part-mag_bold.nii.gz"));
+  const CohortRun second = first_run({.entities = {{"echo", {"2"}}}});
+  EXPECT_THAT(second.other_echoes, testing::IsEmpty());
+  EXPECT_EQ(second.sbref.filename(), "sub-1_task-rest_echo-2_sbref.nii.gz");
+}
+
+TEST_F(LayoutTest, FindsARunsFieldMapByItsIdentifierOrElseByIntendedFor) {
+  add("sub-1/ses-1/anat", {"sub-1_ses-1_T1w.nii"});
+  const auto add_image = [&](const std::string& session, const std::string& kind,
+                             const std::string& name, const std::string& sidecar) {
+    const std::string stem =
+        "sub-1/ses-" + session + "/" + kind + "/sub-1_ses-" + session + "_" + name;
+    root.write(stem + ".nii", "");
+    root.write(stem + ".json", sidecar);
+  };
+  const auto found = [&] { return names_of(first_run({.sessions = {"2"}}).field_map); };
+  add_image("2", "func", "task-a_dir-AP_bold", "{}");
+  add_image("2", "fmap", "magnitude1", "{}");
+  add_image("2", "fmap", "acq-b_magnitude1", "{}");
+  add_image("2", "fmap", "phasediff",
+            R"({"IntendedFor": "ses-2/func/sub-1_ses-2_task-b_bold.nii"})");
+  EXPECT_THAT(found(), testing::IsEmpty());
+  for (const std::string path : {"ses-2/func/", "bids::sub-1/ses-2/func/"}) {
+    add_image("2", "fmap", "phasediff",
+              R"({"IntendedFor": [")" + path + R"(sub-1_ses-2_task-a_dir-AP_bold.nii.gz"]})");
+    EXPECT_THAT(found(), ElementsAre("sub-1_ses-2_magnitude1.nii", "sub-1_ses-2_phasediff.nii"));
+  }
+  EXPECT_THAT(first_run({.field_maps = false}).field_map, testing::IsEmpty());
+
+  add_image("2", "func", "task-a_dir-AP_bold",
+            R"({"B0FieldSource": ["gone", "x"], "B0FieldIdentifier": "x"})");
+  add_image("1", "fmap", "dir-PA_epi", R"({"B0FieldIdentifier": "x"})");
+  add_image("2", "func", "task-a_dir-PA_bold", R"({"B0FieldIdentifier": ["y", "x"]})");
+  EXPECT_THAT(found(), ElementsAre("sub-1_ses-2_task-a_dir-PA_bold.nii"));
 }
 
 TEST_F(LayoutTest, AScanInAnotherSubjectsFolderFailsThatSubject) {

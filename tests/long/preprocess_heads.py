@@ -160,8 +160,11 @@ def check_truth():
         back = fit.in_t1 + np.column_stack(
             [lookup(field[..., k], TEMPLATE.affine, fit.in_t1, 3, mode="nearest")
              for k in range(3)])
-        error = distance(back, BRAIN)
-        report(f"warp of {mean_mm} mm", error < 1, f"error {error:.2f}")
+        # The mask's outer 4 mm are fluid, in which a warp from brain to brain has nothing to match.
+        tissue = lookup(ndimage.binary_erosion(in_mask, iterations=2), MASK.affine, BRAIN, 0)
+        error = distance(back[tissue], BRAIN[tissue])
+        report(f"warp of {mean_mm} mm", error < 1,
+               f"error {error:.2f}, and {distance(back, BRAIN):.2f} with the fluid")
 
     real = nib.load(RUN)
     poses = random_poses([0, 0.1, 0.3, 0.5, 1, 1, 2, 3, 5, 0.2])

@@ -34,9 +34,11 @@ inline constexpr unsigned quick_permutations = 1000;
 void run_study(const RunOptions& options, const Invocation& invocation);
 
 /// The defaults find the planted network with room to spare.
+enum class SimulatedFormat { raw, scans, connectomes };
+
 struct StudySimulation {
   std::vector<std::size_t> subjects = {80, 60, 60};  ///< Discovery, validation, and math and story.
-  bool scans = true;                                 ///< Or else ready connectomes.
+  SimulatedFormat format = SimulatedFormat::scans;
   std::size_t nodes = 60;
   double effect = 1;  ///< How strongly the network follows number acuity. Zero plants nothing.
   std::uint64_t seed = default_seed;

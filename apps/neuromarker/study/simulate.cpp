@@ -124,6 +124,7 @@ std::vector<SimulatedGroup> write_scans(const StudySimulation& options, const Ou
     const fs::path name = simulated_names[k];
     const cohort::ScanSimulation scans = {.subjects = options.subjects[k],
                                           .nodes = options.nodes,
+                                          .raw = options.format == SimulatedFormat::raw,
                                           .effect = options.effect,
                                           .seed = options.seed,
                                           .threads = options.threads,
@@ -176,10 +177,17 @@ std::vector<SimulatedGroup> write_connectomes(const StudySimulation& options,
 }
 
 PlanParts simulated_parts(const StudySimulation& options) {
-  return {
-      .nodes = "node_table = \"nodes.tsv\"",
-      .atlas = options.scans ? "atlas = \"discovery/scans/atlas.nii.gz\"" : "atlas = \"shen268\"",
-      .cohorts = fmt::format(R"([discovery]
+  const bool has_scans = options.format != SimulatedFormat::connectomes;
+  std::string atlas =
+      has_scans ? "atlas = \"discovery/scans/atlas.nii.gz\"" : "atlas = \"shen268\"";
+  if (options.format == SimulatedFormat::raw) {
+    atlas += R"(
+template = "discovery/scans/tpl-Simulated_T1w.nii.gz"
+template_mask = "discovery/scans/tpl-Simulated_desc-brain_mask.nii.gz")";
+  }
+  return {.nodes = "node_table = \"nodes.tsv\"",
+          .atlas = atlas,
+          .cohorts = fmt::format(R"([discovery]
 {0} = "discovery/{0}"
 trials = "discovery/trials"
 
@@ -196,7 +204,7 @@ id = "Subject"
 efficiency.math = {{ rt = "Language_Task_Math_Median_RT", accuracy = "Language_Task_Math_Acc" }}
 efficiency.story = {{ rt = "Language_Task_Story_Median_RT", accuracy = "Language_Task_Story_Acc" }}
 )",
-                             options.scans ? "scans" : "connectomes")};
+                                 has_scans ? "scans" : "connectomes")};
 }
 
 }  // namespace
@@ -205,7 +213,8 @@ void simulate_study(const StudySimulation& options, const OutputFolder& out,
                     const Progress& progress) {
   out.write("nodes.tsv", simulated_nodes(options));
   const std::vector<SimulatedGroup> groups =
-      (options.scans ? write_scans : write_connectomes)(options, out, progress);
+      (options.format == SimulatedFormat::connectomes ? write_connectomes : write_scans)(
+          options, out, progress);
   write_trials(groups[0], options.seed, out);
   write_trials(groups[1], options.seed, out);
   write_language_scores(groups[2], options.seed, out);

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "numerus/stats/descriptives.hpp"
+#include "numerus/tables/text.hpp"
 #include "report/fmri/illustrator.hpp"
 #include "report/plot.hpp"
 
@@ -178,23 +179,44 @@ void add_edges(Report& report, const TaskEdges& edges, const std::string& figure
 }
 
 void add_fit_scores(Report& report, const Group& group) {
-  const std::span<const FitScoreColumn> scores = group.scores();
-  if (scores.empty()) return;
-  TextTable table{.header = {"Subject"}};
-  for (const FitScoreColumn& score : scores) table.header.emplace_back(score.heading);
-  std::vector<std::string> links;
-  for (const GroupSubject& subject : group.subjects) {
-    if (subject.runs().empty()) continue;
-    std::vector<std::string>& row = table.rows.emplace_back(1, "sub-" + subject.label);
-    for (const FitScoreColumn& score : scores)
-      row.push_back(fixed(least_score(subject.runs(), score.name), 3));
-    links.push_back(link_to(subject));
+  const std::vector<FitRank> ranks = group.ranked_fits();
+  if (ranks.empty()) return;
+  TextTable table{.header = {"Subject", "Weakest score", "Its z"}};
+  for (const FitScoreColumn& score : fit_columns) table.header.emplace_back(score.heading);
+  std::vector<std::string> links, unusual, accepted;
+  std::size_t unwarped = 0;
+  for (const auto& [subject, weakest, z] : ranks) {
+    const std::string name = "sub-" + subject->label;
+    std::vector<std::string>& row =
+        table.rows.emplace_back(std::vector<std::string>{name, weakest->heading, fixed(z, 1)});
+    for (const FitScoreColumn& score : fit_columns) {
+      const double value = least_score(subject->runs(), score.name);
+      row.push_back(score.is_flag && !std::isnan(value) ? (value > 0 ? "yes" : "no")
+                                                        : fixed(value, 2));
+    }
+    links.push_back(link_to(*subject));
+    if (z < -3.5 && ranks.size() >= 8) unusual.push_back(name);
+    if (least_score(subject->runs(), "within_limits") == 0) accepted.push_back(name);
+    if (least_score(subject->runs(), "distortion_corrected") == 1) ++unwarped;
   }
-  report.section("Registration")
-      .table(table,
-             "How well each step fitted, in the subject's worst run. Higher is better. Sort by a "
-             "column, and look at the outlines of the subjects that stand out.",
-             links);
+  report.section("Registration");
+  if (!unusual.empty())
+    report.warning(fmt::format("These fits are far below the cohort's, so look at them: {}.",
+                               tables::list_some(unusual)));
+  if (!accepted.empty())
+    report.warning(fmt::format("These fits missed a limit, and were accepted by eye: {}.",
+                               tables::list_some(accepted)));
+  if (unwarped > 0 && unwarped < ranks.size()) {
+    report.warning(
+        fmt::format("Distortion was corrected in all runs of only {} of {}. If that goes with your "
+                    "groups or scores, it is a confound.",
+                    unwarped, counted(ranks.size(), "subject")));
+  }
+  report.table(
+      table,
+      "How well each step fitted in the subject's worst run, where higher is better. Subjects are "
+      "ranked by the score that lies furthest below the cohort's median, in robust SDs (z).",
+      links);
 }
 
 void add_subjects(Report& report, const Group& group) {

@@ -53,8 +53,12 @@ inline constexpr const char* misfit_caption =
 [[nodiscard]] Report connectome_report(const cohort::ScanConnectome& found,
                                        const cohort::ScanInputs& scan);
 
-[[nodiscard]] Report preprocessing_report(const cohort::PreprocessedScan& scan,
-                                          const std::filesystem::path& bold, unsigned threads);
+[[nodiscard]] Report preprocessing_report(const cohort::PreprocessedScan& scan, unsigned threads);
+
+[[nodiscard]] std::vector<cohort::RunFigure> unwarp_figures(const preprocess::UnwarpedScans& scans,
+                                                            unsigned threads);
+[[nodiscard]] Report unwarp_report(const cohort::UnwarpResult& result,
+                                   const std::filesystem::path& first, unsigned threads);
 
 /// A volume, and the way to it from the template's space, in which the slices are cut.
 struct SliceLayer {
@@ -64,9 +68,9 @@ struct SliceLayer {
 };
 
 /// Axial, sagittal and coronal slices of `image` through the template's brain, with a red and a
-/// blue outline.
+/// blue outline. They are as bright as suits what lies in that brain.
 [[nodiscard]] std::string slices_svg(const preprocess::Template& target, const SliceLayer& image,
                                      const SliceLayer& red, const SliceLayer& blue,
-                                     const std::string& description);
+                                     const std::string& description, double zoom = 1);
 
 }  // namespace numerus::app

@@ -30,6 +30,10 @@ std::vector<RunFigure> motion_figures(const preprocess::RunFit& run) {
   return figures;
 }
 
+void add_figures(Report& page, std::vector<RunFigure> figures) {
+  for (RunFigure& figure : figures) page.figure(figure.name, std::move(figure.svg), figure.caption);
+}
+
 void add_figures(Report& page, const CohortFolder& folder,
                  const std::vector<SavedFigure>& figures) {
   for (const SavedFigure& figure : figures) {
@@ -85,10 +89,7 @@ Report connectome_report(const ScanConnectome& found, const ScanInputs& scan) {
                   .vertical_mark(0)
                   .svg(),
               "All edges. Motion and breathing shift them to the right.");
-  report.section("Quality");
-  for (RunFigure& figure : ReportIllustrator().run_figures(result, options)) {
-    report.figure(figure.name, std::move(figure.svg), figure.caption);
-  }
+  add_figures(report.section("Quality"), ReportIllustrator().run_figures(result, options));
 
   TextTable nodes{.header = {"Label", "Name", "Coverage (%)"}};
   for (const arma::uword node : arma::stable_sort_index(result.quality.coverage).eval()) {
@@ -101,22 +102,29 @@ Report connectome_report(const ScanConnectome& found, const ScanInputs& scan) {
   return report;
 }
 
-Report preprocessing_report(const PreprocessedScan& scan, const std::filesystem::path& bold,
-                            unsigned threads) {
+Report preprocessing_report(const PreprocessedScan& scan, unsigned threads) {
   const ReportIllustrator illustrator;
-  Report report("Preprocessing", bold.filename().string());
-  const auto add = [&](std::vector<RunFigure> figures) {
-    for (RunFigure& figure : figures)
-      report.figure(figure.name, std::move(figure.svg), figure.caption);
-  };
+  Report report("Preprocessing", scan.name);
   report.section("Anatomy").key_figures(scan.t1_figures);
   if (!scan.t1.notes.empty()) report.bullets(scan.t1.notes);
-  add(illustrator.outline_figures(scan.t1, scan.target, threads));
-  report.section("Run").key_figures(scan.run_figures).bullets(scan.run.notes);
-  add(illustrator.outline_figures(scan.run, scan.t1.anatomy, scan.target, threads));
-  report.section("Motion");
-  add(motion_figures(scan.run));
+  add_figures(report, illustrator.outline_figures(scan.t1, scan.target, threads));
+  if (scan.run) {
+    report.section("Run").key_figures(scan.run_figures).bullets(scan.run->notes);
+    add_figures(report,
+                illustrator.outline_figures(*scan.run, scan.t1.anatomy, scan.target, threads));
+    add_figures(report.section("Motion"), motion_figures(*scan.run));
+  }
   report.methods(scan.methods);
+  return report;
+}
+
+Report unwarp_report(const UnwarpResult& result, const std::filesystem::path& first,
+                     unsigned threads) {
+  Report report("Distortion", first.filename().string());
+  report.key_figures(result.key_figures);
+  for (const std::string& note : result.notes) report.warning(note);
+  add_figures(report.section("Before and after"), unwarp_figures(result.scans, threads));
+  report.methods(result.methods);
   return report;
 }
 

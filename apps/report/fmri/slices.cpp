@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::uint8_t gray_shades = 64;
 constexpr double pixels_per_css_pixel = 1.5;
-constexpr Size slices_size = {960, 380};
+constexpr double figure_width = 960;
 
 /// A slice across `normal`, at a share of the brain's extent, and its box in CSS pixels.
 struct Panel {
@@ -23,14 +23,23 @@ struct Panel {
   double left, top, width, height;
 };
 
-std::vector<Panel> slice_panels() {
+/// In rows, as many as fit.
+std::vector<Panel> slice_panels(double zoom) {
   std::vector<Panel> panels;
-  panels.reserve(11);
-  for (int i = 0; i < 6; ++i) panels.push_back({2, 0.22 + 0.125 * i, 160.0 * i, 0, 160, 200});
-  for (int i = 0; i < 3; ++i) {
-    panels.push_back({0, std::array{0.22, 0.46, 0.75}[i], 204.0 * i, 200, 204, 180});
-  }
-  for (int i = 0; i < 2; ++i) panels.push_back({1, 0.28 + 0.3 * i, 612 + 174.0 * i, 200, 174, 180});
+  const auto add = [&](std::size_t normal, double share, double width, double height) {
+    Panel next = {normal, share, 0, 0, zoom * width, zoom * height};
+    if (!panels.empty()) {
+      const Panel& last = panels.back();
+      const bool fits =
+          last.left + last.width + next.width <= figure_width && last.height == next.height;
+      next.left = fits ? last.left + last.width : 0;
+      next.top = last.top + (fits ? 0 : last.height);
+    }
+    panels.push_back(next);
+  };
+  for (int i = 0; i < 6; ++i) add(2, 0.22 + 0.125 * i, 160, 200);
+  for (const double share : {0.22, 0.46, 0.75}) add(0, share, 204, 180);
+  for (const double share : {0.28, 0.58}) add(1, share, 174, 180);
   return panels;
 }
 
@@ -51,10 +60,11 @@ std::array<imaging::Point, 2> brain_box(const preprocess::Template& target) {
 }
 
 /// The panel's pixels, from the top left. Right, front and top lie to the right and up.
-imaging::Grid panel_grid(const Panel& panel, const std::array<imaging::Point, 2>& box) {
+imaging::Grid panel_grid(const Panel& panel, const std::array<imaging::Point, 2>& box,
+                         double zoom) {
   const std::size_t across = panel.normal == 0 ? 1 : 0;
   const std::size_t up = panel.normal == 2 ? 1 : 2;
-  const double mm = (box[1][1] - box[0][1]) / in_pixels(180);
+  const double mm = (box[1][1] - box[0][1]) / in_pixels(180 * zoom);
   imaging::Grid grid{{in_pixels(panel.width), in_pixels(panel.height), 1}};
   arma::mat44& matrix = grid.world_from_voxel;
   matrix.zeros();
@@ -75,15 +85,19 @@ std::vector<float> cut(const SliceLayer& layer, const imaging::Grid& grid) {
 
 std::string slices_svg(const preprocess::Template& target, const SliceLayer& image,
                        const SliceLayer& red, const SliceLayer& blue,
-                       const std::string& description) {
+                       const std::string& description, double zoom) {
   const auto box = brain_box(target);
-  const auto white =
-      static_cast<float>(1.05 * preprocess::quantile(image.volume->values, {}, 0.995));
+  // Fat, and a scan's bright edges, would leave the brain too dark to judge.
+  const auto white = static_cast<float>(1.2 * preprocess::quantile(cut(image, target.image.grid),
+                                                                   target.brain, 0.95)) +
+                     1e-20F;
+  const std::vector<Panel> panels = slice_panels(zoom);
+  const Size slices_size = {figure_width, panels.back().top + panels.back().height};
   Picture picture{in_pixels(slices_size.height), in_pixels(slices_size.width)};
   picture.shades.resize(picture.rows * picture.columns);
   std::string labels;
-  for (const Panel& panel : slice_panels()) {
-    const imaging::Grid grid = panel_grid(panel, box);
+  for (const Panel& panel : panels) {
+    const imaging::Grid grid = panel_grid(panel, box, zoom);
     const std::size_t width = grid.shape[0];
     const std::vector<float> values = cut(image, grid);
     const std::array outlines = {cut(red, grid), cut(blue, grid)};
@@ -106,7 +120,7 @@ std::string slices_svg(const preprocess::Template& target, const SliceLayer& ima
                                    std::lround(grid.world_from_voxel(panel.normal, 3))),
                        "fill='#fff' font-size='11'");
   }
-  labels += svg_text(3, 14, "L", "fill='#fff'") + svg_text(148, 14, "R", "fill='#fff'");
+  labels += svg_text(3, 14, "L", "fill='#fff'") + svg_text(160 * zoom - 12, 14, "R", "fill='#fff'");
 
   std::vector<Rgb> colors;
   for (int shade = 0; shade < gray_shades; ++shade) {

@@ -38,7 +38,7 @@ TemplateFiles template_of(const std::string& space, const imaging::Atlas& atlas,
 
 imaging::Transform cached_fit(const TemplateFiles& from, const TemplateFiles& to,
                               unsigned threads) {
-  std::string key(version());
+  std::string key = fmt::format("{} {}", version(), preprocess::method_version);
   for (const fs::path& file : {from.image, from.mask, to.image, to.mask})
     key += tables::hash_file(file);
   const fs::path file = cache_folder() / "transforms" / (tables::hash_bytes(key) + ".h5");
@@ -101,7 +101,10 @@ imaging::RunFiles run_files(const imaging::CohortRun& run) {
 
 std::vector<std::filesystem::path> run_inputs(const imaging::CohortRun& run) {
   std::vector<std::filesystem::path> inputs = run.files();
-  for (const std::filesystem::path& file : {run.bold, run.confounds}) {
+  std::vector<std::filesystem::path> described = {run.bold, run.confounds, run.sbref};
+  append(described, run.other_echoes);
+  append(described, run.field_map);
+  for (const std::filesystem::path& file : described) {
     if (!file.empty()) append(inputs, imaging::find_sidecars(file));
   }
   return inputs;

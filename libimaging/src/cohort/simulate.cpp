@@ -12,6 +12,7 @@
 #include "numerus/core/version.hpp"
 #include "numerus/imaging/nifti.hpp"
 #include "numerus/imaging/simulate.hpp"
+#include "numerus/preprocess/simulate.hpp"
 #include "numerus/store/json.hpp"
 #include "numerus/tables/tsv.hpp"
 
@@ -22,6 +23,8 @@ namespace numerus::cohort {
 namespace {
 
 using imaging::SimulatedBrain;
+
+constexpr const char* raw_space = "Simulated";
 
 struct Person {
   std::string id;
@@ -48,7 +51,8 @@ void write_atlas(const SimulatedBrain& brain, const ScanSimulation& options,
                  const OutputFolder& out) {
   imaging::write_volume(out.file(options.folder / "atlas.nii.gz"), brain.grid, brain.labels,
                         imaging::DataType::int16);
-  out.write(options.folder / "atlas.json", json_text({{"Space", options.space}}));
+  out.write(options.folder / "atlas.json",
+            json_text({{"Space", options.raw ? raw_space : options.space}}));
   tables::TsvWriter names({"index", "name"});
   for (std::size_t i = 0; i < brain.node_names.size(); ++i) names.row(i + 1, brain.node_names[i]);
   out.write(options.folder / "atlas.tsv", names.text());
@@ -94,6 +98,45 @@ void write_run(const SimulatedBrain& brain, const imaging::RunSimulation& run, R
                         imaging::DataType::uint8);
 }
 
+void save(const preprocess::Volume& volume, imaging::DataType type,
+          const std::filesystem::path& name, const OutputFolder& out) {
+  imaging::write_volume(out.file(name), volume.grid, volume.values, type);
+}
+
+void write_template(const std::filesystem::path& folder, const OutputFolder& out) {
+  const preprocess::Template head = preprocess::simulated_template();
+  const std::string stem = folder / fmt::format("tpl-{}", raw_space);
+  save(head.image, imaging::DataType::float32, stem + "_T1w.nii.gz", out);
+  save(preprocess::to_volume(head.image.grid, head.brain), imaging::DataType::uint8,
+       stem + "_desc-brain_mask.nii.gz", out);
+  out.write(folder / ".bidsignore", "atlas.*\nplanted_edges.tsv\ntpl-*\n");
+}
+
+void write_raw_anatomy(const preprocess::SimulatedHead& head, const std::filesystem::path& folder,
+                       const std::string& id, const OutputFolder& out) {
+  save(head.t1(), imaging::DataType::int16, folder / id / "anat" / (id + "_T1w.nii.gz"), out);
+  const std::string field = folder / id / "fmap" / id;
+  save(head.field_hz(), imaging::DataType::float32, field + "_fieldmap.nii.gz", out);
+  save(head.magnitude(), imaging::DataType::int16, field + "_magnitude.nii.gz", out);
+  out.write(field + "_fieldmap.json", json_text({{"Units", "Hz"}, {"B0FieldIdentifier", "field"}}));
+}
+
+void write_raw_run(const preprocess::SimulatedHead& head, const SimulatedBrain& brain,
+                   const imaging::RunSimulation& run, RandomStream random, const std::string& stem,
+                   const OutputFolder& out) {
+  imaging::NiftiWriter scan(
+      out.file(stem + "_bold.nii.gz"), preprocess::SimulatedHead::run_grid(),
+      {.volumes = run.volumes, .tr_seconds = run.tr_seconds, .type = imaging::DataType::int16});
+  head.run(brain, run, random, [&](std::span<const float> volume) { scan.write(volume); });
+  scan.commit();
+  out.write(stem + "_bold.json",
+            json_text({{"RepetitionTime", run.tr_seconds},
+                       {"TaskName", "rest"},
+                       {"PhaseEncodingDirection", "j"},
+                       {"TotalReadoutTime", preprocess::SimulatedHead::readout_seconds},
+                       {"B0FieldSource", "field"}}));
+}
+
 }  // namespace
 
 std::string simulated_id(std::size_t index, std::size_t people) {
@@ -108,11 +151,12 @@ std::vector<double> simulate_scans(const ScanSimulation& options, const OutputFo
   const SimulatedBrain brain =
       imaging::simulate_brain(options.nodes, options.voxel_mm, options.seed);
   write_atlas(brain, options, out);
+  if (options.raw) write_template(options.folder, out);
   const Json generator = {{"Name", "numerus fmri simulate"}, {"Version", version()}};
   out.write(options.folder / "dataset_description.json",
             json_text({{"Name", "A simulated cohort"},
                        {"BIDSVersion", "1.9.0"},
-                       {"DatasetType", "derivative"},
+                       {"DatasetType", options.raw ? "raw" : "derivative"},
                        {"GeneratedBy", Json::array({generator})}}));
   std::vector<Person> people;
   std::vector<double> traits;
@@ -128,13 +172,17 @@ std::vector<double> simulate_scans(const ScanSimulation& options, const OutputFo
   const std::size_t scans = options.sessions * options.runs;
   const auto write_scan = [&](std::size_t index, unsigned) {
     const Person& person = people[index / scans];
-    write_run(brain,
-              {.volumes = options.volumes,
-               .tr_seconds = options.tr_seconds,
-               .trait = options.effect * person.trait,
-               .restlessness = person.restlessness},
-              RandomStream(options.seed, "run", options.people_before * scans + index),
-              options.folder / run_stem(options, person, index % scans), options.space, out);
+    const imaging::RunSimulation run = {.volumes = options.volumes,
+                                        .tr_seconds = options.tr_seconds,
+                                        .trait = options.effect * person.trait,
+                                        .restlessness = person.restlessness};
+    const RandomStream random(options.seed, "run", options.people_before * scans + index);
+    const std::string stem = options.folder / run_stem(options, person, index % scans);
+    if (!options.raw) return write_run(brain, run, random, stem, options.space, out);
+    const preprocess::SimulatedHead head(
+        RandomStream(options.seed, "head", options.people_before + index / scans));
+    if (index % scans == 0) write_raw_anatomy(head, options.folder, person.id, out);
+    write_raw_run(head, brain, run, random, stem, out);
   };
   parallel_for(people.size() * scans, options.threads, write_scan, progress);
   return traits;
@@ -149,6 +197,8 @@ void declare(OptionSet& set, ScanSimulation& cohort) {
   set.option("nodes", cohort.nodes, "How many nodes to make, an even number").range(20, 2000);
   set.option("voxel_size", cohort.voxel_mm, "Side of a voxel", "MM").range(2, 20);
   set.option("space", cohort.space, "The template space that the files name", "SPACE");
+  set.flag("raw", cohort.raw, "Write raw BIDS, with T1 scans, field maps and a template")
+      .excludes("space");
   set.option("effect_scale", cohort.effect, "Multiplies the planted effect; 0 plants nothing")
       .range(0, 3);
   add_seed(set, cohort.seed);

@@ -214,6 +214,14 @@ std::optional<std::vector<double>> Sidecar::numbers(const std::string& key) cons
   return get<std::vector<double>>(key, "a list of numbers");
 }
 
+std::vector<std::string> Sidecar::texts(const std::string& key) const {
+  const auto found = entries_.find(key);
+  if (found != entries_.end() && found->second.json.starts_with('"'))
+    return {text(key).value_or("")};
+  return get<std::vector<std::string>>(key, "text or a list of it")
+      .value_or(std::vector<std::string>());
+}
+
 std::optional<std::string> Sidecar::text(const std::string& key) const {
   return get<std::string>(key, "text");
 }

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "imaging/layouts.hpp"
+#include "imaging/raw_layout.hpp"
 #include "numerus/core/error.hpp"
 #include "numerus/imaging/atlas.hpp"
 #include "numerus/tables/ids.hpp"
@@ -132,28 +133,21 @@ void keep_participants(Cohort& cohort, const std::vector<std::string>& wanted) {
                 [&](const CohortSubject& subject) { return !kept.contains(subject.label); });
 }
 
-void add_scans(CohortLayout layout, const fs::path& subject_folder, const CohortFilter& filter,
-               Runs& scans) {
-  const auto is_wanted = [&](const BidsName& name) {
-    return std::ranges::all_of(filter.t1_entities, [&](auto& entity) {
-      return is_listed(entity.second, entity.first, name.value(entity.first));
-    });
-  };
-  const fs::path t1 = layout == CohortLayout::raw ? find_t1(subject_folder, is_wanted) : "";
+void add_scans(CohortLayout layout, const fs::path& subject_folder, Runs& scans) {
   for (const fs::path& folder : scan_folders(layout, subject_folder)) {
     for (const fs::path& file : fs::directory_iterator(folder)) {
       const auto name = layout == CohortLayout::hcp   ? hcp_scan_name(file)
                         : layout == CohortLayout::raw ? raw_scan_name(file)
                                                       : fmriprep_scan_name(file);
-      if (name) scans.push_back({.name = *name, .bold = file, .t1 = t1});
+      if (name) scans.push_back({.name = *name, .bold = file});
     }
   }
 }
 
-Runs list_scans(CohortLayout layout, CohortSubject& subject, const CohortFilter& filter) {
+Runs list_scans(CohortLayout layout, CohortSubject& subject) {
   Runs scans;
   try {
-    for (const fs::path& folder : subject.folders) add_scans(layout, folder, filter, scans);
+    for (const fs::path& folder : subject.folders) add_scans(layout, folder, scans);
   } catch (const fs::filesystem_error& error) {
     subject.problem =
         fmt::format("{} cannot be read: {}", error.path1().string(), error.code().message());
@@ -178,7 +172,7 @@ Cohort locate(const fs::path& folder, bool raw) {
       std::vector<CohortSubject> subjects = subjects_in(layout, root);
       // fMRIPrep's --anat-only and --level minimal leave no scans, and the raw ones may be there.
       const auto has_scans = [&](CohortSubject subject) {
-        return !list_scans(layout, subject, {}).empty();
+        return !list_scans(layout, subject).empty();
       };
       if (subjects.empty() || (root != top && std::ranges::none_of(subjects, has_scans) &&
                                !subjects_in(layout, top).empty()))
@@ -329,15 +323,36 @@ void add_run(RunSet& set, const std::string& acquisition, Runs versions, const C
                               versions[1].bold.filename().string());
     return;
   }
-  if (cohort.layout != CohortLayout::raw) {
+  if (cohort.layout != CohortLayout::raw)
     (cohort.layout == CohortLayout::hcp ? add_hcp_files : add_fmriprep_files)(versions[0]);
-  } else if (versions[0].t1.empty()) {
-    set.problem =
-        "the subject has no [ses-*/]anat/*_T1w.nii.gz, or none that the filter lets through, to "
-        "register its runs to";
-    return;
-  }
   set.runs.push_back(std::move(versions[0]));
+}
+
+void add_raw_files(CohortSubject& subject, const CohortFilter& filter) {
+  const auto is_wanted = [&](const BidsName& name) {
+    return std::ranges::all_of(filter.t1_entities, [&](auto& entity) {
+      return is_listed(entity.second, entity.first, name.value(entity.first));
+    });
+  };
+  std::optional<RawSubject> images;
+  for (RunSet& set : subject.run_sets) {
+    try {
+      if (!images) images.emplace(subject.folders[0]);
+      for (CohortRun& run : set.runs) {
+        images->add_anatomy(is_wanted, run);
+        images->add_sbref(run);
+        if (filter.field_maps) images->add_field_map(run);
+      }
+    } catch (const std::runtime_error& error) {
+      set.problem = error.what();
+    }
+    if (set.problem.empty() && set.runs[0].t1.empty()) {
+      set.problem =
+          "the subject has no [ses-*/]anat/*_T1w.nii.gz, or none that the filter lets through, to "
+          "register its runs to";
+      set.runs.clear();
+    }
+  }
 }
 
 BidsName set_name(const BidsName& run) {
@@ -374,7 +389,7 @@ Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
   const auto list_all = [&] {
     for (CohortSubject& subject : cohort.subjects) {
       subjects[subject.label] = &subject;
-      for (CohortRun& scan : list_scans(cohort.layout, subject, filter)) {
+      for (CohortRun& scan : list_scans(cohort.layout, subject)) {
         scans.push_back(std::move(scan));
       }
     }
@@ -392,6 +407,7 @@ Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
 
   Runs chosen = scans;
   cohort.variant = choose_version(chosen, cohort.root, filter);
+  if (cohort.layout == CohortLayout::raw) join_echoes(chosen);
   std::map<std::string, Runs> by_set;
   for (const CohortRun& scan : chosen) by_set[set_name(scan.name).stem()].push_back(scan);
   for (const auto& entry : by_set) check_repeats(entry.second, filter);
@@ -414,6 +430,9 @@ Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
     auto set = std::ranges::find(sets, name.stem(), [](const RunSet& s) { return s.name.stem(); });
     if (set == sets.end()) set = sets.insert(set, {.name = name});
     add_run(*set, acquisition, std::move(versions[acquisition]), cohort);
+  }
+  if (cohort.layout == CohortLayout::raw) {
+    for (CohortSubject& subject : cohort.subjects) add_raw_files(subject, filter);
   }
   return cohort;
 }

@@ -1,15 +1,15 @@
-// The file names of fMRIPrep, of the HCP pipelines and of raw BIDS.
+// The file names of fMRIPrep and of the HCP pipelines.
 
 #include "imaging/layouts.hpp"
 
 #include <algorithm>
 #include <cctype>
-#include <regex>
 #include <string_view>
 #include <system_error>
 
 #include <fmt/format.h>
 
+#include "numerus/core/lists.hpp"
 #include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
 
@@ -69,16 +69,6 @@ std::optional<BidsName> early_fmriprep_scan_name(std::string text) {
   return name;
 }
 
-std::optional<BidsName> raw_image_name(const fs::path& file, std::string_view suffix) {
-  std::optional<BidsName> name = parse_bids_name(file);
-  if (!name || name->suffix != suffix ||
-      (name->extension != ".nii.gz" && name->extension != ".nii") || name->value("sub").empty() ||
-      !name->value("desc").empty() || !name->value("space").empty()) {
-    return std::nullopt;
-  }
-  return name;
-}
-
 /// Adds ses, task and dir for a run such as rfMRI_REST1_LR, tfMRI_WM_RL or rfMRI_REST2_7T_AP.
 bool add_hcp_run_entities(std::string_view run, BidsName& name) {
   const bool rest = strip_prefix(run, "rfMRI_");
@@ -118,44 +108,6 @@ std::optional<BidsName> fmriprep_scan_name(const fs::path& file) {
     name->set("desc", "preproc");
   }
   return name;
-}
-
-std::optional<BidsName> raw_scan_name(const fs::path& file) {
-  std::optional<BidsName> name = raw_image_name(file, "bold");
-  if (name && name->value("task").empty()) return std::nullopt;
-  return name;
-}
-
-fs::path find_t1(const fs::path& subject_folder,
-                 const std::function<bool(const BidsName&)>& wanted) {
-  std::vector<fs::path> folders{subject_folder / "anat"};
-  for (const fs::path& entry : fs::directory_iterator(subject_folder)) {
-    if (entry.filename().string().starts_with("ses-")) folders.push_back(entry / "anat");
-  }
-  // Scouts and navigators are saved as T1w too, and show too little.
-  static const std::regex scout("scout|locali[sz]er|loc$|survey|setter|^v?nav$", std::regex::icase);
-  const auto rank = [](const BidsName& name) {
-    const bool is_scout =
-        std::ranges::any_of(name.without({"sub", "ses"}).entities,
-                            [](auto& entity) { return std::regex_search(entity.second, scout); });
-    return is_scout ? SIZE_MAX : name.without({"sub", "ses", "run", "part"}).entities.size();
-  };
-  fs::path first;
-  std::size_t best = SIZE_MAX;
-  for (const fs::path& folder : folders) {
-    if (!fs::is_directory(folder)) continue;
-    for (const fs::path& file : fs::directory_iterator(folder)) {
-      const std::optional<BidsName> name = raw_image_name(file, "T1w");
-      if (!name || "sub-" + name->value("sub") != subject_folder.filename()) continue;
-      if (!name->value("part").empty() && name->value("part") != "mag") continue;
-      if (!wanted(*name) || rank(*name) > best) continue;
-      if (first.empty() || rank(*name) < best ||
-          tables::natural_less(file.string(), first.string()))
-        first = file;
-      best = rank(*name);
-    }
-  }
-  return first;
 }
 
 std::optional<BidsName> hcp_scan_name(const fs::path& file) {
@@ -253,9 +205,18 @@ std::vector<fs::path> scan_folders(CohortLayout layout, const fs::path& subject_
   return folders;
 }
 
+std::vector<fs::path> CohortRun::anatomy_files() const {
+  std::vector<fs::path> all{t1, lesion_mask};
+  append(all, t1_repeats);
+  std::erase(all, fs::path());
+  return all;
+}
+
 std::vector<fs::path> CohortRun::files() const {
   std::vector<fs::path> all{bold,         mask, confounds,     motion, relative_rms,
-                            white_matter, csf,  tissue_labels, t1};
+                            white_matter, csf,  tissue_labels, sbref};
+  for (const std::vector<fs::path>& more : {anatomy_files(), other_echoes, field_map})
+    append(all, more);
   std::erase(all, fs::path());
   return all;
 }

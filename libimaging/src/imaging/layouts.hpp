@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,13 +12,6 @@ namespace numerus::imaging {
 /// The entities of a preprocessed scan, told by its path; nothing for any other file.
 std::optional<BidsName> fmriprep_scan_name(const std::filesystem::path& file);
 std::optional<BidsName> hcp_scan_name(const std::filesystem::path& file);
-/// The same for a BOLD scan of raw BIDS.
-std::optional<BidsName> raw_scan_name(const std::filesystem::path& file);
-
-/// Of a subject's raw T1-weighted scans that are `wanted`, in any session, the first of those with
-/// the plainest name. Empty if there is none.
-std::filesystem::path find_t1(const std::filesystem::path& subject_folder,
-                              const std::function<bool(const BidsName&)>& wanted);
 
 /// Fills in the files beside a run that has its `name` and `bold`.
 void add_fmriprep_files(CohortRun& run);

@@ -166,6 +166,19 @@ class PoseSearch {
 
 }  // namespace
 
+arma::mat44 refit_affine(const Volume& brain, const Template& target,
+                         arma::mat44 brain_from_template) {
+  const Grid& grid = target.image.grid;
+  const Volume fixed = rescaled(target.image, 4);
+  const Points points = scattered_points(grid, dilated(grid, target.brain, 6), 10000);
+  for (const double scale_mm : {8, 4}) {
+    const AffineLevel level(fixed, brain, points, scale_mm, Freedom::affine);
+    brain_from_template =
+        level.aligner.refine(level.moving, brain_from_template, 0.1).moving_from_fixed;
+  }
+  return brain_from_template;
+}
+
 AffineFit fit_affine(const Volume& t1, const Template& target, unsigned threads) {
   // A large brain without its skull and a small head are of one size, so both are tried.
   constexpr double largest_brain_ml = 2600;

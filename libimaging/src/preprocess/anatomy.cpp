@@ -10,7 +10,6 @@
 #include "numerus/preprocess/misfit.hpp"
 #include "preprocess/anatomy_steps.hpp"
 #include "preprocess/masks.hpp"
-#include "preprocess/reading.hpp"
 #include "preprocess/sampling.hpp"
 #include "preprocess/steps.hpp"
 
@@ -18,53 +17,6 @@ namespace numerus::preprocess {
 namespace {
 
 namespace fs = std::filesystem;
-
-// docs/preprocess.md has the scores of good and bad fits that these limits lie between.
-constexpr double least_affine_score = 0.35;
-constexpr double least_inner_score = 0.2;
-constexpr double least_warp_score = 0.75;
-constexpr double least_brain_in_view = 0.9;
-
-Problem anatomy_problem(const fs::path& t1, const std::string& why) {
-  return {.file = t1,
-          .cause = "the registration to the template failed: " + why,
-          .remedy =
-              "Check that it is a T1-weighted scan of a whole human brain, and that its header "
-              "gives the true voxel sizes."};
-}
-
-/// What is wrong with a pose, or nothing.
-std::string pose_fault(const Alignment& fit, const Volume& image, const Template& target) {
-  if (fit.correlation < least_affine_score) {
-    return fmt::format("its best pose correlates at {:.2f}, under the least of {}", fit.correlation,
-                       least_affine_score);
-  }
-  const arma::vec scales = arma::svd(arma::mat(fit.moving_from_fixed.submat(0, 0, 2, 2)));
-  if (scales.min() < 0.65 || scales.max() > 1.35) {
-    return fmt::format("the brain would be {:.2f} to {:.2f} times the template's size",
-                       scales.min(), scales.max());
-  }
-  const std::vector<float> seen =
-      sample(image, fit.moving_from_fixed, scattered_points(target.image.grid, target.brain, 5000),
-             missing_outside);
-  const double share =
-      1.0 * std::ranges::count_if(seen, [](float value) { return value > 0; }) / seen.size();
-  if (share < 0.5 || fit.overlap < least_brain_in_view) {
-    return fmt::format("it shows only {:.0f}% of the brain", 100 * std::min(share, fit.overlap));
-  }
-  return {};
-}
-
-/// A head's outline fits at any contrast, so this looks at the inside of the brain alone.
-std::string contrast_fault(const Volume& image, const arma::mat44& t1_from_template,
-                           const Template& target) {
-  const Grid& grid = target.image.grid;
-  const double r = correlation_within(resample(image, grid, {{t1_from_template}}).values,
-                                      target.image.values, eroded(grid, target.brain, 12));
-  if (r >= least_inner_score) return {};
-  return fmt::format("inside the brain it correlates at {:.2f}, under the least of {}", r,
-                     least_inner_score);
-}
 
 void note_pose(const AffineFit& fit, std::vector<std::string>& notes) {
   if (fit.stripped) notes.emplace_back("The T1 has no skull, so it was matched brain to brain.");
@@ -98,83 +50,196 @@ Volume cropped_around(const Volume& volume, const Volume& mask) {
   return resample(volume, grid);
 }
 
-/// Fills in the T1, its tissues and their scores. `brain` is the template's mask in the T1's space.
-void segment(const Volume& t1, const Volume& brain, const Volume& bias, unsigned threads,
-             AnatomyFit& fit) {
-  Anatomy& anatomy = fit.anatomy;
-  anatomy.t1 = without_bias(cropped_around(t1, brain), bias, threads);
-  const Grid& grid = anatomy.t1.grid;
-  const Mask mask = extract_brain(anatomy.t1, above(resample(brain, grid, {}, {}, threads), 0.5F));
-  Tissues tissues = classify_tissues(anatomy.t1, mask, threads);
-  anatomy.tissues = std::move(tissues.labels);
-  const auto scale = static_cast<float>(1000 / tissues.white_mean);
-  for (Volume* volume : {&anatomy.t1, &fit.t1_in_template}) {
-    for (float& value : volume->values) value = std::clamp(value * scale, -32000.0F, 32000.0F);
-  }
-  fit.scores.tissue_contrast = tissues.contrast;
-  fit.scores.brain_ml = mask_ml(grid, mask);
-}
-
 /// A volume as it lies in the world after `affine`.
 Volume moved(Volume volume, const arma::mat44& affine) {
   volume.grid.world_from_voxel = product(affine, volume.grid.world_from_voxel);
   return volume;
 }
 
-/// A template's own mask is generous, and the warp would stretch a closely cut brain to fill it.
-Template without_skull(const Template& target) {
-  return {masked(target.image, extract_brain(target.image, target.brain)), target.brain};
-}
+class AnatomyFitter {
+ public:
+  AnatomyFitter(const fs::path& file, const Template& target, const AnatomyOptions& options)
+      : file_(file),
+        target_(target),
+        options_(options),
+        threads_(thread_count(options.threads)),
+        t1_(read_t1(file, options.repeats, threads_, fit_)),
+        medium_(rescaled(t1_, warp_spacing_mm(target))),
+        coarse_(rescaled(medium_, bias_spacing_mm)) {
+    if (mask_ml(coarse_.grid, foreground(coarse_)) < 200)
+      throw InputError(problem("it shows no head", ""));
+    if (!options.lesion_mask.empty()) read_lesion();
+  }
 
-/// `image` and `brain` are the template's, in the T1's space.
-Volume brain_bias(const Volume& coarse, const Volume& image, const Volume& brain) {
-  const Volume expected = resample(image, coarse.grid);
-  return estimate_bias(coarse, above(resample(brain, coarse.grid), 0.9F), 3, &expected);
-}
+  AnatomyFit fit() && {
+    reached(options_.progress, 15);
+    find_pose();
+    reached(options_.progress, 30);
+    // The skull shows where the brain is. Once that is known it only holds the cortex back, since
+    // the gap between the two varies with age.
+    const Template bare{masked(target_.image, target_.brain), target_.brain};
+    const double spacing_mm = warp_spacing_mm(target_);
+    adopt(fit_warp(scan(medium_), fit_.skull_stripped ? bare : target_, 2 * spacing_mm, threads_));
+    WarpScan stripped = without_skull(scan(cropped_around(medium_, brain_)));
+    stripped.from_template = fit_.t1_from_template_affine =
+        refit_affine(rescaled(stripped.t1, 4), bare, stripped.from_template);
+    const WarpFit warp = fit_warp(stripped, bare, spacing_mm, threads_);
+    adopt(warp);
+    reached(options_.progress, 75);
+    judge(warp);
+    segment();
+    if (!fit_.accepted_fault.empty()) {
+      fit_.notes.push_back(fmt::format("The fit to the template was accepted by eye, though {}.",
+                                       fit_.accepted_fault));
+    }
+    reached(options_.progress, 100);
+    return std::move(fit_);
+  }
+
+ private:
+  [[nodiscard]] Problem problem(const std::string& why, const char* further_remedy) const {
+    return {.file = file_,
+            .cause = "the registration to the template failed: " + why,
+            .remedy = fmt::format("Check that it is a T1-weighted scan of a whole human brain, and "
+                                  "that its header gives the true voxel sizes.{}",
+                                  further_remedy)};
+  }
+
+  void refuse_or_accept(const std::string& fault, const Volume& image,
+                        const arma::mat44& image_from_template) {
+    if (fault.empty()) return;
+    if (!options_.accept_fit) {
+      throw Misfit(problem(fault,
+                           " Mark any lesion with [[lesion_mask]]. If the picture shows a good "
+                           "fit, pass [[accept_fit]]."),
+                   image, image_from_template);
+    }
+    fit_.accepted_fault += (fit_.accepted_fault.empty() ? "" : ", and ") + fault;
+  }
+
+  void read_lesion() {
+    lesion_ = read_volume(options_.lesion_mask);
+    // Halfway suits a mask and a probability map, and all labels of a lesion's parts lie above it.
+    lesion_ = to_volume(lesion_.grid,
+                        above(lesion_, std::min(0.5F, std::ranges::max(lesion_.values) / 2)));
+    fit_.lesion_ml = mask_ml(lesion_.grid, above(lesion_, 0));
+    const double in_view_ml = mask_ml(t1_.grid, lesion_on(t1_.grid));
+    if (fit_.lesion_ml > 800 || in_view_ml < fit_.lesion_ml / 2) {
+      imaging::refuse(
+          options_.lesion_mask,
+          fmt::format("it marks {:.0f} mL, of which {:.0f} lie in the T1's field of view",
+                      fit_.lesion_ml, in_view_ml),
+          "It must be 1 in the lesion and 0 elsewhere, in the first T1's space.");
+    }
+    fit_.notes.push_back(
+        fmt::format("A lesion of {:.1f} mL took no part in the fit.", fit_.lesion_ml));
+  }
+
+  [[nodiscard]] Mask lesion_on(const Grid& grid, const Transform& t1_from_grid = {}) const {
+    if (lesion_.values.empty()) return Mask(grid.voxels());
+    return above(resample(lesion_, grid, t1_from_grid, {}, threads_), 0.25F);
+  }
+
+  void find_pose() {
+    const Volume even = without_bias(coarse_, estimate_head_bias(coarse_, 2));
+    const AffineFit pose = fit_affine(even, target_, threads_);
+    const arma::mat44& affine = fit_.t1_from_template_affine = pose.alignment.moving_from_fixed;
+    const std::string fault = pose_fault(pose.alignment, even, target_);
+    if (pose.alignment.overlap < 0.5) throw Misfit(problem(fault, ""), medium_, affine);
+    refuse_or_accept(fault, medium_, affine);
+    fit_.scores.affine = pose.alignment.correlation;
+    fit_.skull_stripped = pose.stripped;
+    note_pose(pose, fit_.notes);
+    adopt(target_.image, to_volume(target_.image.grid, target_.brain));
+  }
+
+  /// Takes the template's image and mask, as a fit leaves them before its affine, for the brain's
+  /// place and the bias.
+  void adopt(const Volume& image, const Volume& brain) {
+    brain_ = moved(brain, fit_.t1_from_template_affine);
+    const Volume expected = resample(moved(image, fit_.t1_from_template_affine), coarse_.grid);
+    const Mask healthy =
+        without(above(resample(brain_, coarse_.grid), 0.9F), lesion_on(coarse_.grid));
+    bias_ = estimate_bias(coarse_, healthy, 3, &expected);
+  }
+
+  void adopt(const WarpFit& warp) {
+    const Grid& grid = warp.jacobian.grid;
+    adopt(resample(target_.image, with_spacing(grid, bias_spacing_mm), {{warp.backward}}, {},
+                   threads_),
+          resample(to_volume(target_.image.grid, target_.brain), grid, {{warp.backward}}, {},
+                   threads_));
+  }
+
+  [[nodiscard]] WarpScan scan(const Volume& t1) const {
+    return {without_bias(t1, bias_, threads_), fit_.t1_from_template_affine, lesion_on(t1.grid)};
+  }
+
+  [[nodiscard]] Mask expected_brain(const Grid& grid) const {
+    return above(resample(brain_, grid, {}, {}, threads_), 0.5F);
+  }
+
+  [[nodiscard]] WarpScan without_skull(WarpScan head) const {
+    Volume& t1 = head.t1;
+    // A child's skull is thin, so that its cortex lies far outside the template's when the heads
+    // match.
+    const Mask guess = around_white_matter(t1, expected_brain(t1.grid));
+    const Mask brain = either(extract_brain(t1, guess), both(head.lesion, guess));
+    // The template's brain has a rim of CSF, where such a skull would put the scalp's fat.
+    const Mask rim = either(dilated(t1.grid, brain, 2), guess);
+    const auto fluid = static_cast<float>(quantile(t1.values, brain, 0.5) / 2);
+    for (std::size_t i = 0; i < rim.size(); ++i) {
+      if (brain[i] == 0) t1.values[i] = rim[i] * std::min(t1.values[i], fluid);
+    }
+    return head;
+  }
+
+  void judge(const WarpFit& warp) {
+    const Grid& grid = target_.image.grid;
+    const arma::mat44& affine = fit_.t1_from_template_affine;
+    const Transform& to_t1 = fit_.anatomy.t1_from_template = {{warp.forward, affine}};
+    fit_.template_from_t1 = {{inverse(affine), warp.backward}};
+    fit_.jacobian = resample(warp.jacobian, grid, {}, {.value = 1}, threads_);
+    fit_.scores.least_jacobian = std::ranges::min(warp.jacobian.values);
+    fit_.t1_in_template =
+        without_bias(resample(t1_, grid, to_t1, {}, threads_),
+                     resample(bias_, grid, to_t1, nearest_edge, threads_), threads_);
+    score_warp(target_, without(target_.brain, dilated(grid, lesion_on(grid, to_t1), 4)), fit_);
+    refuse_or_accept(warp_fault(fit_.scores), fit_.t1_in_template, identity);
+  }
+
+  void segment() {
+    Anatomy& anatomy = fit_.anatomy;
+    anatomy.t1 = without_bias(cropped_around(t1_, brain_), bias_, threads_);
+    const Mask guess = expected_brain(anatomy.t1.grid), lesion = lesion_on(anatomy.t1.grid);
+    const Mask brain = either(extract_brain(anatomy.t1, guess), both(lesion, guess));
+    const Mask healthy = without(brain, lesion);
+    Tissues tissues = classify_tissues(anatomy.t1, healthy, threads_);
+    anatomy.tissues = std::move(tissues.labels);
+    // As white matter or CSF, a lesion would feed the confounds.
+    for (std::size_t i = 0; i < brain.size(); ++i) {
+      if (brain[i] != healthy[i]) anatomy.tissues.values[i] = static_cast<float>(TissueLabel::gray);
+    }
+    const auto scale = static_cast<float>(1000 / tissues.white_mean);
+    for (Volume* volume : {&anatomy.t1, &fit_.t1_in_template}) {
+      for (float& value : volume->values) value = std::clamp(value * scale, -32000.0F, 32000.0F);
+    }
+    fit_.scores.tissue_contrast = tissues.contrast;
+    fit_.scores.brain_ml = mask_ml(anatomy.t1.grid, brain);
+  }
+
+  const fs::path& file_;
+  const Template& target_;
+  const AnatomyOptions& options_;
+  unsigned threads_;
+  AnatomyFit fit_;
+  Volume t1_, medium_, coarse_;
+  Volume lesion_;  ///< Without values if there is none.
+  Volume brain_;   ///< The template's mask in the T1's space, by the best fit so far.
+  Volume bias_;
+};
 
 }  // namespace
-
-Template load_template(const fs::path& image, const fs::path& brain_mask) {
-  Template target{.image = read_volume(image)};
-  const Volume mask = resample(read_volume(brain_mask), target.image.grid);
-  // Halfway suits a mask and a probability map. A masked image has many values above 1.
-  target.brain = above(mask, std::min(0.5F, std::ranges::max(mask.values) / 2));
-  const double ml = mask_ml(target.image.grid, target.brain);
-  if (ml < 300 || ml > 3000) {
-    imaging::refuse(brain_mask,
-                    fmt::format("it marks {:.0f} mL of {}, which is no human brain", ml,
-                                image.filename().string()),
-                    "Pass the brain mask that belongs to the template.");
-  }
-  if (!(quantile(target.image.values, target.brain, 0.25) > 0)) {
-    imaging::refuse(image, "it has no signal in much of its brain mask",
-                    "Pass the brain mask that belongs to the template.");
-  }
-  return target;
-}
-
-Transform fit_templates(const Template& moving, const Template& fixed, unsigned threads) {
-  threads = thread_count(threads);
-  const auto brain_of = [](const Template& whole) {
-    const Volume image = rescaled(whole.image, 2);
-    return without_skull(
-        {image, above(resample(to_volume(whole.image.grid, whole.brain), image.grid), 0.5F)});
-  };
-  const Template target = brain_of(fixed);
-  const Volume brain = brain_of(moving).image;
-  const arma::mat44 affine =
-      fit_affine(rescaled(brain, bias_spacing_mm), target, threads).alignment.moving_from_fixed;
-  Transform fit = {{fit_warp(brain, target, affine, threads).forward, affine}};
-  const double r = correlation_within(resample(brain, target.image.grid, fit, {}, threads).values,
-                                      target.image.values, target.brain);
-  if (r >= least_warp_score) return fit;
-  throw InputError(
-      {.cause = fmt::format(
-           "the two templates correlate at {:.2f} after registration, under the least of {}", r,
-           least_warp_score),
-       .remedy =
-           "Use an atlas that was made for the scans' space, or pass [[atlas_transform FILE]]."});
-}
 
 Volume Anatomy::mask_of(TissueLabel label) const {
   Volume mask = tissues;
@@ -184,68 +249,8 @@ Volume Anatomy::mask_of(TissueLabel label) const {
 
 Volume Anatomy::brain_mask() const { return to_volume(tissues.grid, above(tissues, 0)); }
 
-AnatomyFit fit_anatomy(const fs::path& t1_file, const Template& target,
-                       const AnatomyOptions& options) {
-  const unsigned threads = thread_count(options.threads);
-  const imaging::ImageHeader header = read_volume_header(t1_file);
-  const double spacing = std::clamp(std::ranges::min(header.grid.voxel_size_mm()), 1.0, 2.0);
-  const Volume t1 = read_rescaled(header, spacing, threads);
-  const Volume medium = rescaled(t1, warp_spacing_mm(target));
-  const Volume coarse = rescaled(medium, bias_spacing_mm);
-  if (mask_ml(coarse.grid, foreground(coarse)) < 200) {
-    throw InputError(anatomy_problem(t1_file, "it shows no head"));
-  }
-  reached(options.progress, 15);
-
-  const Volume even = without_bias(coarse, estimate_head_bias(coarse, 2));
-  const AffineFit pose = fit_affine(even, target, threads);
-  const arma::mat44& affine = pose.alignment.moving_from_fixed;
-  for (const std::string& fault :
-       {pose_fault(pose.alignment, coarse, target), contrast_fault(even, affine, target)}) {
-    if (!fault.empty()) throw Misfit(anatomy_problem(t1_file, fault), medium, affine);
-  }
-  AnatomyFit fit{.t1_from_template_affine = affine,
-                 .scores = {.affine = pose.alignment.correlation},
-                 .notes = header.notes,
-                 .skull_stripped = pose.stripped};
-  note_pose(pose, fit.notes);
-  reached(options.progress, 30);
-
-  const Grid& grid = target.image.grid;
-  const Volume template_brain = to_volume(grid, target.brain);
-  const WarpFit warp = fit_warp(
-      without_bias(medium,
-                   brain_bias(coarse, moved(target.image, affine), moved(template_brain, affine)),
-                   threads),
-      pose.stripped ? without_skull(target) : target, affine, threads);
-  fit.anatomy.t1_from_template = {{warp.forward, affine}};
-  fit.template_from_t1 = {{inverse(affine), warp.backward}};
-  fit.jacobian = resample(warp.jacobian, grid, {}, {.value = 1}, threads);
-  fit.scores.least_jacobian = std::ranges::min(warp.jacobian.values);
-  reached(options.progress, 75);
-
-  const Volume brain =
-      moved(resample(template_brain, warp.jacobian.grid, {{warp.backward}}, {}, threads), affine);
-  const Volume bias =
-      brain_bias(coarse,
-                 moved(resample(target.image, with_spacing(warp.jacobian.grid, bias_spacing_mm),
-                                {{warp.backward}}),
-                       affine),
-                 brain);
-  const Transform& to_t1 = fit.anatomy.t1_from_template;
-  fit.t1_in_template = without_bias(resample(t1, grid, to_t1, {}, threads),
-                                    resample(bias, grid, to_t1, nearest_edge, threads), threads);
-  fit.scores.warp =
-      correlation_within(fit.t1_in_template.values, target.image.values, target.brain);
-  if (fit.scores.warp < least_warp_score) {
-    const std::string fault =
-        fmt::format("after the warp it correlates at {:.2f}, under the least of {}",
-                    fit.scores.warp, least_warp_score);
-    throw Misfit(anatomy_problem(t1_file, fault), fit.t1_in_template, identity);
-  }
-  segment(t1, brain, bias, threads, fit);
-  reached(options.progress, 100);
-  return fit;
+AnatomyFit fit_anatomy(const fs::path& t1, const Template& target, const AnatomyOptions& options) {
+  return AnatomyFitter(t1, target, options).fit();
 }
 
 }  // namespace numerus::preprocess

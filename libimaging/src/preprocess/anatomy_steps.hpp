@@ -7,6 +7,12 @@
 
 namespace numerus::preprocess {
 
+/// Reads a T1 into cubic voxels of 1 to 2 mm, clears an MP2RAGE's noisy background, and averages it
+/// with the repeats that show the same head. Adds to `fit` how it did so.
+[[nodiscard]] Volume read_t1(const std::filesystem::path& file,
+                             const std::vector<std::filesystem::path>& repeats, unsigned threads,
+                             AnatomyFit& fit);
+
 /// The spacing at which a bias field is estimated.
 inline constexpr double bias_spacing_mm = 4;
 
@@ -30,6 +36,10 @@ struct AffineFit {
 /// Finds the template's pose in a T1 at 4 mm that is roughly free of bias and not blank.
 [[nodiscard]] AffineFit fit_affine(const Volume& t1, const Template& target, unsigned threads);
 
+/// Improves that pose for a T1 at 4 mm whose skull has been removed.
+[[nodiscard]] arma::mat44 refit_affine(const Volume& brain, const Template& target,
+                                       arma::mat44 brain_from_template);
+
 /// Both fields and the Jacobian lie on one grid around the template's brain, and there is no shift
 /// at its faces.
 struct WarpFit {
@@ -41,10 +51,26 @@ struct WarpFit {
 /// The spacing of the warp's finest level.
 [[nodiscard]] double warp_spacing_mm(const Template& target);
 
+/// A T1 without bias, and its affine fit.
+struct WarpScan {
+  Volume t1;
+  arma::mat44 from_template;
+  Mask lesion;  ///< On the T1's grid, or empty.
+};
+
 /// Deforms the template until it matches a T1 in local correlation, in small composed steps from
-/// coarse to fine. `t1` has the finest level's spacing and no bias.
-[[nodiscard]] WarpFit fit_warp(const Volume& t1, const Template& target,
-                               const arma::mat44& t1_from_template, unsigned threads);
+/// 8 mm down to `spacing_mm`.
+[[nodiscard]] WarpFit fit_warp(const WarpScan& scan, const Template& target, double spacing_mm,
+                               unsigned threads);
+
+/// These two say, as a clause, which limit a fit misses, or else nothing.
+[[nodiscard]] std::string pose_fault(const Alignment& fit, const Volume& t1,
+                                     const Template& target);
+[[nodiscard]] std::string warp_fault(const AnatomyScores& scores);
+
+/// Fills in the scores of the warp, from the T1 in the template's space and the Jacobian.
+/// `judged` is the part of the template's brain that counts.
+void score_warp(const Template& target, const Mask& judged, AnatomyFit& fit);
 
 struct Tissues {
   Volume labels;  ///< A TissueLabel, or 0 outside the brain.
@@ -54,6 +80,9 @@ struct Tissues {
 
 /// Moves the edge of `guess`, the template's mask on the T1, to the brain's own surface.
 [[nodiscard]] Mask extract_brain(const Volume& t1, const Mask& guess);
+
+/// Widens a guess of the brain to any white matter that reaches out of it, with its cortex.
+[[nodiscard]] Mask around_white_matter(const Volume& t1, const Mask& guess);
 
 /// Finds three classes in the histogram, then lets neighbors sway each voxel's class.
 [[nodiscard]] Tissues classify_tissues(const Volume& t1, const Mask& brain, unsigned threads);

@@ -6,6 +6,7 @@
 
 #include "numerus/core/random.hpp"
 #include "preprocess/itk.hpp"
+#include "preprocess/rigid.hpp"
 #include "preprocess/sampling.hpp"
 
 namespace numerus::preprocess {
@@ -115,12 +116,6 @@ double softened_mean(std::vector<float> values, float unit) {
 }
 
 }  // namespace
-
-arma::mat44 rigid_move(const std::vector<double>& parameters, const Point& center) {
-  return carrying(
-      center, rotation({parameters[3] * degree, parameters[4] * degree, parameters[5] * degree}),
-      {center[0] + parameters[0], center[1] + parameters[1], center[2] + parameters[2]});
-}
 
 std::optional<arma::mat44> fit_boundary(const Volume& epi, const Mask& signal,
                                         const Anatomy& anatomy, const arma::mat44& epi_from_t1) {

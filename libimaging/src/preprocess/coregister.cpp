@@ -4,105 +4,23 @@
 #include <cmath>
 
 #include "numerus/core/threads.hpp"
-#include "preprocess/itk.hpp"
 #include "preprocess/masks.hpp"
+#include "preprocess/rigid.hpp"
 #include "preprocess/sampling.hpp"
 
 namespace numerus::preprocess {
 namespace {
 
-struct Pose {
-  arma::mat44 t1_from_epi;
-  double information = 0;
-};
-
-/// Normalized mutual information (Studholme et al. 1999). The points are the EPI's, so that the
-/// same ones count at every pose however little of the brain it covers.
-class MutualInformation {
- public:
-  MutualInformation(const Volume& epi, const Mask& region, Volume t1, std::size_t points,
-                    std::size_t bins)
-      : bins_(bins), points_(scattered_points(epi.grid, region, points)), t1_(std::move(t1)) {
-    const std::vector<float> values = sample(epi, identity, points_, nearest_edge);
-    const double top = std::max(1e-30, quantile(values, {}, 0.995));
-    for (const float value : values) {
-      rows_.push_back(bins * static_cast<std::size_t>(std::clamp(value / top, 0.0, 0.999) * bins));
-    }
-    for (float& value : t1_.values) value = std::clamp(value / 1150, 0.0F, 0.999F) * (bins - 1);
-  }
-
-  [[nodiscard]] Pose judge(const arma::mat44& t1_from_epi) const {
-    const std::vector<float> places = sample(t1_, t1_from_epi, points_);
-    std::vector<float> joint(bins_ * bins_);
-    for (std::size_t i = 0; i < places.size(); ++i) {
-      const auto bin = static_cast<int>(places[i]);
-      joint[rows_[i] + bin] += bin + 1 - places[i];
-      joint[rows_[i] + bin + 1] += places[i] - bin;
-    }
-    std::vector<float> of_epi(bins_), of_t1(bins_);
-    for (std::size_t row = 0; row < bins_; ++row) {
-      for (std::size_t column = 0; column < bins_; ++column) {
-        of_epi[row] += joint[row * bins_ + column];
-        of_t1[column] += joint[row * bins_ + column];
-      }
-    }
-    return {t1_from_epi, (entropy(of_epi) + entropy(of_t1)) / (entropy(joint) + 1e-9)};
-  }
-
-  [[nodiscard]] Pose refine(const arma::mat44& start, double step, double tolerance) const {
-    const auto moved = [&, center = points_.center()](const Parameters& move) {
-      return judge(product(start, rigid_move(move, center)));
-    };
-    return moved(minimize([&](const Parameters& move) { return -moved(move).information; }, 6, step,
-                          tolerance));
-  }
-
- private:
-  [[nodiscard]] double entropy(const std::vector<float>& counts) const {
-    double sum = 0;
-    for (const float count : counts)
-      sum -= count > 0 ? count * std::log(count / points_.size()) : 0;
-    return sum / points_.size();
-  }
-
-  std::size_t bins_;
-  Points points_;
-  Volume t1_;  ///< As places among the bins.
-  std::vector<std::size_t> rows_;
-};
-
-/// What is left within a mask when the mean of the surroundings is taken away.
-std::vector<float> fine_detail(const Volume& volume, const Mask& mask) {
-  constexpr double surroundings_mm = 5;
-  const Volume sums = blurred(masked(volume, mask), surroundings_mm);
-  const Volume weights = blurred(to_volume(volume.grid, mask), surroundings_mm);
-  std::vector<float> detail = volume.values;
-  for (std::size_t i = 0; i < detail.size(); ++i) {
-    detail[i] -= sums.values[i] / (weights.values[i] + 1e-9F);
-  }
-  // Vessels and the rims of dropout are far brighter or darker than any tissue.
-  std::vector<float> sizes = detail;
-  for (float& size : sizes) size = std::abs(size);
-  const auto limit = static_cast<float>(quantile(sizes, mask, 0.9));
-  for (float& value : detail) value = std::clamp(value, -limit, limit);
-  return detail;
-}
-
 class RigidSearch {
  public:
-  RigidSearch(const Volume& epi, const Mask& signal, const Anatomy& anatomy, unsigned threads)
-      : epi_(epi),
-        signal_(signal),
-        threads_(threads),
-        t1_(rescaled(masked(anatomy.t1, above(anatomy.tissues, 0)), 2)),
-        gray_(rescaled(anatomy.mask_of(TissueLabel::gray), 2)),
-        brain_(rescaled(anatomy.brain_mask(), 2)),
-        inner_brain_(to_volume(brain_.grid, eroded(brain_.grid, above(brain_, 0.5F), 4))),
+  RigidSearch(const Volume& epi, const Mask& signal, const Volume& t1, const Point& brain_center,
+              unsigned threads)
+      : threads_(threads),
         region_(dilated(epi.grid, signal, 9)),
-        coarse_(blurred(epi, 3), region_, blurred(rescaled(t1_, 4), 2.5), 3000, 16),
-        fine_(epi, region_, t1_, 20000, 32),
+        coarse_(blurred(epi, 3), region_, blurred(rescaled(t1, 4), 2.5), t1_top, 3000, 16),
+        fine_(epi, region_, t1, t1_top, 20000, 32),
         epi_center_(scattered_points(epi.grid, signal, 3000).center()),
-        brain_center_(scattered_points(brain_.grid, above(brain_, 0.5F), 3000).center()) {}
+        brain_center_(brain_center) {}
 
   /// From where the headers say, and from the centers of the brains.
   [[nodiscard]] Pose near_headers() const {
@@ -128,28 +46,11 @@ class RigidSearch {
     return best_of({{t1_from_epi}}, 1);
   }
 
-  /// How well the T1's detail, with that of its gray matter, predicts the EPI's, whichever tissue
-  /// is brightest there. No search has this as its aim, so a wrong pose scores near 0. It leaves
-  /// out the brain's outline, which any two heads share.
-  [[nodiscard]] double score(const arma::mat44& t1_from_epi) const {
-    const auto on_epi = [&](const Volume& volume) {
-      return resample(volume, epi_.grid, {{t1_from_epi}});
-    };
-    const Mask mask = both(above(on_epi(inner_brain_), 0.5F), signal_);
-    const std::vector<float> epi = fine_detail(epi_, mask);
-    const std::vector<float> t1 = fine_detail(on_epi(t1_), mask);
-    const std::vector<float> gray = fine_detail(on_epi(gray_), mask);
-    const double a = correlation_within(epi, t1, mask);
-    const double b = correlation_within(epi, gray, mask);
-    const double shared = correlation_within(t1, gray, mask);
-    return std::sqrt((a * a + b * b - 2 * a * b * shared) / (1 - shared * shared + 1e-9));
-  }
-
  private:
   [[nodiscard]] Pose best_of(std::vector<Pose> poses, std::size_t refined) const {
     const auto keep = [&](std::size_t count, const std::function<Pose(const arma::mat44&)>& step) {
       parallel_for(poses.size(), threads_,
-                   [&](std::size_t i, unsigned) { poses[i] = step(poses[i].t1_from_epi); });
+                   [&](std::size_t i, unsigned) { poses[i] = step(poses[i].moving_from_fixed); });
       std::ranges::stable_sort(poses, std::greater<>(), &Pose::information);
       poses.resize(count);
     };
@@ -159,10 +60,9 @@ class RigidSearch {
     return poses[0];
   }
 
-  const Volume& epi_;
-  const Mask& signal_;
+  static constexpr double t1_top = 1150;
+
   unsigned threads_;
-  Volume t1_, gray_, brain_, inner_brain_;
   Mask region_;
   MutualInformation coarse_, fine_;
   Point epi_center_, brain_center_;
@@ -190,24 +90,69 @@ arma::mat44 head_orientation(const Anatomy& anatomy) {
 
 }  // namespace
 
-Coregistration coregister(const Volume& epi, const Mask& signal, const Anatomy& anatomy,
-                          unsigned threads) {
-  const RigidSearch search(epi, signal, anatomy, threads);
-  const arma::mat44 upright = head_orientation(anatomy);
-  const Pose best = std::ranges::max(search.near_headers(), search.anywhere({identity, upright}),
-                                     {}, &Pose::information);
-  const double score = search.score(best.t1_from_epi);
-  const Point middle = anatomy.t1_from_template(template_middle);
+Coregistrar::Coregistrar(const Anatomy& anatomy, unsigned threads)
+    : anatomy_(anatomy), threads_(threads) {
+  const std::array<std::function<void()>, 3> parts = {
+      [&] { t1_ = rescaled(masked(anatomy.t1, above(anatomy.tissues, 0)), 2); },
+      [&] { gray_ = rescaled(anatomy.mask_of(TissueLabel::gray), 2); },
+      [&] { brain_ = rescaled(anatomy.brain_mask(), 2); }};
+  parallel_for(parts.size(), threads, [&](std::size_t i, unsigned) { parts[i](); });
+  inner_brain_ = to_volume(brain_.grid, eroded(brain_.grid, above(brain_, 0.5F), 4));
+  center_ = scattered_points(brain_.grid, above(brain_, 0.5F), 3000).center();
+}
+
+Coregistration Coregistrar::search(const Volume& epi, const Mask& signal) const {
+  const RigidSearch search(epi, signal, t1_, center_, threads_);
+  const arma::mat44 upright = head_orientation(anatomy_);
+  const arma::mat44 t1_from_epi =
+      std::ranges::max(search.near_headers(), search.anywhere({identity, upright}), {},
+                       &Pose::information)
+          .moving_from_fixed;
+  const Point middle = anatomy_.t1_from_template(template_middle);
   const arma::mat44 flip = upright * arma::diagmat(arma::vec4{-1, 1, 1, 1}) * upright.t();
-  const Pose mirrored = search.near(product(carrying(middle, flip, middle), best.t1_from_epi));
-  Coregistration rigid{inverse(best.t1_from_epi), score, false, search.score(mirrored.t1_from_epi)};
-  const std::optional<arma::mat44> refined = fit_boundary(epi, signal, anatomy, rigid.epi_from_t1);
+  Coregistration found;
+  double mirrored_score = 0;
+  parallel_for(2, threads_, [&](std::size_t task, unsigned) {
+    if (task == 0) {
+      found = finish(epi, signal, inverse(t1_from_epi));
+      return;
+    }
+    const Pose mirrored = search.near(product(carrying(middle, flip, middle), t1_from_epi));
+    mirrored_score = score(epi, signal, inverse(mirrored.moving_from_fixed));
+  });
+  found.mirrored_score = mirrored_score;
+  return found;
+}
+
+arma::mat44 Coregistrar::refine(const Volume& scan, const Mask& signal,
+                                const arma::mat44& scan_from_t1) const {
+  return inverse(
+      RigidSearch(scan, signal, t1_, center_, 1).near(inverse(scan_from_t1)).moving_from_fixed);
+}
+
+Coregistration Coregistrar::finish(const Volume& epi, const Mask& signal,
+                                   const arma::mat44& epi_from_t1) const {
+  const Coregistration rigid{epi_from_t1, score(epi, signal, epi_from_t1)};
+  const std::optional<arma::mat44> refined = fit_boundary(epi, signal, anatomy_, epi_from_t1);
   if (!refined) return rigid;
   // The boundary's cost has many shallow minima, so a fit that loses the detail has strayed.
-  const double refined_score = search.score(inverse(*refined));
-  return refined_score < 0.97 * score
-             ? rigid
-             : Coregistration{*refined, refined_score, true, rigid.mirrored_score};
+  const double refined_score = score(epi, signal, *refined);
+  return refined_score < 0.97 * rigid.score ? rigid : Coregistration{*refined, refined_score, true};
+}
+
+double Coregistrar::score(const Volume& epi, const Mask& signal,
+                          const arma::mat44& epi_from_t1) const {
+  const auto on_epi = [&](const Volume& volume) {
+    return resample(volume, epi.grid, {{inverse(epi_from_t1)}});
+  };
+  const Mask mask = both(above(on_epi(inner_brain_), 0.5F), signal);
+  const std::vector<float> own = fine_detail(epi, mask);
+  const std::vector<float> t1 = fine_detail(on_epi(t1_), mask);
+  const std::vector<float> gray = fine_detail(on_epi(gray_), mask);
+  const double a = correlation_within(own, t1, mask);
+  const double b = correlation_within(own, gray, mask);
+  const double shared = correlation_within(t1, gray, mask);
+  return std::sqrt((a * a + b * b - 2 * a * b * shared) / (1 - shared * shared + 1e-9));
 }
 
 }  // namespace numerus::preprocess

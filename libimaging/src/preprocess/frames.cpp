@@ -12,19 +12,20 @@ namespace {
 using Visit = std::function<void(const std::byte*)>;
 
 struct FrameMaker {
-  std::shared_ptr<const Series> series;
+  std::vector<std::shared_ptr<const Series>> echoes;
+  std::vector<Volume> echo_weights;
   std::vector<arma::mat44> volume_from_reference;
   std::size_t frame_voxels;
   std::vector<std::uint32_t> voxels;
-  Points points;  ///< Of `voxels`, in the reference's space.
+  Unwarper points;  ///< Of `voxels`.
   unsigned threads;
 
   /// One task hands a batch of frames over, in order, while the others make the next batch.
   void operator()(const Visit& visit) const {
     const std::size_t batch = std::min<std::size_t>(4 * threads, 16);
-    const std::size_t count = series->volumes();
+    const std::size_t count = echoes[0]->volumes();
     std::vector<std::vector<float>> frames(2 * batch);
-    std::vector<Spline> splines(threads, Spline(series->grid()));
+    std::vector<Spline> splines(threads, Spline(echoes[0]->grid()));
     const auto frame = [&](std::size_t volume) -> auto& { return frames[volume % frames.size()]; };
     for (std::size_t first = 0; first < count + batch; first += batch) {
       parallel_for(1 + batch, threads, [&](std::size_t task, unsigned worker) {
@@ -41,10 +42,23 @@ struct FrameMaker {
     }
   }
 
+  /// The weights follow the head to each volume, so that the data is still interpolated only once.
+  [[nodiscard]] std::vector<float> combined(std::size_t volume) const {
+    std::vector<float> sum = echoes[0]->aligned(volume);
+    const std::vector<float> first = echoes.size() > 1 ? sum : std::vector<float>();
+    for (std::size_t echo = 1; echo < echoes.size(); ++echo) {
+      const Volume weights = resample(echo_weights[echo], echoes[0]->grid(),
+                                      {{inverse(volume_from_reference[volume])}}, nearest_edge);
+      const std::vector<float> values = echoes[echo]->aligned(volume);
+      for (std::size_t i = 0; i < sum.size(); ++i)
+        sum[i] += weights.values[i] * (values[i] - first[i]);
+    }
+    return sum;
+  }
+
   void make(std::size_t volume, Spline& spline, std::vector<float>& frame) const {
-    spline.fit(series->aligned(volume));
-    const std::vector<float> values =
-        spline.sample(volume_from_reference[volume], points, nearest_edge);
+    spline.fit(combined(volume));
+    const std::vector<float> values = points.sample(spline, volume_from_reference[volume]);
     frame.resize(frame_voxels);
     for (std::size_t i = 0; i < voxels.size(); ++i) frame[voxels[i]] = values[i];
   }
@@ -55,15 +69,16 @@ struct FrameMaker {
 imaging::FrameSource resampled_frames(const RunFit& fit, const Grid& grid, const Mask& mask,
                                       const Transform& reference_from_grid, unsigned threads) {
   const auto maker = std::make_shared<FrameMaker>(
-      FrameMaker{.series = fit.series,
+      FrameMaker{.echoes = fit.echoes,
+                 .echo_weights = fit.echo_weights,
                  .volume_from_reference = fit.volume_from_reference,
                  .frame_voxels = grid.voxels(),
-                 .points = voxel_centers(grid, mask, reference_from_grid),
+                 .points = {voxel_centers(grid, mask, reference_from_grid), fit.distortion},
                  .threads = thread_count(threads)});
   for (std::uint32_t voxel = 0; voxel < mask.size(); ++voxel) {
     if (mask[voxel] != 0) maker->voxels.push_back(voxel);
   }
-  return {.grid = grid, .frames = fit.series->volumes(), .stream = [maker](const Visit& visit) {
+  return {.grid = grid, .frames = fit.echoes[0]->volumes(), .stream = [maker](const Visit& visit) {
             (*maker)(visit);
           }};
 }

@@ -14,6 +14,9 @@ using Shape = std::array<std::size_t, 3>;
 inline const arma::mat44 identity(arma::fill::eye);
 inline constexpr double degree = 3.14159265358979323846 / 180;
 
+[[nodiscard]] inline arma::vec3 as_vector(const Point& point) { return arma::vec3(point.data()); }
+[[nodiscard]] inline Point as_point(const arma::vec3& v) { return {v[0], v[1], v[2]}; }
+
 /// Positions in millimeters, with an array for each axis.
 struct Points {
   std::array<std::vector<float>, 3> along;

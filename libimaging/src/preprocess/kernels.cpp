@@ -181,22 +181,22 @@ HWY_INLINE hn::Vec<D> slope(D d, const float* at, std::size_t stride) {
 
 void push(const LocalMoments& given, Strides strides, std::array<float*, 3> force,
           std::size_t first, std::size_t count) {
-  // Tissue is near 1, so a window that varies by under 2% counts as flat.
-  constexpr float flat = 4e-4F;
+  // Tissue is near 1, so a window counts as flat if the template varies by under 4.5% in it, or the
+  // scan by under 2%.
+  constexpr float flat_template = 2e-3F, flat_scan = 4e-4F;
   const LocalMoments in = given;
   for_lanes(first, first + count, [&](auto d, std::size_t i) HWY_ATTR {
     const auto at = [&](const float* values) HWY_ATTR { return hn::LoadU(d, values + i); };
     const auto mean_f = at(in.mean_f);
     const auto mean_m = at(in.mean_m);
     const auto a = at(in.mean_fm) - mean_f * mean_m;
-    const auto b = at(in.variance_f) + hn::Set(d, flat);
-    const auto c = hn::Max(at(in.mean_mm) - mean_m * mean_m, hn::Zero(d)) + hn::Set(d, flat);
+    const auto b = at(in.variance_f) + hn::Set(d, flat_template);
+    const auto c = hn::Max(at(in.mean_mm) - mean_m * mean_m, hn::Zero(d)) + hn::Set(d, flat_scan);
     const auto residual = at(in.f) - mean_f - (at(in.m) - mean_m) * a / c;
     const auto room =
         hn::Min(hn::Max(hn::MulAdd(at(in.jacobian), hn::Set(d, 4), hn::Set(d, -1)), hn::Zero(d)),
                 hn::Set(d, 1));
-    // Both images are T1-weighted, so a window that correlates negatively must not be held so.
-    const auto size = hn::Max(a + a, hn::Zero(d)) / (b * c) * residual * at(in.weight) * room;
+    const auto size = residual / hn::Sqrt(b * c) * at(in.weight) * room;
     for (std::size_t axis = 0; axis < 3; ++axis) {
       hn::StoreU(size * slope(d, in.m + i, strides[axis]), d, force[axis] + i);
     }

@@ -41,7 +41,7 @@ struct LocalMoments {
   const float* jacobian;
 };
 
-/// The slope of the squared local correlation with respect to each voxel's shift. It fades where
+/// The slope of the local correlation with respect to each voxel's shift. It fades where
 /// the warp has already squeezed the tissue hard.
 void correlation_force(const LocalMoments& in, Strides strides, std::array<float*, 3> force,
                        std::size_t first, std::size_t count);

@@ -83,6 +83,8 @@ Mask either(Mask a, const Mask& b) {
   return a;
 }
 
+Mask without(Mask a, Mask b) { return both(std::move(a), complement(std::move(b))); }
+
 Volume masked(Volume volume, const Mask& mask) {
   std::ranges::transform(volume.values, mask, volume.values.begin(), std::multiplies<>());
   return volume;

@@ -13,6 +13,7 @@ namespace numerus::preprocess {
 
 [[nodiscard]] Mask both(Mask a, const Mask& b);
 [[nodiscard]] Mask either(Mask a, const Mask& b);
+[[nodiscard]] Mask without(Mask a, Mask b);
 /// The volume, with 0 outside the mask.
 [[nodiscard]] Volume masked(Volume volume, const Mask& mask);
 

@@ -8,6 +8,7 @@
 #include <fmt/ranges.h>
 
 #include "imaging/refuse.hpp"
+#include "numerus/imaging/bids.hpp"
 #include "preprocess/filters.hpp"
 
 namespace numerus::preprocess {
@@ -39,6 +40,21 @@ imaging::ImageHeader read_volume_header(const std::filesystem::path& file) {
     imaging::refuse(file, fmt::format("it has {} volumes, and should have one", header.volumes));
   }
   return header;
+}
+
+std::optional<SignedAxis> parse_axis(std::string_view text) {
+  const bool reversed = text.size() == 2 && text[1] == '-';
+  if (text.size() != (reversed ? 2 : 1) || text[0] < 'i' || text[0] > 'k') return std::nullopt;
+  return SignedAxis{static_cast<std::size_t>(text[0] - 'i'), reversed};
+}
+
+double echo_seconds(const std::filesystem::path& file, const std::string& key) {
+  const std::optional<double> seconds = imaging::Sidecar(file).number(key);
+  if (seconds && *seconds > 0 && *seconds < 0.5) return *seconds;
+  imaging::refuse(file,
+                  seconds ? fmt::format("its {} is {:g}, and must be in seconds", key, *seconds)
+                          : "no sidecar gives its " + key,
+                  "Correct the sidecar.");
 }
 
 void decode_floats(const imaging::Encoding& encoding, const std::byte* stored,

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <span>
+#include <string>
 
 #include "numerus/preprocess/volume.hpp"
 
@@ -13,6 +15,17 @@ void check_geometry(const imaging::ImageHeader& header);
 
 /// The header of a file that holds one such volume.
 [[nodiscard]] imaging::ImageHeader read_volume_header(const std::filesystem::path& file);
+
+struct SignedAxis {
+  std::size_t axis;
+  bool reversed;
+};
+/// Nothing unless the text is i, j or k, with or without a minus after it.
+[[nodiscard]] std::optional<SignedAxis> parse_axis(std::string_view text);
+
+/// Throws InputError unless the file's sidecar gives that time, in seconds.
+[[nodiscard]] double echo_seconds(const std::filesystem::path& file,
+                                  const std::string& key = "EchoTime");
 
 /// A value that is not finite, or too large to square, becomes 0.
 void decode_floats(const imaging::Encoding& encoding, const std::byte* stored,

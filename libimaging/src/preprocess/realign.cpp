@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "imaging/refuse.hpp"
 #include "numerus/core/threads.hpp"
 #include "preprocess/masks.hpp"
 #include "preprocess/sampling.hpp"
@@ -72,11 +73,21 @@ class MotionFitter {
   std::vector<Aligner> aligners_;
 };
 
+}  // namespace
+
+Volume middle_volume(const Series& series, std::size_t unsteady,
+                     const std::filesystem::path& file) {
+  Volume middle{series.grid(), series.raw((unsteady + series.volumes()) / 2)};
+  if (mask_ml(middle.grid, foreground(middle)) >= 50) return middle;
+  imaging::refuse(file, "its middle volume shows no head",
+                  "Check that it is a raw magnitude scan.");
+}
+
 Volume median_reference(const Series& series, std::size_t unsteady, unsigned threads) {
   const Grid& grid = series.grid();
   const std::vector<std::size_t> chosen = spread_volumes(series.volumes(), unsteady, 15);
   const MotionFitter fitter({grid, series.raw((unsteady + series.volumes()) / 2)});
-  const Points centers = voxel_centers(grid, Mask(grid.voxels(), 1));
+  const Points centers = voxel_centers(grid);
   std::vector<std::vector<float>> aligned(chosen.size());
   parallel_for(chosen.size(), threads, [&](std::size_t i, unsigned) {
     Spline spline(grid);
@@ -100,12 +111,12 @@ Volume median_reference(const Series& series, std::size_t unsteady, unsigned thr
         }
       }
     }
-    std::copy_n(&aligned[aligned.size() / 2][slice * area], area, &reference.values[slice * area]);
+    const float* low = &aligned[(aligned.size() - 1) / 2][slice * area];
+    std::transform(low, low + area, &aligned[aligned.size() / 2][slice * area],
+                   &reference.values[slice * area], [](float a, float b) { return (a + b) / 2; });
   });
   return reference;
 }
-
-}  // namespace
 
 std::vector<std::size_t> spread_volumes(std::size_t volumes, std::size_t unsteady,
                                         std::size_t count) {

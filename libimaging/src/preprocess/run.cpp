@@ -7,11 +7,11 @@
 
 #include "imaging/refuse.hpp"
 #include "imaging/scan.hpp"
+#include "numerus/core/lists.hpp"
 #include "numerus/core/threads.hpp"
-#include "numerus/preprocess/misfit.hpp"
-#include "preprocess/anatomy_steps.hpp"
 #include "preprocess/masks.hpp"
 #include "preprocess/reading.hpp"
+#include "preprocess/rigid.hpp"
 #include "preprocess/run_steps.hpp"
 #include "preprocess/sampling.hpp"
 #include "preprocess/steps.hpp"
@@ -21,13 +21,37 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// docs/preprocess.md has the scores of good and bad fits that these limits lie between.
+// docs/fit-scores.md has the scores of good fits.
 constexpr double least_motion_score = 0.7;
-constexpr double least_whole_brain_score = 0.25;
-constexpr double least_coverage = 0.15;
+
+/// The echoes' files, from the earliest on. Sets their times if there are several.
+std::vector<fs::path> sort_echoes(const fs::path& bold, const RunOptions& options, RunFit& fit) {
+  std::vector<fs::path> files = {bold};
+  if (options.other_echoes.empty()) return files;
+  append(files, options.other_echoes);
+  std::ranges::stable_sort(files, {}, [](const fs::path& file) { return echo_seconds(file); });
+  const imaging::ImageHeader first = imaging::read_header(files[0]);
+  for (const fs::path& file : files) {
+    const imaging::ImageHeader header = imaging::read_header(file);
+    const double seconds = echo_seconds(file);
+    const auto refuse = [&](const char* fault) {
+      imaging::refuse(file,
+                      fmt::format("it is no further echo of {}: it has {}",
+                                  files[0].filename().string(), fault),
+                      "Several BOLD files must be the echoes of one run.");
+    };
+    if (!fit.echo_seconds.empty() && seconds == fit.echo_seconds.back())
+      refuse("the same EchoTime");
+    if (!imaging::same_grid(header.grid, first.grid)) refuse("another grid");
+    if (header.volumes != first.volumes) refuse("another number of volumes");
+    fit.echo_seconds.push_back(seconds);
+  }
+  return files;
+}
 
 /// Reads the run, and settles its TR, its unsteady volumes and its slice timing.
-void load_run(const fs::path& bold, const RunOptions& options, RunFit& fit) {
+void load_run(const std::vector<fs::path>& echoes, const RunOptions& options, RunFit& fit) {
+  const fs::path& bold = echoes[0];
   const imaging::Scan scan = imaging::open_scan(bold);
   check_geometry(scan.header);
   const imaging::Sidecar sidecar(bold);
@@ -46,25 +70,25 @@ void load_run(const fs::path& bold, const RunOptions& options, RunFit& fit) {
   const std::optional<SliceTimes> times =
       options.slice_timing ? read_slice_times(sidecar, scan.header, fit.tr_seconds) : std::nullopt;
 
-  const auto series = std::make_shared<Series>(scan.header, options.drop_volumes);
+  std::vector<std::shared_ptr<Series>> series(echoes.size());
+  parallel_for(echoes.size(), options.threads, [&](std::size_t i, unsigned) {
+    series[i] = std::make_shared<Series>(imaging::read_header(echoes[i]), options.drop_volumes);
+  });
   fit.unsteady_volumes =
-      options.unsteady_volumes ? *options.unsteady_volumes : series->count_unsteady();
+      options.unsteady_volumes ? *options.unsteady_volumes : series[0]->count_unsteady();
   if (times) {
-    series->align_slices(*times, fit.tr_seconds, fit.unsteady_volumes);
+    for (const auto& echo : series)
+      echo->align_slices(*times, fit.tr_seconds, fit.unsteady_volumes);
     fit.slice_time_seconds = times->middle();
   } else if (options.slice_timing) {
     fit.notes.emplace_back("Slice timing was not corrected, since no sidecar gives SliceTiming.");
   }
-  fit.series = series;
+  fit.echoes.assign(series.begin(), series.end());
 }
 
 void correct_motion(const fs::path& bold, unsigned threads, RunFit& fit) {
-  const Series& series = *fit.series;
-  const std::size_t middle = (fit.unsteady_volumes + series.volumes()) / 2;
-  if (mask_ml(series.grid(), foreground({series.grid(), series.raw(middle)})) < 50) {
-    imaging::refuse(bold, fmt::format("volume {} shows no head", fit.dropped_volumes + middle + 1),
-                    "Check that it is a raw magnitude series.");
-  }
+  const Series& series = *fit.echoes[0];
+  static_cast<void>(middle_volume(series, fit.unsteady_volumes, bold));
   Realignment realigned = realign(series, fit.unsteady_volumes, threads);
   fit.reference = std::move(realigned.reference);
   fit.scores.motion = 1;
@@ -83,65 +107,30 @@ void correct_motion(const fs::path& bold, unsigned threads, RunFit& fit) {
   }
 }
 
-/// The voxels of the reference that stay in the field of view for nine tenths of the run.
-Mask steady_view(const RunFit& fit) {
-  const Grid& grid = fit.reference.grid;
-  const Volume all{grid, std::vector<float>(grid.voxels(), 1)};
-  const std::vector<std::size_t> volumes =
-      spread_volumes(fit.volume_from_reference.size(), fit.unsteady_volumes, 20);
-  Volume seen{grid, std::vector<float>(grid.voxels())};
-  for (const std::size_t volume : volumes) {
-    std::ranges::transform(seen.values,
-                           resample(all, grid, {{fit.volume_from_reference[volume]}}).values,
-                           seen.values.begin(), std::plus<>());
-  }
-  return above(seen, 0.89F * volumes.size());
-}
-
-/// Registers the reference to the T1, and returns the brain with signal on the reference's grid.
-Mask place_in_t1(const fs::path& bold, const Anatomy& anatomy, unsigned threads, RunFit& fit) {
-  const Grid& grid = fit.reference.grid;
-  const Volume epi = without_bias(fit.reference, estimate_head_bias(fit.reference, 3));
-  const Mask signal = foreground(epi);
-  const Coregistration found = coregister(epi, signal, anatomy, threads);
-  fit.reference_from_t1 = found.epi_from_t1;
-  fit.boundary_based = found.boundary_based;
-  fit.scores.coregistration = found.score;
-  const Mask in_brain =
-      above(resample(anatomy.brain_mask(), grid, {{inverse(found.epi_from_t1)}}), 0.25F);
-  Mask brain = both(both(without_holes(grid, signal), steady_view(fit)), in_brain);
-
-  const Points points = scattered_points(anatomy.tissues.grid, above(anatomy.tissues, 0), 20000);
-  const std::vector<float> covered = sample(to_volume(grid, brain), found.epi_from_t1, points);
-  fit.scores.coverage = 1.0 *
-                        std::ranges::count_if(covered, [](float share) { return share > 0.5F; }) /
-                        covered.size();
-  const auto refuse = [&](const std::string& why) {
-    throw Misfit(
-        {.file = bold,
-         .cause = "the registration to the T1 failed: " + why,
-         .remedy = "Check that both scans are of one person, that the run covers enough of the "
-                   "brain, and that neither header swaps left and right."},
-        fit.reference, found.epi_from_t1);
+/// Makes the single-band scan the reference, where the median has the head.
+void adopt_sbref(const fs::path& bold, const fs::path& file, const Volume& sbref, RunFit& fit) {
+  constexpr double least_correlation = 0.5;
+  const auto direction = [](const fs::path& scan) {
+    return imaging::Sidecar(scan).text("PhaseEncodingDirection");
   };
-  // The fewer the voxels, the more a wrong pose can score by chance.
-  const double least_score =
-      least_whole_brain_score / std::sqrt(std::max(least_coverage, fit.scores.coverage));
-  if (found.mirrored_score > std::max(least_score, 1.2 * found.score)) {
-    refuse(
-        fmt::format("its mirror image fits better ({:.2f} against {:.2f}), so one header has left "
-                    "and right swapped",
-                    found.mirrored_score, found.score));
+  if (direction(bold) && direction(file) && direction(bold) != direction(file)) {
+    fit.notes.emplace_back("The SBRef was not used: its phase encoding is not the run's.");
+    return;
   }
-  if (found.score < least_score) {
-    refuse(fmt::format("their detail correlates at {:.2f}, under the least of {:.2f}", found.score,
-                       least_score));
+  const Grid& grid = fit.reference.grid;
+  Spline spline(sbref.grid);
+  spline.fit(sbref.values);
+  Volume placed{grid,
+                spline.sample(fit_rigid(fit.reference, sbref), voxel_centers(grid), nearest_edge)};
+  const double r = correlation_within(placed.values, fit.reference.values,
+                                      dilated(grid, foreground(fit.reference), 6));
+  if (r < least_correlation) {
+    fit.notes.push_back(
+        fmt::format("The SBRef was not used: it correlates with the run at only {:.2f}.", r));
+    return;
   }
-  if (fit.scores.coverage < least_coverage) {
-    refuse(fmt::format("the run covers {:.0f}% of the brain, too little to place it",
-                       100 * fit.scores.coverage));
-  }
-  return brain;
+  fit.reference = std::move(placed);
+  fit.used_sbref = true;
 }
 
 void note_fit(RunFit& fit) {
@@ -154,20 +143,38 @@ void note_fit(RunFit& fit) {
     fit.notes.push_back(
         fmt::format("The run has signal in {:.0f}% of the brain.", 100 * fit.scores.coverage));
   }
-  fit.notes.emplace_back("Susceptibility distortion was not corrected.");
+  if (!fit.accepted_fault.empty())
+    fit.notes.push_back(
+        fmt::format("The fit to the T1 was accepted by eye, though {}.", fit.accepted_fault));
 }
 
 }  // namespace
+
+void check_run(const fs::path& bold, const RunOptions& options) {
+  RunFit unused;
+  static_cast<void>(imaging::read_header(bold));
+  const std::vector<fs::path> echoes = sort_echoes(bold, options, unused);
+  if (!options.field_map.empty()) static_cast<void>(FieldMap(options.field_map, echoes[0]));
+  if (!options.sbref.empty()) check_geometry(imaging::read_header(options.sbref));
+}
 
 RunFit fit_run(const fs::path& bold, const Anatomy& anatomy, const Grid& template_grid,
                const RunOptions& options) {
   const unsigned threads = thread_count(options.threads);
   RunFit fit;
-  load_run(bold, options, fit);
+  const std::vector<fs::path> echoes = sort_echoes(bold, options, fit);
+  std::optional<FieldMap> field_map;
+  if (!options.field_map.empty()) field_map.emplace(options.field_map, echoes[0]);
+  const Volume sbref =
+      options.sbref.empty() ? Volume() : read_epi(imaging::read_header(options.sbref), threads);
+  load_run(echoes, options, fit);
   reached(options.progress, 15);
-  correct_motion(bold, threads, fit);
+  correct_motion(echoes[0], threads, fit);
+  if (field_map) field_map->load(fit.reference, threads);
+  if (echoes.size() > 1) weigh_echoes(threads, fit);
+  if (!options.sbref.empty()) adopt_sbref(echoes[0], options.sbref, sbref, fit);
   reached(options.progress, 45);
-  const Mask brain = place_in_t1(bold, anatomy, threads, fit);
+  const Mask brain = place_in_t1(echoes[0], anatomy, field_map, options, fit);
   reached(options.progress, 70);
 
   const Grid& grid = fit.reference.grid;
@@ -184,13 +191,13 @@ RunFit fit_run(const fs::path& bold, const Anatomy& anatomy, const Grid& templat
   return fit;
 }
 
-std::size_t run_memory_bytes(const fs::path& bold, const Grid& template_grid) {
+std::size_t run_memory_bytes(const fs::path& bold, const Grid& template_grid, std::size_t echoes) {
   const imaging::ImageHeader header = imaging::read_header(bold);
   const std::size_t voxels = header.grid.voxels();
   // White matter and CSF fill under a twelfth of a field of view, and are held as floats.
-  const std::size_t per_volume = voxels * header.encoding.bytes_per_value() + voxels / 3;
+  const std::size_t per_volume = echoes * voxels * header.encoding.bytes_per_value() + voxels / 3;
   const std::size_t algebra = 10 * sizeof(double) * header.volumes * header.volumes;
-  return header.volumes * per_volume + algebra + 200 * voxels + 160 * template_grid.voxels() +
+  return header.volumes * per_volume + algebra + 300 * voxels + 160 * template_grid.voxels() +
          (std::size_t{250} << 20);
 }
 

@@ -72,6 +72,20 @@ Points voxel_centers(const Grid& grid, const Mask& mask, const Transform& transf
   return points;
 }
 
+Points voxel_centers(const Grid& grid) {
+  Points points;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    points.along[axis].resize(grid.voxels());
+    const double step = grid.world_from_voxel(axis, 0);
+    for (std::size_t row = 0; row < grid.voxels(); row += grid.shape[0]) {
+      const double start = grid.position(row)[axis];
+      for (int i = 0; i < static_cast<int>(grid.shape[0]); ++i)
+        points.along[axis][row + i] = static_cast<float>(start + i * step);
+    }
+  }
+  return points;
+}
+
 Volume resample(const Volume& source, const Grid& grid, const Transform& source_from_grid,
                 Outside outside, unsigned threads) {
   Volume result{grid, std::vector<float>(grid.voxels())};

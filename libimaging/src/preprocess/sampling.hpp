@@ -21,6 +21,7 @@ inline constexpr Outside missing_outside = {.value = std::numeric_limits<float>:
 /// The voxel centers of a mask, moved by `transform`.
 [[nodiscard]] Points voxel_centers(const Grid& grid, const Mask& mask,
                                    const Transform& transform = {});
+[[nodiscard]] Points voxel_centers(const Grid& grid);
 
 /// A cubic B-spline over the volumes of a run, one after another.
 class Spline {

@@ -38,11 +38,12 @@ std::optional<SliceTimes> read_slice_times(const imaging::Sidecar& sidecar,
   };
   const std::string direction =
       sidecar.text("SliceEncodingDirection").value_or(std::string(1, "ijk"[header.slice_axis]));
-  SliceTimes times{std::string_view("ijk").find(direction.substr(0, 1)), *seconds};
-  if (direction.empty() || times.axis > 2 || (direction.size() > 1 && direction.substr(1) != "-")) {
+  const std::optional<SignedAxis> along = parse_axis(direction);
+  if (!along) {
     refuse("SliceEncodingDirection",
            fmt::format("SliceEncodingDirection is '{}', not i, j, k, i-, j- or k-", direction));
   }
+  SliceTimes times{along->axis, *seconds};
   if (seconds->size() != header.grid.shape[times.axis]) {
     refuse("SliceTiming", fmt::format("SliceTiming has {} values, but the scan has {} slices",
                                       seconds->size(), header.grid.shape[times.axis]));
@@ -53,7 +54,7 @@ std::optional<SliceTimes> read_slice_times(const imaging::Sidecar& sidecar,
                        "of {:g} s",
                        first, last, tr_seconds));
   }
-  if (direction.ends_with('-')) std::ranges::reverse(times.seconds);
+  if (along->reversed) std::ranges::reverse(times.seconds);
   return times;
 }
 

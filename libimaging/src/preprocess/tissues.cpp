@@ -68,20 +68,36 @@ Mixture fit_mixture(const Volume& t1, const Mask& brain) {
   return mixture;
 }
 
+Mask between(const Volume& t1, float low, float high, Mask within) {
+  for (std::size_t voxel = 0; voxel < within.size(); ++voxel)
+    within[voxel] &= t1.values[voxel] > low && t1.values[voxel] < high ? 1 : 0;
+  return within;
+}
+
 }  // namespace
 
 Mask extract_brain(const Volume& t1, const Mask& guess) {
   const Grid& grid = t1.grid;
   const auto [csf, gray, white] = fit_mixture(t1, guess).means;
-  Mask tissue = dilated(grid, guess, 2);
-  for (std::size_t voxel = 0; voxel < tissue.size(); ++voxel) {
-    const float value = t1.values[voxel];
-    tissue[voxel] &= value > (csf + gray) / 2 && value < 2 * white - gray ? 1 : 0;
-  }
+  const Mask reach = dilated(grid, guess, 2);
+  const Mask tissue = between(t1, (csf + gray) / 2, 2 * white - gray, reach);
   // Eroding cuts the thin bridges to dura and eyes. Growing back further closes the sulci.
-  const Mask core = largest_component(grid.shape, eroded(grid, std::move(tissue), 2));
+  const Mask core = largest_component(grid.shape, eroded(grid, tissue, 2));
   const Mask closed = eroded(grid, dilated(grid, core, 8), 6);
-  return without_holes(grid, either(both(closed, dilated(grid, guess, 2)), eroded(grid, guess, 5)));
+  return without_holes(grid, either(both(closed, reach), eroded(grid, guess, 5)));
+}
+
+Mask around_white_matter(const Volume& t1, const Mask& guess) {
+  const Grid& grid = t1.grid;
+  const auto [csf, gray, white] = fit_mixture(t1, guess).means;
+  const Mask reach = dilated(grid, guess, 12);
+  const auto main_piece = [&](float low, double eroded_mm) {
+    const Mask within = eroded(grid, between(t1, low, 2 * white - gray, reach), eroded_mm);
+    return dilated(grid, largest_component(grid.shape, within), 2);
+  };
+  // Marrow and muscle can be as bright and joined to it, but not by thick tissue.
+  const Mask matter = both(main_piece((gray + white) / 2, 0), main_piece((csf + gray) / 2, 4));
+  return either(eroded(grid, dilated(grid, matter, 10), 6), guess);
 }
 
 Tissues classify_tissues(const Volume& t1, const Mask& brain, unsigned threads) {
@@ -95,8 +111,14 @@ Tissues classify_tissues(const Volume& t1, const Mask& brain, unsigned threads) 
                   .white_mean = mixture.means[2],
                   .contrast = (mixture.means[2] - mixture.means[1]) / std::sqrt(mixture.variance)};
 
+  // Thalamus, putamen and the deepest cortex are brighter than halfway from gray to white matter.
+  // White matter has the volume of anatomical labels if it begins at this share of the way.
+  constexpr double white_begins = 0.7;
+  const auto white_cost = static_cast<float>((white_begins - 0.5) * std::pow(tissues.contrast, 2));
+
   const auto update = [&](std::size_t voxel) {
     Three logs = mixture.log_likelihoods(t1.values[voxel]);
+    logs[2] -= white_cost;
     for (std::size_t k = 0; k < 3; ++k) {
       int votes = 0;
       for (const std::size_t stride : {std::size_t{1}, shape[0], area}) {

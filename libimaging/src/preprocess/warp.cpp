@@ -25,8 +25,29 @@ std::array<float*, 3> to_write(Field& field) {
 struct WarpImages {
   Volume fixed;
   Volume weight;
-  Volume moving;
+  Volume moving;  ///< NaN in a lesion.
 };
+
+Kernels alike(const Values& kernel) { return {kernel, kernel, kernel}; }
+
+/// How one level is fitted. The widths are in its voxels.
+struct Schedule {
+  int steps;
+  Kernels window;   ///< Of the local correlation.
+  Kernels fluid;    ///< Smooths each step.
+  Kernels elastic;  ///< Smooths their sum.
+};
+
+/// Tuned on ten heads with labels, as docs/performance.md tells.
+Schedule schedule_for(const Grid& grid) {
+  const auto box = [](std::size_t width) { return alike(Values(width, 1.0F / width)); };
+  const auto bell = [](double sigma) { return alike(gaussian_kernel(sigma)); };
+  const auto three = [](float side) { return alike({side, 1 - 2 * side, side}); };
+  const double spacing_mm = grid.voxel_size_mm()[0];
+  if (spacing_mm < 3.5) return {8, bell(1.1), bell(1.1), three(0.15F)};
+  if (spacing_mm < 7) return {40, box(5), bell(1.5), three(0.15F)};
+  return {120, box(5), bell(2.5), three(0.05F)};
+}
 
 class WarpLevel {
  public:
@@ -35,17 +56,19 @@ class WarpLevel {
         shape_(images.fixed.grid.shape),
         area_(shape_[0] * shape_[1]),
         threads_(threads),
+        schedule_(schedule_for(images.fixed.grid)),
         lookup_(make_lookup(images.moving.grid, images.moving.values.data(),
                             product(t1_from_template, images.fixed.grid.world_from_voxel),
                             nearest_edge)),
-        jacobian_(area_ * shape_[2], 1) {
+        jacobian_(area_ * shape_[2], 1),
+        weight_(jacobian_.size()) {
     for (Field* field : {&u_, &next_, &force_, &products_, &means_}) {
       field->fill(Values(jacobian_.size()));
     }
     const Values& f = images.fixed.values;
     products_[0] = f;
     std::ranges::transform(f, f, products_[1].begin(), std::multiplies<>());
-    each_slice([&](std::size_t slice) { filter(window_, products_, means_, slice); });
+    each_slice([&](std::size_t slice) { filter(schedule_.window, products_, means_, slice); });
     mean_f_ = means_[0];
     variance_f_ = means_[1];
     for (std::size_t i = 0; i < f.size(); ++i) {
@@ -62,27 +85,10 @@ class WarpLevel {
     }
   }
 
-  void step() {
-    // The force is about the shift that remains times a third, so this step stays stable.
-    constexpr float gain = 2.5F;
-    each_slice([&](std::size_t slice) { warp_slice(slice); });
-    each_inner_slice([&](std::size_t slice) {
-      filter(window_, products_, means_, slice);
-      correlation_force({images_.fixed.values.data(), mean_f_.data(), variance_f_.data(),
-                         products_[0].data(), means_[0].data(), means_[1].data(), means_[2].data(),
-                         images_.weight.values.data(), jacobian_.data()},
-                        strides(), to_write(force_), slice * area_, area_);
-    });
-    each_inner_slice([&](std::size_t slice) {
-      filter(fluid_, force_, means_, slice);
-      compose_slice(means_, gain, slice);
-    });
-    relax();
-  }
-
-  /// Smooths the field until it has no fold, and returns its Jacobian.
-  [[nodiscard]] Values unfold() {
+  /// Takes the steps, smooths the field until it has no fold, and returns its Jacobian.
+  [[nodiscard]] Values fit() {
     constexpr float least_jacobian = 0.1F;
+    for (int done = 0; done < schedule_.steps; ++done) step();
     for (;; relax()) {
       each_slice([&](std::size_t slice) { pin_faces(u_, slice); });
       each_inner_slice([&](std::size_t slice) { compose_slice(force_, 0, slice); });
@@ -93,7 +99,24 @@ class WarpLevel {
   [[nodiscard]] const Field& field() const { return u_; }
 
  private:
-  static Kernels alike(const Values& kernel) { return {kernel, kernel, kernel}; }
+  void step() {
+    // The force is about the shift that remains times a third, so this step stays stable.
+    constexpr float gain = 2.8F;
+    each_slice([&](std::size_t slice) { warp_slice(slice); });
+    each_inner_slice([&](std::size_t slice) {
+      filter(schedule_.window, products_, means_, slice);
+      correlation_force(
+          {images_.fixed.values.data(), mean_f_.data(), variance_f_.data(), products_[0].data(),
+           means_[0].data(), means_[1].data(), means_[2].data(), weight_.data(), jacobian_.data()},
+          strides(), to_write(force_), slice * area_, area_);
+    });
+    each_inner_slice([&](std::size_t slice) {
+      filter(schedule_.fluid, force_, means_, slice);
+      compose_slice(means_, gain, slice);
+    });
+    relax();
+  }
+
   [[nodiscard]] Strides strides() const { return {1, shape_[0], area_}; }
 
   void each_slice(const std::function<void(std::size_t)>& task) const {
@@ -108,7 +131,7 @@ class WarpLevel {
     }
   }
   void relax() {
-    each_slice([&](std::size_t slice) { filter(elastic_, next_, u_, slice); });
+    each_slice([&](std::size_t slice) { filter(schedule_.elastic, next_, u_, slice); });
   }
 
   /// Leaves m, m * m and f * m in `products_`.
@@ -128,9 +151,15 @@ class WarpLevel {
     }
     float* m = &products_[0][first];
     sample_linear(lookup_, to_read(places), m, area_);
+    // A lesion looks like the template wherever it comes to lie, and moves with its surroundings.
+    const float *f = &images_.fixed.values[first], *weight = &images_.weight.values[first];
+    for (std::size_t i = 0; i < area_; ++i) {
+      const bool is_hidden = std::isnan(m[i]);
+      weight_[first + i] = is_hidden ? 0 : weight[i];
+      m[i] = is_hidden ? f[i] : m[i];
+    }
     std::transform(m, m + area_, m, &products_[1][first], std::multiplies<>());
-    std::transform(m, m + area_, &images_.fixed.values[first], &products_[2][first],
-                   std::multiplies<>());
+    std::transform(m, m + area_, f, &products_[2][first], std::multiplies<>());
   }
 
   void compose_slice(const Field& force, float gain, std::size_t slice) {
@@ -158,11 +187,9 @@ class WarpLevel {
   Shape shape_;
   std::size_t area_;
   unsigned threads_;
+  Schedule schedule_;
   Lookup lookup_;
-  Kernels window_ = alike(Values(5, 0.2F));
-  Kernels fluid_ = alike(gaussian_kernel(2));       ///< Smooths each step.
-  Kernels elastic_ = alike(gaussian_kernel(0.65));  ///< Smooths their sum.
-  Values jacobian_, mean_f_, variance_f_;
+  Values jacobian_, weight_, mean_f_, variance_f_;
   Field u_, next_, force_, products_, means_;
 };
 
@@ -232,24 +259,28 @@ void normalize_tissue(Volume& volume, double divisor) {
     value = std::clamp(static_cast<float>(value / divisor), 0.0F, 2.0F);
 }
 
-WarpImages finest_images(const Volume& t1, const Template& target,
-                         const arma::mat44& t1_from_template, unsigned threads) {
+WarpImages finest_images(const WarpScan& scan, const Template& target, double spacing_mm,
+                         unsigned threads) {
   constexpr double margin_mm = 16;
   const Grid& own = target.image.grid;
-  const double spacing = warp_spacing_mm(target);
-  const Grid grid = grid_around(own, target.brain, margin_mm, spacing);
-  const bool is_finer = std::ranges::min(own.voxel_size_mm()) < 0.9 * spacing;
+  const Grid grid = grid_around(own, target.brain, margin_mm, spacing_mm);
+  const bool is_finer = std::ranges::min(own.voxel_size_mm()) < 0.9 * spacing_mm;
   const Volume region = to_volume(own, dilated(own, target.brain, margin_mm / 2));
-  WarpImages images{.fixed = resample(blurred(target.image, is_finer ? 0.35 * spacing : 0), grid,
-                                      {}, nearest_edge),
-                    .weight = resample(region, grid),
-                    .moving = t1};
-  const Volume seen = resample(t1, grid, {{t1_from_template}}, missing_outside, threads);
+  // One head is sharper than an average of many.
+  WarpImages images{
+      .fixed = resample(blurred(target.image, is_finer ? 0.35 * spacing_mm : 0, threads), grid, {},
+                        nearest_edge),
+      .weight = resample(region, grid),
+      .moving = blurred(scan.t1, 0.35 * spacing_mm, threads)};
+  const Volume seen = resample(scan.t1, grid, {{scan.from_template}}, missing_outside, threads);
   const Mask has_t1 = above(seen, -std::numeric_limits<float>::infinity());
   images.weight = masked(std::move(images.weight), has_t1);
   const Mask brain = above(images.weight, 0.5F);
   normalize_tissue(images.fixed, quantile(images.fixed.values, brain, 0.75));
   normalize_tissue(images.moving, quantile(seen.values, brain, 0.75));
+  for (std::size_t i = 0; i < scan.lesion.size(); ++i) {
+    if (scan.lesion[i] != 0) images.moving.values[i] = missing_outside.value;
+  }
   return images;
 }
 
@@ -259,12 +290,11 @@ double warp_spacing_mm(const Template& target) {
   return std::max(2.0, std::ranges::min(target.image.grid.voxel_size_mm()));
 }
 
-WarpFit fit_warp(const Volume& t1, const Template& target, const arma::mat44& t1_from_template,
+WarpFit fit_warp(const WarpScan& scan, const Template& target, double spacing_mm,
                  unsigned threads) {
-  constexpr std::array<int, 3> steps = {20, 60, 60};  // From the finest level up.
-  std::vector<WarpImages> pyramid = {finest_images(t1, target, t1_from_template, threads)};
-  for (int factor = 2; factor * warp_spacing_mm(target) < 9; factor *= 2) {
-    const double spacing = factor * warp_spacing_mm(target);
+  std::vector<WarpImages> pyramid = {finest_images(scan, target, spacing_mm, threads)};
+  for (int factor = 2; factor * spacing_mm < 9; factor *= 2) {
+    const double spacing = factor * spacing_mm;
     const WarpImages& finer = pyramid.back();
     pyramid.push_back({rescaled(finer.fixed, spacing), rescaled(finer.weight, spacing),
                        rescaled(finer.moving, spacing)});
@@ -272,10 +302,9 @@ WarpFit fit_warp(const Volume& t1, const Template& target, const arma::mat44& t1
   Field field;
   Values jacobian;
   for (std::size_t index = pyramid.size(); index-- > 0;) {
-    WarpLevel level(pyramid[index], t1_from_template, threads);
+    WarpLevel level(pyramid[index], scan.from_template, threads);
     if (!jacobian.empty()) level.start_from(pyramid[index + 1].fixed.grid, field);
-    for (int step = 0; step < steps.at(index); ++step) level.step();
-    jacobian = level.unfold();
+    jacobian = level.fit();
     field = level.field();
   }
   const Grid& grid = pyramid[0].fixed.grid;

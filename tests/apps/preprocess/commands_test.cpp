@@ -167,6 +167,80 @@ TEST_F(RawCommands, AFailedRegistrationLeavesNoConnectome) {
               HasSubstr("the template of Other is not here"));
 }
 
+TEST_F(RawCommands, ARefusedFitCanBeAcceptedOnTheRecord) {
+  add_run("sub-1", "ses-1", true);
+  EXPECT_THAT(cohort({"--accept-fit", "2"}).err, HasSubstr("pass --accept-fit"));
+  ASSERT_EQ(cohort({"--accept-fit", "sub-1"}).status, 0);
+  const tables::Table people = tables::read_table(out / "participants.tsv");
+  EXPECT_EQ(people.text(0, people.column("within_limits")), "0");
+  for (const char* page : {"report.html", "sub-1.html"})
+    EXPECT_THAT(file_text(out / page), HasSubstr("accepted by eye"));
+}
+
+TEST_F(RawCommands, ACohortUsesItsFieldMapsUnlessToldNotTo) {
+  const fs::path bold = write_distorted(bids / "sub-1/ses-1/func/sub-1_ses-1_task-rest_bold.nii",
+                                        "j", epi_grid, pose({}), 20);
+  const fs::path map = write_distorted(bids / "sub-1/ses-1/fmap/sub-1_ses-1_dir-AP_epi.nii", "j-");
+  const auto describe_map = [&](const std::string& more) {
+    folder.write(
+        fs::path(map).replace_extension(".json"),
+        R"({"IntendedFor": "ses-1/func/sub-1_ses-1_task-rest_bold.nii", "PhaseEncodingDirection": "j-")" +
+            more + "}");
+  };
+  const auto corrected = [&] {
+    const tables::Table runs = tables::read_table(out / "runs.tsv");
+    return runs.numbers(runs.column("distortion_corrected"))[0];
+  };
+  describe_map("");
+  EXPECT_THAT(cohort({"--dry-run"}).out,
+              testing::AllOf(HasSubstr("TotalReadoutTime"), HasSubstr("--no-fieldmaps")));
+  ASSERT_EQ(cohort({"--no-fieldmaps"}).status, 0);
+  EXPECT_EQ(corrected(), 0);
+  describe_map(R"(, "TotalReadoutTime": 0.04)");
+  ASSERT_EQ(cohort().status, 0);
+  EXPECT_EQ(corrected(), 1);
+  EXPECT_THAT(file_text(out / "sub-1.html"), HasSubstr("before correcting distortion"));
+
+  ASSERT_EQ(
+      fmri({"preprocess", bold, "--t1", t1, "--fieldmap", map, "--out", folder / "one"}).status, 0);
+  EXPECT_EQ(file_text(folder / "one/fieldmap.nii.gz"),
+            file_text(out / "sub-1/ses-1/func/sub-1_ses-1_task-rest_desc-preproc_fieldmap.nii.gz"));
+  ASSERT_EQ(run_numerus({"fmri", "unwarp", bold, map, "--out", folder / "pair"}).status, 0);
+  EXPECT_EQ(imaging::read_header(folder / "pair/unwarped.nii.gz").volumes, 2);
+}
+
+TEST_F(RawCommands, AT1AloneGivesItsFilesAndARunMayFollowIt) {
+  ASSERT_EQ(fmri({"preprocess", "--t1", t1, "--out", out}).status, 0);
+  EXPECT_FALSE(fs::exists(out / "motion.tsv"));
+  ASSERT_EQ(
+      fmri({"preprocess", "--t1", t1, add_run("sub-1", "ses-1"), "--out", folder / "both"}).status,
+      0);
+  EXPECT_TRUE(fs::exists(folder / "both/motion.tsv"));
+  for (const char* name : {"t1_in_template.nii.gz", "t1_brain_mask.nii.gz", "jacobian.nii.gz"})
+    EXPECT_TRUE(file_text(out / name) == file_text(folder / "both" / name)) << name;
+}
+
+TEST(RawStudy, RunsFromSimulatedRawScansAndFindsTheirEdges) {
+  const ScratchFolder folder;
+  // With one seed, both formats hold the same people and the same activity.
+  const auto edges = [&](const std::string& format) {
+    const fs::path in = folder / format, out = folder / (format + "-out");
+    EXPECT_EQ(run_numerus({"neuromarker", "simulate", "--format", format, "--subjects", "10",
+                           "--nodes", "20", "--out", in})
+                  .status,
+              0);
+    const Outcome outcome = run_numerus({"neuromarker", "run", in / "study.toml", "--stage", "cpm",
+                                         "--preset", "quick", "--out", out});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    const fs::path made = out / "connectomes/discovery";
+    const tables::Table sets = tables::read_table(made / "connectomes.tsv");
+    const arma::mat z =
+        tables::read_array(made / sets.text(0, sets.column("file"))).values.tail_rows(20);
+    return arma::vec(z(arma::trimatu_ind(arma::size(z), 1)));
+  };
+  EXPECT_GT(arma::as_scalar(arma::cor(edges("raw"), edges("scans"))), 0.8);
+}
+
 TEST_F(RawCommands, ARefusedT1IsShownUntilAFitSucceeds) {
   const fs::path bold = add_run("sub-1", "ses-1");
   const fs::path t2 =

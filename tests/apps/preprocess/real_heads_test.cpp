@@ -3,6 +3,7 @@
 #include "libimaging/preprocess/head.hpp"
 #include "numerus/tables/array.hpp"
 #include "numerus/tables/table.hpp"
+#include "preprocess/masks.hpp"
 #include "support/errors.hpp"
 #include "support/program.hpp"
 
@@ -17,11 +18,15 @@ std::filesystem::path mni_file(const std::string& ending) {
 TEST(RealHeads, FitAsWellAsWithAntsAndRefuseAStrangersRun) {
   SKIP_WITHOUT_REAL_DATA();
   const auto target = preprocess::load_template(mni_file(""), mni_file("_brain_mask"));
-  EXPECT_GT(preprocess::fit_anatomy(real_data() / "heads/chris_t1.nii.gz", target).scores.warp,
+  const auto correlation = [&](const preprocess::AnatomyFit& fit) {
+    return preprocess::correlation_within(fit.t1_in_template.values, target.image.values,
+                                          target.brain);
+  };
+  EXPECT_GT(correlation(preprocess::fit_anatomy(real_data() / "heads/chris_t1.nii.gz", target)),
             0.809);
 
   const auto colin = preprocess::fit_anatomy(real_data() / "heads/ch2.nii.gz", target);
-  EXPECT_GT(colin.scores.warp, 0.889);
+  EXPECT_GT(correlation(colin), 0.889);
   EXPECT_GT(std::ranges::min(colin.jacobian.values), 0);
   const Volume brain = preprocess::read_volume(real_data() / "heads/ch2bet.nii.gz");
   EXPECT_GT(
@@ -67,7 +72,10 @@ TEST(RealHeads, RawBidsGivesAConnectomeWithStrongHomologousEdges) {
     const tables::Table table = tables::read_table(out / file);
     return table.numbers(table.column(name));
   };
-  EXPECT_GT(column("participants.tsv", "fit_warp")[0], 0.81);
+  const auto target = preprocess::load_template(mni_file(""), mni_file("_brain_mask"));
+  const Volume warped = preprocess::read_volume(
+      out / "sub-02/anat/sub-02_space-MNI152NLin6Asym_desc-preproc_T1w.nii.gz");
+  EXPECT_GT(preprocess::correlation_within(warped.values, target.image.values, target.brain), 0.81);
 
   const tables::Table sets = tables::read_table(out / "connectomes.tsv");
   const arma::mat z =

@@ -3,77 +3,26 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <fstream>
 #include <functional>
 #include <vector>
 
 #include "numerus/core/random.hpp"
 #include "numerus/preprocess/run.hpp"
+#include "numerus/preprocess/simulate.hpp"
 
-// A head that is a formula. Scans evaluate it at moved points, so no interpolator touches them and
-// every transform is known exactly.
+// Scans of the head that is a formula. They evaluate it at moved points, so no interpolator touches
+// them and every transform is known exactly.
 namespace numerus::test {
 
 using imaging::Grid;
 using imaging::Point;
+using preprocess::box_grid;
+using preprocess::head_at;
+using preprocess::HeadTissues;
+using preprocess::render;
 using preprocess::Volume;
 using PointMap = std::function<Point(const Point&)>;
-
-/// The share of each tissue around a point of the template's space.
-struct HeadTissues {
-  double gray = 0, white = 0, csf = 0, scalp = 0;
-  double under_surface = 0;  ///< The brain, less the CSF around it.
-
-  [[nodiscard]] double brain() const { return gray + white + csf; }
-  [[nodiscard]] double t1() const { return 600 * gray + 1000 * white + 200 * csf + 900 * scalp; }
-  [[nodiscard]] double epi() const { return 1000 * gray + 780 * white + 1300 * csf + 200 * scalp; }
-};
-
-/// Edges are ramps of `edge_mm` either way. A `stranger` has other folds.
-inline HeadTissues head_at(const Point& point, double edge_mm, bool stranger = false) {
-  const auto [x, y, z] = point;
-  const auto inside = [&](double depth_mm) {
-    const double t = std::clamp(0.5 + 0.5 * depth_mm / edge_mm, 0.0, 1.0);
-    return t * t * (3 - 2 * t);
-  };
-  const auto radius = [](double a, double b, double c) { return std::sqrt(a * a + b * b + c * c); };
-  const double depth =
-      68 * (1 - radius(x / (66 - 0.1 * y), (y + 15) / 84, (z - 12) / (60 - 0.1 * y)));
-  const double neck = inside(std::min(48 - radius(x, y + 25, 0), -20 - z));
-  HeadTissues head{.scalp = std::max(inside(depth + 15), 0.6 * neck) * inside(-7 - depth)};
-  if (depth < -edge_mm) return head;
-
-  const auto [a, b, c] = stranger ? Point{0.8 * y + 0.6 * z, 0.6 * y - 0.8 * z, 1.2 * x} : point;
-  const double folds = 2.2 * (std::sin(0.24 * a + 0.07 * b + 2 * std::sin(0.05 * c)) +
-                              std::sin(0.22 * b - 0.09 * c + 2 * std::sin(0.06 * a)) +
-                              std::sin(0.26 * c + 0.08 * a + 2 * std::sin(0.04 * b)));
-  const double ventricles =
-      inside(8 * (1 - radius((std::abs(x) - 12) / 9, (y + 12) / 30, (z - 18) / 9)));
-  const double fluid = std::max({ventricles, inside(2 - depth), inside(-folds - 2 - 0.1 * depth)});
-  const double white = inside(std::min(depth - 6, folds - 1.5 + 0.08 * depth));
-  head.under_surface = inside(depth - 2);
-  head.csf = inside(depth) * fluid;
-  head.white = inside(depth) * (1 - fluid) * white;
-  head.gray = inside(depth) * (1 - fluid) * (1 - white);
-  return head;
-}
-
-inline Grid box_grid(const std::array<std::size_t, 3>& shape, const Point& voxel_mm,
-                     const Point& center) {
-  Grid grid{shape};
-  for (arma::uword axis = 0; axis < 3; ++axis) {
-    grid.world_from_voxel(axis, axis) = voxel_mm[axis];
-    grid.world_from_voxel(axis, 3) = center[axis] - voxel_mm[axis] * (shape[axis] - 1) / 2;
-  }
-  return grid;
-}
-
-inline Volume render(const Grid& grid, const std::function<double(const Point&)>& value) {
-  Volume volume{grid, std::vector<float>(grid.voxels())};
-  for (std::size_t voxel = 0; voxel < grid.voxels(); ++voxel) {
-    volume.values[voxel] = static_cast<float>(value(grid.position(voxel)));
-  }
-  return volume;
-}
 
 /// Turns by the exponential of a rotation vector, which is not how Numerus builds its rotations.
 inline arma::mat44 pose(const Point& degrees, const Point& shift = {}) {
@@ -95,13 +44,9 @@ inline double coil_gain(const Point& at, double strength) {
   return std::exp(strength * (0.006 * at[0] - 0.004 * at[1] + 5e-5 * at[2] * at[2]));
 }
 
-inline const Grid template_grid = box_grid({61, 73, 61}, {-3, 3, 3}, {0, -18, 10});
+inline const Grid template_grid = preprocess::simulated_template_grid();
 
-inline preprocess::Template head_template() {
-  return {render(template_grid, [](const Point& at) { return head_at(at, 3).t1(); }),
-          preprocess::above(
-              render(template_grid, [](const Point& at) { return head_at(at, 3).brain(); }), 0.5F)};
-}
+inline preprocess::Template head_template() { return preprocess::simulated_template(); }
 
 /// With a long neck, coil bias and noise.
 inline Volume t1_scan(const PointMap& template_from_scan, const Point& center = {0, -15, -25},
@@ -134,6 +79,48 @@ inline void write_epi_run(const std::filesystem::path& file,
                  }).values);
   }
   writer.commit();
+}
+
+/// A field with a bump over the sinuses, on a slope. At a readout of 0.04 s, shifts reach 10 mm.
+inline double true_hz(const Point& at) {
+  return 80 *
+             std::exp(-(at[0] * at[0] + std::pow(at[1] - 35, 2) + std::pow(at[2] + 15, 2)) / 1200) +
+         0.25 * (at[2] - 12);
+}
+
+/// Writes an EPI scan, and its sidecar, that the true field has distorted as if `direction` were
+/// that of its phase encoding. The sidecar says `stated`, if that is given.
+inline std::filesystem::path write_distorted(const std::filesystem::path& file,
+                                             const std::string& direction,
+                                             const Grid& grid = epi_grid,
+                                             const arma::mat44& scan_from_head = pose({}),
+                                             std::size_t volumes = 1,
+                                             const std::string& stated = "") {
+  const arma::vec3 way =
+      grid.world_from_voxel.col(direction[0] - 'i').head(3) * (direction.size() > 1 ? -0.04 : 0.04);
+  const PointMap in_head = undoing(scan_from_head);
+  RandomStream random(1, direction);
+  const Volume clean = render(grid, [&](const Point& seen) {
+    const auto back = [&](double hz) {
+      return in_head({seen[0] - hz * way[0], seen[1] - hz * way[1], seen[2] - hz * way[2]});
+    };
+    double hz = 0;
+    for (int step = 0; step < 8; ++step) hz = true_hz(back(hz));
+    return head_at(back(hz), 3.5).epi() / (1 + true_hz(back(hz - 0.5)) - true_hz(back(hz + 0.5)));
+  });
+  std::filesystem::create_directories(file.parent_path());
+  imaging::NiftiWriter writer(file, grid, {.volumes = volumes, .tr_seconds = 2});
+  for (std::size_t volume = 0; volume < volumes; ++volume) {
+    std::vector<float> values = clean.values;
+    for (float& value : values) value += static_cast<float>(30 * random.uniform());
+    writer.write(values);
+  }
+  writer.commit();
+  std::string sidecar = file;
+  std::ofstream(sidecar.replace(sidecar.rfind(".nii"), 7, ".json"))
+      << R"({"TotalReadoutTime": 0.04, "PhaseEncodingDirection": ")"
+      << (stated.empty() ? direction : stated) << "\"}";
+  return file;
 }
 
 /// The true anatomy of a subject who is the template.

@@ -112,7 +112,7 @@ TEST(PreprocessKernels, ConvolutionMatchesItsDefinition) {
   });
 }
 
-TEST(PreprocessKernels, TheForceIsTheSlopeOfTheSquaredCorrelation) {
+TEST(PreprocessKernels, TheForceIsTheSlopeOfTheCorrelation) {
   // Every voxel of a row has the whole row as its window.
   RandomStream random(1, "windows");
   arma::vec f(39), m(39);
@@ -125,10 +125,10 @@ TEST(PreprocessKernels, TheForceIsTheSlopeOfTheSquaredCorrelation) {
   const std::array in = {
       floats(f),          all(arma::mean(f)),        all(arma::var(f, 1)),      floats(m),
       all(arma::mean(m)), all(arma::dot(m, m) / 39), all(arma::dot(f, m) / 39), all(1)};
-  const auto squared_r = [&](arma::uword i, double change) {
+  const auto r = [&](arma::uword i, double change) {
     arma::vec changed = m;
     changed[i] += change;
-    return std::pow(arma::as_scalar(arma::cor(f, changed)), 2);
+    return arma::as_scalar(arma::cor(f, changed));
   };
   on_every_vector_target([&] {
     std::array force = {all(0), all(0), all(0)};
@@ -137,7 +137,7 @@ TEST(PreprocessKernels, TheForceIsTheSlopeOfTheSquaredCorrelation) {
          in[6].data(), in[7].data(), in[7].data()},
         {1, 2, 3}, {force[0].data(), force[1].data(), force[2].data()}, 3, 33);
     for (arma::uword i = 3; i < 36; ++i) {
-      const double slope = 39 * (squared_r(i, 1e-5) - squared_r(i, -1e-5)) / 2e-5;
+      const double slope = 39 * (r(i, 1e-5) - r(i, -1e-5)) / 2e-5;
       EXPECT_NEAR(force[1][i], slope * (m[i + 2] - m[i - 2]) / 2, 1e-3);
     }
   });

@@ -23,20 +23,26 @@ struct SavedFigure {
   std::string caption;
 };
 
-/// How well each step of preprocessing fitted, by the names of `fit_columns`.
+/// How well each step of preprocessing fitted, by the names of `fit_columns`. A T1 also has
+/// `t1_scans` and `lesion_ml`.
 using FitScores = std::map<std::string, double>;
 
 struct FitScoreColumn {
   const char* name;
   const char* heading;
+  bool is_flag = false;  ///< 1 or 0.
 };
-inline constexpr std::array<FitScoreColumn, 6> fit_columns = {
+inline constexpr std::array<FitScoreColumn, 10> fit_columns = {
     {{"fit_affine", "Affine"},
      {"fit_warp", "Warp"},
      {"fit_tissues", "Tissues"},
      {"fit_motion", "Motion"},
      {"fit_coregistration", "Run to T1"},
-     {"brain_coverage", "Brain covered"}}};
+     {"brain_coverage", "Brain covered"},
+     {"fit_region", "Worst region"},
+     {"fit_shape", "Shape"},
+     {"within_limits", "Within limits", true},
+     {"distortion_corrected", "Unwarped", true}}};
 
 /// What the subject's page shows of a T1's fit, and what its runs take over.
 struct AnatomySummary {

@@ -34,6 +34,13 @@ struct GroupSubject {
 [[nodiscard]] double least_score(const std::vector<const RunSummary*>& runs, const char* name);
 [[nodiscard]] std::vector<const RunSummary*> runs_of(const SetResult& set);
 
+/// The score in which a subject falls furthest below the cohort.
+struct FitRank {
+  const GroupSubject* subject;
+  const FitScoreColumn* score;
+  double z;  ///< From the median, in SDs as estimated from the median absolute deviation.
+};
+
 struct GroupNodes {
   std::vector<std::string> labels, names;
   arma::mat centroids;      ///< Nodes x 3; NaN on a surface.
@@ -63,6 +70,8 @@ struct Group {
   [[nodiscard]] std::size_t kept_subjects() const;
   /// `fit_columns` if any run came raw, and else none.
   [[nodiscard]] std::span<const FitScoreColumn> scores() const;
+  /// The subjects with raw scans, from the least usual fit on.
+  [[nodiscard]] std::vector<FitRank> ranked_fits() const;
   [[nodiscard]] std::vector<const SetResult*> sets() const;
 };
 

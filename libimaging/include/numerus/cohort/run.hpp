@@ -18,6 +18,8 @@ struct CohortOptions {
   bool raw = false;  ///< Takes raw scans even if there are preprocessed ones.
   PreprocessOptions preprocess;
   std::vector<std::string> t1_filters;  ///< KEY=VALUE.
+  bool no_fieldmaps = false;
+  std::vector<std::string> accepted_fits;  ///< Subjects, whose fits may miss their limits.
 
   JobLimits limits;
   std::optional<Shard> shard;  ///< Of the subjects.
@@ -51,7 +53,8 @@ struct Forecast {
   std::size_t runs = 0;
   std::size_t with_mask = 0;
   std::size_t with_confounds = 0;
-  std::string t1;  ///< Of raw scans.
+  std::string t1;  ///< Of raw scans, as are the next.
+  std::size_t with_field_map = 0;
 };
 
 /// The scans and the atlas of a cohort, found and ready to run.

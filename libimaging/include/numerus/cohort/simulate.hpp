@@ -23,6 +23,8 @@ struct ScanSimulation {
   std::size_t nodes = 60;
   double voxel_mm = 8;
   std::string space = "MNI152NLin6Asym";
+  /// Writes raw BIDS, with the template of its own space, in place of `space`.
+  bool raw = false;
   double effect = 1;  ///< How strongly the planted edges follow the score. Zero plants nothing.
   std::uint64_t seed = default_seed;
   unsigned threads = 0;
@@ -35,8 +37,8 @@ struct ScanSimulation {
 /// "sub-01" for the first of up to 99 people, with more digits for more.
 [[nodiscard]] std::string simulated_id(std::size_t index, std::size_t people);
 
-/// Writes a cohort as fMRIPrep would, with participants.tsv (age, sex, score), atlas.nii.gz and
-/// planted_edges.tsv. Returns each person's trait, which is standard normal.
+/// Writes a cohort as fMRIPrep would, or raw, with participants.tsv (age, sex, score), atlas.nii.gz
+/// and planted_edges.tsv. Returns each person's trait, which is standard normal.
 std::vector<double> simulate_scans(const ScanSimulation& options, const OutputFolder& out,
                                    const Progress& progress = {});
 

@@ -52,6 +52,8 @@ class Sidecar {
   [[nodiscard]] std::optional<double> number(const std::string& key) const;
   [[nodiscard]] std::optional<std::vector<double>> numbers(const std::string& key) const;
   [[nodiscard]] std::optional<std::string> text(const std::string& key) const;
+  /// Of a key that may hold one text or a list of them. Empty if it is absent.
+  [[nodiscard]] std::vector<std::string> texts(const std::string& key) const;
 
  private:
   struct Entry {

@@ -21,12 +21,17 @@ struct CohortRun {
   std::filesystem::path confounds;  ///< fMRIPrep's table.
   /// HCP only: Movement_Regressors.txt, Movement_RelativeRMS.txt, the two tissue means and wmparc.
   std::filesystem::path motion, relative_rms, white_matter, csf, tissue_labels;
-  std::filesystem::path t1;  ///< Raw BIDS only: the subject's T1-weighted scan.
+  /// Raw BIDS only: the subject's T1-weighted scan, its lesion mask, and the run's SBRef.
+  std::filesystem::path t1, lesion_mask, sbref;
+  /// Raw BIDS only, too: the T1's repeats, the echoes after `bold`, and the images of its field.
+  std::vector<std::filesystem::path> t1_repeats, other_echoes, field_map;
   /// Where the confounds or motion were looked for, if they were not found.
   std::vector<std::string> names_tried;
 
   /// Every file above that is there.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
+  /// Those that the subject's runs share.
+  [[nodiscard]] std::vector<std::filesystem::path> anatomy_files() const;
 };
 
 /// The runs that make one connectome: those of one subject, session and task.
@@ -52,6 +57,7 @@ struct CohortFilter {
   std::map<std::string, std::vector<std::string>> entities;
   bool cifti = false;           ///< Take dtseries files in place of volumes.
   bool raw = false;             ///< Take raw scans even if there are preprocessed ones.
+  bool field_maps = true;       ///< Find the field maps of raw scans.
   std::string preferred_space;  ///< Taken where the scans come in several and none is asked for.
 
   std::map<std::string, std::vector<std::string>>
@@ -73,7 +79,7 @@ struct Cohort {
 };
 
 /// Lists the preprocessed scans in fMRIPrep's output, of any version, or in the HCP layout, or
-/// else the scans of a raw BIDS dataset. It opens none of them.
+/// else the scans of a raw BIDS dataset. It opens no image.
 ///
 /// Throws an InputError, which says what is there, if no scan passes the filter, a participant
 /// that it names is absent, or the scans come in several versions and it does not pick one.

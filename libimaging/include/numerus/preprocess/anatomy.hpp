@@ -10,6 +10,9 @@
 
 namespace numerus::preprocess {
 
+/// Rises when the results change, so that stored ones are not mixed with new ones.
+inline constexpr int method_version = 2;
+
 /// A T1-weighted average head, or brain, with its brain mask.
 struct Template {
   Volume image;
@@ -37,8 +40,13 @@ struct Anatomy {
 struct AnatomyScores {
   /// The correlation of T1 and template after the affine step, with local contrast evened out.
   double affine = 0;
-  /// Their plain correlation inside the template's brain mask, after the warp.
+  /// The correlation of their fine detail inside the brain, after the warp.
   double warp = 0;
+  /// The same, in the region of the brain where it is lowest.
+  double region = 0;
+  /// How much of the T1 fills the region of the template that the warp fills most thinly, as a
+  /// share of what fills a typical one.
+  double shape = 0;
   /// The gap between gray and white matter, in SDs of the noise within a class.
   double tissue_contrast = 0;
   double least_jacobian = 0;
@@ -55,11 +63,19 @@ struct AnatomyFit {
   AnatomyScores scores;
   std::vector<std::string> notes;
   bool skull_stripped = false;  ///< As the T1 came.
+  std::size_t scans_averaged = 1;
+  double lesion_ml = 0;
+  std::string accepted_fault;  ///< The limit that the fit missed, as a clause, if it was accepted.
 };
 
 struct AnatomyOptions {
   unsigned threads = 0;  ///< Zero uses every core. The result is the same for any count.
   Progress progress;
+
+  std::vector<std::filesystem::path> repeats;  ///< Further T1 scans, to average with the first.
+  /// Marks what takes no part in the fit, in the first T1's space. It counts as gray matter.
+  std::filesystem::path lesion_mask;
+  bool accept_fit = false;  ///< Goes on though a score misses its limit.
 };
 
 /// Corrects a T1 scan's bias, registers it to the template, and finds its brain and tissues. The

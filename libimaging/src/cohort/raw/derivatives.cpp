@@ -13,11 +13,6 @@ namespace {
 
 using imaging::DataType;
 
-void save_volume(const std::filesystem::path& file, const preprocess::Volume& volume,
-                 DataType type = DataType::float32) {
-  imaging::write_volume(file, volume.grid, volume.values, type);
-}
-
 /// Readers of fMRIPrep's table find the tissue of each component here.
 Json confounds_sidecar(const preprocess::ConfoundTable& table) {
   Json sidecar = Json::object();
@@ -30,6 +25,16 @@ Json confounds_sidecar(const preprocess::ConfoundTable& table) {
 }
 
 }  // namespace
+
+void save_volume(const std::filesystem::path& file, const preprocess::Volume& volume,
+                 DataType type) {
+  imaging::write_volume(file, volume.grid, volume.values, type);
+}
+
+void write_field(const preprocess::Volume& hz, const std::string& stem, const Place& place) {
+  save_volume(place(stem + ".nii.gz"), hz);
+  tables::write_file(place(stem + ".json"), json_text({{"Units", "Hz"}}));
+}
 
 AnatomyEndings::AnatomyEndings(const std::string& space)
     : in_template(fmt::format("space-{}_desc-preproc_T1w.nii.gz", space)),
@@ -66,7 +71,10 @@ preprocess::Anatomy read_anatomy(const AnatomyEndings& endings, const Place& pla
 
 RunDerivatives write_run(const preprocess::RunFit& fit, const std::string& space,
                          const Place& place) {
-  save_volume(place("desc-hmc_boldref.nii.gz"), fit.reference);
+  save_volume(place("desc-hmc_boldref.nii.gz"),
+              fit.field_trial ? fit.field_trial->before.reference : fit.reference);
+  save_volume(place("desc-coreg_boldref.nii.gz"), fit.reference);
+  if (fit.echoes.size() > 1) save_volume(place("space-boldref_T2starmap.nii.gz"), fit.t2star);
   imaging::write_affines(place("from-orig_to-boldref_mode-image_desc-hmc_xfm.txt"),
                          fit.volume_from_reference);
   imaging::write_affines(place("from-boldref_to-T1w_mode-image_desc-coreg_xfm.txt"),

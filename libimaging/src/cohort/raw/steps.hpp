@@ -14,6 +14,11 @@ namespace numerus::cohort {
 /// Gives the path for the file whose name ends so, after the entities of its subject or run.
 using Place = std::function<std::filesystem::path(const std::string& ending)>;
 
+void save_volume(const std::filesystem::path& file, const preprocess::Volume& volume,
+                 imaging::DataType type = imaging::DataType::float32);
+/// In Hz, with a sidecar that says so. `stem` has no extension.
+void write_field(const preprocess::Volume& hz, const std::string& stem, const Place& place);
+
 struct AnatomyEndings {
   explicit AnatomyEndings(const std::string& space);
 
@@ -41,9 +46,12 @@ void write_bold(const preprocess::RunFit& fit, const std::string& space, const P
 
 [[nodiscard]] FitScores fit_scores(const preprocess::AnatomyFit& fit);
 [[nodiscard]] FitScores fit_scores(const preprocess::RunFit& fit);
+/// All names, with the lower score where both have one.
+[[nodiscard]] FitScores lowest_of(FitScores scores, const FitScores& more);
 
 [[nodiscard]] std::vector<KeyFigure> fit_key_figures(const preprocess::AnatomyFit& fit);
 [[nodiscard]] std::vector<KeyFigure> fit_key_figures(const preprocess::RunFit& fit);
+[[nodiscard]] KeyFigure large_shift_figure(double mm);
 
 /// As preprocess::fit_anatomy and fit_run, but a refused registration throws FailedFit.
 [[nodiscard]] preprocess::AnatomyFit fit_or_show(const std::filesystem::path& t1,
@@ -57,7 +65,7 @@ void write_bold(const preprocess::RunFit& fit, const std::string& space, const P
                                              const Illustrator& illustrator);
 
 /// Sentences for a methods paragraph, each followed by a space.
-[[nodiscard]] std::string preprocessing_methods(const preprocess::RunFit& fit,
-                                                const Target& target);
+[[nodiscard]] std::string anatomy_methods(FitScores scores, const Target& target);
+[[nodiscard]] std::string run_methods(const preprocess::RunFit& fit);
 
 }  // namespace numerus::cohort

@@ -35,7 +35,7 @@ constexpr const char* description_name = "dataset_description.json";
 constexpr const char* beyond_bids =
     "*.html\nlogs\nfigures\n/connectomes.tsv\n/runs.tsv\n/nodes.tsv\n*summary.json\n*.edited-*\n"
     "*_relmat.*\n*_timeseries.*\n*_nodes.tsv\n*_frames.tsv\n*_quality.json\n*_xfm.*\n*_boldref.*\n*"
-    "jacobian*\n";
+    "jacobian*\n*_T2starmap.*\n*_fieldmap.*\n";
 
 // Each `fields` names a struct's members once, for both writing and reading.
 

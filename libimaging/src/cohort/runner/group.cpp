@@ -10,6 +10,7 @@
 #include "numerus/cohort/group.hpp"
 #include "numerus/core/error.hpp"
 #include "numerus/core/threads.hpp"
+#include "numerus/stats/descriptives.hpp"
 #include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
 
@@ -132,6 +133,28 @@ std::span<const FitScoreColumn> Group::scores() const {
       return fit_columns;
   }
   return {};
+}
+
+std::vector<FitRank> Group::ranked_fits() const {
+  std::vector<FitRank> ranks;
+  for (const GroupSubject& subject : subjects) {
+    if (!std::isnan(least_score(subject.runs(), fit_columns[0].name)))
+      ranks.push_back({&subject, fit_columns.data(), arma::datum::inf});
+  }
+  for (const FitScoreColumn& score : fit_columns) {
+    if (score.is_flag || ranks.empty()) continue;
+    arma::vec values(collect<double>(
+        ranks, [&](const FitRank& rank) { return least_score(rank.subject->runs(), score.name); }));
+    const double median = stats::finite_median(values);
+    values -= median;
+    // Where all score nearly alike, a difference of 1% is still none to look at.
+    values /= std::max(1.4826 * stats::finite_median(arma::abs(values)), 0.01 * std::abs(median));
+    for (std::size_t i = 0; i < ranks.size(); ++i) {
+      if (values[i] < ranks[i].z) ranks[i] = {ranks[i].subject, &score, values[i]};
+    }
+  }
+  std::ranges::stable_sort(ranks, {}, &FitRank::z);
+  return ranks;
 }
 
 bool GroupSubject::kept() const { return std::ranges::any_of(sets, &SetResult::kept); }

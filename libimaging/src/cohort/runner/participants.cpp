@@ -131,7 +131,7 @@ class ParticipantLevel {
     return maker_.raw() != nullptr && set.problem.empty();
   }
   [[nodiscard]] Recipe anatomy_recipe(const RunSet& set) const {
-    return {.inputs = {set.runs[0].t1}, .options = maker_.raw()->anatomy_settings()};
+    return {.inputs = set.runs[0].anatomy_files(), .options = maker_.raw()->anatomy_settings()};
   }
 
   static bool has_dropped_files(const imaging::CohortRun& run) {
@@ -142,7 +142,8 @@ class ParticipantLevel {
   [[nodiscard]] bool has_anatomy(const RunSet& set) const {
     const std::string subject = set.name.value("sub");
     const Stage stage = folder_.anatomy_stage(subject);
-    if (!is_dropped(set.runs[0].t1)) return stage.is_current(anatomy_recipe(set));
+    if (std::ranges::none_of(set.runs[0].anatomy_files(), is_dropped))
+      return stage.is_current(anatomy_recipe(set));
     const auto sets = stored_.find(subject);
     return sets != stored_.end() && stage.status().state == StageState::done &&
            std::ranges::any_of(sets->second, [&](const BidsName& name) {

@@ -42,7 +42,7 @@ std::unique_ptr<RawScans> open_if_raw(const CohortOptions& options,
                                       const CohortFolder& folder, const Illustrator& illustrator,
                                       imaging::Cohort& cohort) {
   if (cohort.layout != imaging::CohortLayout::raw) return nullptr;
-  auto raw = std::make_unique<RawScans>(options.preprocess, connectome, folder, illustrator);
+  auto raw = std::make_unique<RawScans>(options, connectome, folder, illustrator);
   cohort.variant.set("space", raw->target().label());
   for (imaging::CohortSubject& subject : cohort.subjects) {
     for (imaging::RunSet& set : subject.run_sets) {
@@ -60,7 +60,8 @@ imaging::CohortFilter cohort_filter(const CohortOptions& options) {
                                                    : options.participants,
                                .sessions = options.sessions,
                                .tasks = options.tasks,
-                               .raw = options.raw};
+                               .raw = options.raw,
+                               .field_maps = !options.no_fieldmaps};
   if (!options.space.empty()) filter.entities["space"] = {options.space};
   const auto split = [](const std::string& text, const char* option) {
     const std::size_t sign = text.find('=');
@@ -105,7 +106,11 @@ void declare(OptionSet& set, CohortOptions& options) {
   set.option("t1_filter", options.t1_filters,
              "Which of a subject's T1 scans to use, such as ses=2 or acq=mprage", "KEY=VALUE")
       .commas()
-      .default_text("the first of the plainest name");
+      .default_text("the first of the plainest name, with its repeats");
+  set.flag("no_fieldmaps", options.no_fieldmaps, "Leave distortion as it is, even with field maps");
+  set.option("accept_fit", options.accepted_fits,
+             "Subjects whose refused fits you have looked at, and accept", "LABEL")
+      .commas();
 
   declare(set, options.fmri);
 }
@@ -160,7 +165,10 @@ struct CohortJob::State {
     for (const imaging::CohortRun& run : set.runs) {
       found.with_mask += run.mask.empty() ? 0 : 1;
       found.with_confounds += run.names_tried.empty() ? 1 : 0;
+      found.with_field_map += run.field_map.empty() ? 0 : 1;
       found.t1 = run.t1.filename();
+      if (!run.t1_repeats.empty()) found.t1 += " and " + counted(run.t1_repeats.size(), "repeat");
+      if (!run.lesion_mask.empty()) found.t1 += ", with a lesion mask";
     }
     if (maker->is_up_to_date(subject, set, folder)) return found;
     found.detail = on_one_line(maker->fault_of(set));

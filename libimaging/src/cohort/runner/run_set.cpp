@@ -238,9 +238,9 @@ void ConnectomeMaker::check(const imaging::RunSet& set) const {
   if (!set.problem.empty()) throw InputError({.cause = set.problem});
   for (const imaging::CohortRun& run : set.runs) {
     try {
-      if (raw_ != nullptr && !is_dropped(run.t1)) static_cast<void>(imaging::read_header(run.t1));
-      if (why_aborted(set, run).empty())
-        imaging::check_run(run_files(run), options_, raw_ != nullptr);
+      if (!why_aborted(set, run).empty()) continue;
+      imaging::check_run(run_files(run), options_, raw_ != nullptr);
+      if (raw_ != nullptr) raw_->check(run);
     } catch (const InputError& error) {
       refuse_run(run, error.problem());
     }

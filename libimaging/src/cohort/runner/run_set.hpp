@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cohort/raw/steps.hpp"
-#include "numerus/imaging/cohort.hpp"
+#include "numerus/cohort/run.hpp"
 
 namespace numerus::cohort {
 
@@ -24,16 +24,20 @@ struct PreparedRun {
 class RawScans {
  public:
   /// Loads the template. `folder` and `illustrator` must outlive this.
-  RawScans(PreprocessOptions options, imaging::ConnectomeOptions connectome,
+  RawScans(const CohortOptions& options, imaging::ConnectomeOptions connectome,
            const CohortFolder& folder, const Illustrator& illustrator);
 
   [[nodiscard]] const Target& target() const { return target_; }
   /// Text that changes when the fit of a T1 could, and when a connectome could.
   [[nodiscard]] const std::string& anatomy_settings() const { return template_hash_; }
-  [[nodiscard]] std::string settings() const { return template_hash_ + options_.settings(); }
+  [[nodiscard]] std::string settings() const {
+    return template_hash_ + options_.settings() + (no_fieldmaps_ ? " no field maps" : "");
+  }
   [[nodiscard]] bool saves_bold() const { return options_.save_bold; }
   /// The most bytes that either step below holds.
   [[nodiscard]] std::size_t memory(const imaging::CohortRun& run) const;
+  /// Throws what the two would for the headers and sidecars.
+  void check(const imaging::CohortRun& run) const;
 
   /// Fits the T1 of the run's subject, as the work of CohortFolder::anatomy_stage.
   void make_anatomy(const imaging::CohortRun& run, unsigned threads, StageOutput& output) const;
@@ -42,7 +46,13 @@ class RawScans {
                                     StageOutput& output) const;
 
  private:
+  [[nodiscard]] bool accepts_fit(const imaging::CohortRun& run) const;
+  [[nodiscard]] preprocess::RunOptions run_options(const imaging::CohortRun& run,
+                                                   unsigned threads) const;
+
   PreprocessOptions options_;
+  bool no_fieldmaps_;
+  std::vector<std::string> accepted_fits_;
   imaging::ConnectomeOptions connectome_;
   const CohortFolder& folder_;
   const Illustrator& illustrator_;
