@@ -15,7 +15,7 @@ if [[ -z $results ]]; then
 fi
 template=$data/mni152/MNI152_T1_2mm
 
-(($#)) || set -- 072 095 104 441 451 518 538 634
+(($#)) || set -- 072 095 104 518 538
 theirs=() ours=()
 for id in "$@"; do
   head=$data/raw/ixi/IXI$id

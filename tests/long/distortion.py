@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """`numerus fmri unwarp` on known fields and on real pairs. usage: distortion.py DATA
 
-The known fields distort a real spin-echo image, by SciPy's splines and NumPy's sums along each line.
+The known fields distort EPI contrast made from a real T1, by NumPy's sums along each line.
 """
 import itertools
 import json
@@ -89,7 +89,8 @@ def known_fields(data, work):
         for file, polarity, pose, gain in zip(files, (sign, -sign), poses, (1, 1.1)):
             scan = gain * distorted(head, shape, affine, axis, polarity, pose)
             noise = random.normal(0, 30, (2, *shape))
-            nibabel.Nifti1Image(np.hypot(scan + noise[0], noise[1]), affine, dtype="f4").to_filename(file)
+            scan = np.hypot(scan + noise[0], noise[1]).astype("f4")
+            nibabel.Nifti1Image(scan, affine).to_filename(file)
             file.with_suffix(".json").write_text(json.dumps({
                 "PhaseEncodingDirection": "ijk"[axis] + "-" * (polarity < 0),
                 "TotalReadoutTime": READOUT}))

@@ -115,10 +115,11 @@ std::string slices_svg(const preprocess::Template& target, const SliceLayer& ima
         if (crosses(outlines[0], red.level)) *out = gray_shades;
       }
     }
-    labels += svg_text(panel.left + 3, panel.top + panel.height - 4,
-                       fmt::format("{} = {}", "xyz"[panel.normal],
-                                   std::lround(grid.world_from_voxel(panel.normal, 3))),
-                       "fill='#fff' font-size='11'");
+    labels +=
+        svg_text(panel.left + 3, panel.top + panel.height - 4,
+                 fmt::format("{} = {}", "xyz"[panel.normal],
+                             std::lround(grid.world_from_voxel(panel.normal, 3))),
+                 "fill='#fff' stroke='#000' stroke-width='3' paint-order='stroke' font-size='11'");
   }
   labels += svg_text(3, 14, "L", "fill='#fff'") + svg_text(160 * zoom - 12, 14, "R", "fill='#fff'");
 

@@ -140,11 +140,17 @@ class AnatomyFitter {
     return above(resample(lesion_, grid, t1_from_grid, {}, threads_), 0.25F);
   }
 
+  /// On the template's grid.
+  [[nodiscard]] Mask healthy_brain(const Transform& t1_from_template) const {
+    const Grid& grid = target_.image.grid;
+    return without(target_.brain, dilated(grid, lesion_on(grid, t1_from_template), 4));
+  }
+
   void find_pose() {
     const Volume even = without_bias(coarse_, estimate_head_bias(coarse_, 2));
     const AffineFit pose = fit_affine(even, target_, threads_);
     const arma::mat44& affine = fit_.t1_from_template_affine = pose.alignment.moving_from_fixed;
-    const std::string fault = pose_fault(pose.alignment, even, target_);
+    const std::string fault = pose_fault(pose.alignment, even, target_, healthy_brain({{affine}}));
     if (pose.alignment.overlap < 0.5) throw Misfit(problem(fault, ""), medium_, affine);
     refuse_or_accept(fault, medium_, affine);
     fit_.scores.affine = pose.alignment.correlation;
@@ -204,7 +210,7 @@ class AnatomyFitter {
     fit_.t1_in_template =
         without_bias(resample(t1_, grid, to_t1, {}, threads_),
                      resample(bias_, grid, to_t1, nearest_edge, threads_), threads_);
-    score_warp(target_, without(target_.brain, dilated(grid, lesion_on(grid, to_t1), 4)), fit_);
+    score_warp(target_, healthy_brain(to_t1), fit_);
     refuse_or_accept(warp_fault(fit_.scores), fit_.t1_in_template, identity);
   }
 

@@ -14,10 +14,11 @@ namespace {
 
 // docs/fit-scores.md has the scores of good and bad fits that these limits lie between.
 constexpr double least_affine_score = 0.35;
+constexpr double least_inner_score = 0.1;
 constexpr double least_brain_in_view = 0.9;
-constexpr double least_warp_score = 0.55;
-constexpr double least_region_score = 0.35;
-constexpr double least_shape_score = 0.55;
+constexpr double least_warp_score = 0.6;
+constexpr double least_region_score = 0.4;
+constexpr double least_shape_score = 0.58;
 
 std::string under(const char* measure, double score, double least) {
   if (score >= least) return {};
@@ -57,12 +58,17 @@ class Regions {
 
 }  // namespace
 
-std::string pose_fault(const Alignment& fit, const Volume& t1, const Template& target) {
+std::string pose_fault(const Alignment& fit, const Volume& t1, const Template& target,
+                       const Mask& judged) {
   const Grid& grid = target.image.grid;
   const Volume placed = resample(t1, grid, {{fit.moving_from_fixed}});
   const arma::vec scales = arma::svd(arma::mat(fit.moving_from_fixed.submat(0, 0, 2, 2)));
   const double shown =
       mask_ml(grid, both(above(placed, 0), target.brain)) / mask_ml(grid, target.brain);
+  // A head's outline fits at any contrast, and a warp would hide much, so this looks inside before
+  // it.
+  const double inner = correlation_within(placed.values, target.image.values,
+                                          both(eroded(grid, target.brain, 12), judged));
   return first_of(
       {under("its best pose correlates at", fit.correlation, least_affine_score),
        scales.min() < 0.65 || scales.max() > 1.35
@@ -71,7 +77,8 @@ std::string pose_fault(const Alignment& fit, const Volume& t1, const Template& t
            : "",
        shown < 0.5 || fit.overlap < least_brain_in_view
            ? fmt::format("it shows only {:.0f}% of the brain", 100 * std::min(shown, fit.overlap))
-           : ""});
+           : "",
+       under("inside the brain it correlates at", inner, least_inner_score)});
 }
 
 void score_warp(const Template& target, const Mask& judged, AnatomyFit& fit) {

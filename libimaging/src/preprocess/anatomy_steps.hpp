@@ -63,13 +63,13 @@ struct WarpScan {
 [[nodiscard]] WarpFit fit_warp(const WarpScan& scan, const Template& target, double spacing_mm,
                                unsigned threads);
 
-/// These two say, as a clause, which limit a fit misses, or else nothing.
-[[nodiscard]] std::string pose_fault(const Alignment& fit, const Volume& t1,
-                                     const Template& target);
+/// These two say, as a clause, which limit a fit misses, or else nothing. `judged` is the part
+/// of the template's brain that counts.
+[[nodiscard]] std::string pose_fault(const Alignment& fit, const Volume& t1, const Template& target,
+                                     const Mask& judged);
 [[nodiscard]] std::string warp_fault(const AnatomyScores& scores);
 
 /// Fills in the scores of the warp, from the T1 in the template's space and the Jacobian.
-/// `judged` is the part of the template's brain that counts.
 void score_warp(const Template& target, const Mask& judged, AnatomyFit& fit);
 
 struct Tissues {

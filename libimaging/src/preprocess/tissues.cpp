@@ -113,7 +113,7 @@ Tissues classify_tissues(const Volume& t1, const Mask& brain, unsigned threads) 
 
   // Thalamus, putamen and the deepest cortex are brighter than halfway from gray to white matter.
   // White matter has the volume of anatomical labels if it begins at this share of the way.
-  constexpr double white_begins = 0.7;
+  constexpr double white_begins = 0.715;
   const auto white_cost = static_cast<float>((white_begins - 0.5) * std::pow(tissues.contrast, 2));
 
   const auto update = [&](std::size_t voxel) {

@@ -46,7 +46,7 @@ std::vector<KeyFigure> fit_key_figures(const preprocess::AnatomyFit& fit) {
   const preprocess::AnatomyScores& scores = fit.scores;
   return {
       {"T1 to template", "r = " + fixed(scores.warp, 3),
-       fmt::format("in fine detail ({:.3f} in the worst region)", scores.region)},
+       fmt::format("({:.3f} in the worst region)", scores.region)},
       {"Shape of the warp", fixed(scores.shape, 2),
        fmt::format("(no folds, least Jacobian {:.2f})", scores.least_jacobian)},
       {"Brain mask", fixed(scores.brain_ml, 0) + " mL"},
