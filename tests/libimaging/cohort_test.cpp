@@ -220,6 +220,10 @@ TEST_F(LayoutTest, JoinsTheEchoesOfARawRunAndFindsItsFurtherScans) {
                           "sub-1_task-rest_echo-1_sbref.nii.gz", "sub-1_run-1_T1w.nii.gz",
                           "sub-1_label-lesion_roi.nii.gz", "sub-1_run-2_T1w.nii.gz",
                           "sub-1_task-rest_echo-2_part-mag_bold.nii.gz"));
+  std::filesystem::rename(run.lesion_mask, root / "sub-1/anat/sub-1_run-2_label-lesion_roi.nii.gz");
+  EXPECT_THAT(names_of(first_run().anatomy_files()),
+              ElementsAre("sub-1_run-2_T1w.nii.gz", "sub-1_run-2_label-lesion_roi.nii.gz",
+                          "sub-1_run-1_T1w.nii.gz"));
   const CohortRun second = first_run({.entities = {{"echo", {"2"}}}});
   EXPECT_THAT(second.other_echoes, testing::IsEmpty());
   EXPECT_EQ(second.sbref.filename(), "sub-1_task-rest_echo-2_sbref.nii.gz");
@@ -241,6 +245,9 @@ TEST_F(LayoutTest, FindsARunsFieldMapByItsIdentifierOrElseByIntendedFor) {
   add_image("2", "fmap", "phasediff",
             R"({"IntendedFor": "ses-2/func/sub-1_ses-2_task-b_bold.nii"})");
   EXPECT_THAT(found(), testing::IsEmpty());
+  EXPECT_THAT(find().notes, ElementsAre(HasSubstr("matches sub-1_ses-2_task-a_dir-AP")));
+  // No scan is opposite to this one.
+  add_image("2", "fmap", "dir-AP_epi", R"({"IntendedFor": "sub-1_ses-2_task-a_dir-AP_bold.nii"})");
   for (const std::string path : {"ses-2/func/", "bids::sub-1/ses-2/func/"}) {
     add_image("2", "fmap", "phasediff",
               R"({"IntendedFor": [")" + path + R"(sub-1_ses-2_task-a_dir-AP_bold.nii.gz"]})");

@@ -198,7 +198,7 @@ void declare(OptionSet& set, ScanSimulation& cohort) {
   set.option("voxel_size", cohort.voxel_mm, "Side of a voxel", "MM").range(2, 20);
   set.option("space", cohort.space, "The template space that the files name", "SPACE");
   set.flag("raw", cohort.raw, "Write raw BIDS, with T1 scans, field maps and a template")
-      .excludes("space");
+      .excludes("space", "sessions");
   set.option("effect_scale", cohort.effect, "Multiplies the planted effect; 0 plants nothing")
       .range(0, 3);
   add_seed(set, cohort.seed);

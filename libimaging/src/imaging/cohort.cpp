@@ -328,7 +328,9 @@ void add_run(RunSet& set, const std::string& acquisition, Runs versions, const C
   set.runs.push_back(std::move(versions[0]));
 }
 
-void add_raw_files(CohortSubject& subject, const CohortFilter& filter) {
+/// Adds to `unlinked` the runs that seem to have a field map, but are linked to none.
+void add_raw_files(CohortSubject& subject, const CohortFilter& filter,
+                   std::vector<std::string>& unlinked) {
   const auto is_wanted = [&](const BidsName& name) {
     return std::ranges::all_of(filter.t1_entities, [&](auto& entity) {
       return is_listed(entity.second, entity.first, name.value(entity.first));
@@ -341,7 +343,7 @@ void add_raw_files(CohortSubject& subject, const CohortFilter& filter) {
       for (CohortRun& run : set.runs) {
         images->add_anatomy(is_wanted, run);
         images->add_sbref(run);
-        if (filter.field_maps) images->add_field_map(run);
+        if (filter.field_maps && !images->add_field_map(run)) unlinked.push_back(run.name.stem());
       }
     } catch (const std::runtime_error& error) {
       set.problem = error.what();
@@ -432,7 +434,14 @@ Cohort find_cohort(const fs::path& folder, const CohortFilter& filter) {
     add_run(*set, acquisition, std::move(versions[acquisition]), cohort);
   }
   if (cohort.layout == CohortLayout::raw) {
-    for (CohortSubject& subject : cohort.subjects) add_raw_files(subject, filter);
+    std::vector<std::string> unlinked;
+    for (CohortSubject& subject : cohort.subjects) add_raw_files(subject, filter, unlinked);
+    if (!unlinked.empty()) {
+      cohort.notes.push_back(
+          fmt::format("No field map's B0FieldIdentifier or IntendedFor matches {}, whose "
+                      "distortion is not corrected.",
+                      tables::list_some(unlinked)));
+    }
   }
   return cohort;
 }

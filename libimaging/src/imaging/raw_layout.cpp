@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 #include <regex>
+#include <set>
+#include <tuple>
 
 #include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
@@ -102,25 +104,34 @@ void RawSubject::add_anatomy(const std::function<bool(const BidsName&)>& wanted,
       t1s.push_back(&image);
   }
   if (t1s.empty()) return;
-  const Image& first =
-      *std::ranges::min(t1s, {}, [](const Image* t1) { return t1_rank(t1->name); });
+  // A mask fits only the scan that it was drawn on, so that scan comes first.
+  const Image& first = *std::ranges::min(t1s, {}, [&](const Image* t1) {
+    return std::pair(lesion_mask_of(*t1).empty(), t1_rank(t1->name));
+  });
   run.t1 = first.file;
+  run.lesion_mask = lesion_mask_of(first);
   for (const Image* t1 : t1s) {
     if (t1->name.value("run") != first.name.value("run") &&
         t1->name.without({"run"}).text() == first.name.without({"run"}).text())
       run.t1_repeats.push_back(t1->file);
   }
-  for (const Image& image : images_) {
+}
+
+fs::path RawSubject::lesion_mask_of(const Image& t1) const {
+  const auto found = std::ranges::find_if(images_, [&](const Image& image) {
+    const BidsName& name = image.name;
     const auto is_lesion = [&](const char* key) {
-      return tables::equal_ignoring_case(image.name.value(key), "lesion");
+      return tables::equal_ignoring_case(name.value(key), "lesion");
     };
-    const std::string space = image.name.value("space");
-    if (run.lesion_mask.empty() && image.file.parent_path() == run.t1.parent_path() &&
-        (image.name.suffix == "roi" || image.name.suffix == "mask") &&
-        (is_lesion("label") || is_lesion("desc")) &&
-        (space.empty() || space == "T1w" || space == "orig"))
-      run.lesion_mask = image.file;
-  }
+    const std::string space = name.value("space");
+    return (name.suffix == "roi" || name.suffix == "mask") &&
+           (is_lesion("label") || is_lesion("desc")) &&
+           (space.empty() || space == "T1w" || space == "orig") &&
+           std::ranges::all_of(
+               name.without({"label", "desc", "space"}).entities,
+               [&](auto& entity) { return t1.name.value(entity.first) == entity.second; });
+  });
+  return found == images_.end() ? fs::path() : found->file;
 }
 
 void RawSubject::add_sbref(CohortRun& run) const {
@@ -139,7 +150,7 @@ bool RawSubject::Image::lists(const std::string& key,
   return std::ranges::any_of(sidecar->texts(key), matches);
 }
 
-void RawSubject::add_field_map(CohortRun& run) {
+bool RawSubject::add_field_map(CohortRun& run) {
   const auto find = [&](const std::string& key,
                         const std::function<bool(const std::string&)>& matches) {
     std::vector<const Image*> chosen;
@@ -151,22 +162,35 @@ void RawSubject::add_field_map(CohortRun& run) {
     if (!chosen.empty()) run.field_map = one_map(chosen, run);
     return !chosen.empty();
   };
-  for (const std::string& source : Sidecar(run.bold).texts("B0FieldSource")) {
-    if (find("B0FieldIdentifier", [&](const std::string& own) { return own == source; })) return;
+  const std::vector<std::string> sources = Sidecar(run.bold).texts("B0FieldSource");
+  for (const std::string& source : sources) {
+    if (find("B0FieldIdentifier", [&](const std::string& own) { return own == source; }))
+      return true;
   }
   // A file's name is unique in a dataset, whichever of BIDS's two kinds of path leads to it.
-  find("IntendedFor", [&](const std::string& path) {
+  const bool is_intended = find("IntendedFor", [&](const std::string& path) {
     const std::optional<BidsName> name =
         parse_bids_name(path.substr(path.find_last_of("/\\:") + 1));
     return name && name->suffix == "bold" && acquisition(*name) == acquisition(run.name);
   });
+  return is_intended ||
+         (sources.empty() && std::ranges::none_of(images_, [&](const Image& image) {
+            return image.file.parent_path() == run.bold.parent_path().parent_path() / "fmap";
+          }));
 }
 
 std::vector<fs::path> RawSubject::one_map(std::vector<const Image*> chosen,
                                           const CohortRun& run) const {
+  std::set directions = {Sidecar(run.bold).text("PhaseEncodingDirection")};
+  for (const Image* image : chosen) {
+    if (field_kind(image->name) == 0)
+      directions.insert(Sidecar(image->file).text("PhaseEncodingDirection"));
+  }
   // Converters give the maps of all sessions one identifier.
   const Image& best = *std::ranges::min(chosen, {}, [&](const Image* image) {
-    return std::pair(image->name.value("ses") != run.name.value("ses"), field_kind(image->name));
+    const int kind = field_kind(image->name);
+    return std::tuple(kind == 0 && directions.size() == 1,
+                      image->name.value("ses") != run.name.value("ses"), kind);
   });
   const int kind = field_kind(best.name);
   std::vector<fs::path> files;

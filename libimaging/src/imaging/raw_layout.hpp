@@ -25,8 +25,9 @@ class RawSubject {
   /// with its repeats and its lesion mask. `run.t1` stays empty if there is none.
   void add_anatomy(const std::function<bool(const BidsName&)>& wanted, CohortRun& run) const;
   void add_sbref(CohortRun& run) const;
-  /// By B0FieldSource, or else IntendedFor. Throws InputError if a sidecar cannot be read.
-  void add_field_map(CohortRun& run);
+  /// By B0FieldSource, or else IntendedFor. Returns false if it finds none, though the run names
+  /// one or its session has one. Throws InputError if a sidecar cannot be read.
+  bool add_field_map(CohortRun& run);
 
  private:
   struct Image {
@@ -38,6 +39,7 @@ class RawSubject {
                              const std::function<bool(const std::string&)>& matches);
   };
 
+  [[nodiscard]] std::filesystem::path lesion_mask_of(const Image& t1) const;
   /// The one field map that `chosen` make up, or the best of several.
   [[nodiscard]] std::vector<std::filesystem::path> one_map(std::vector<const Image*> chosen,
                                                            const CohortRun& run) const;

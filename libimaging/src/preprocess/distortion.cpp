@@ -47,8 +47,7 @@ double PhaseEncoding::opposed_by(const PhaseEncoding& other) const {
 PhaseEncoding read_phase_encoding(const imaging::ImageHeader& header) {
   const imaging::Sidecar sidecar(header.file);
   const auto refuse = [&](const std::string& cause) {
-    imaging::refuse(header.file, cause,
-                    "Distortion cannot be corrected until its sidecar has that.");
+    imaging::refuse(header.file, cause, "Correct its sidecar.");
   };
   const std::optional<std::string> polar = sidecar.text("PhaseEncodingDirection");
   const std::string direction = polar ? *polar : sidecar.text("PhaseEncodingAxis").value_or("");

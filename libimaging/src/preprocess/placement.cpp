@@ -89,6 +89,12 @@ Placed try_field(const FieldMap& map, const Coregistrar& t1, Placed plain, RunFi
   const PhaseEncoding& encoding = map.run_encoding();
   const arma::vec3 stated = as_vector(encoding.mm_per_hz);
   Placed corrected = field.applied(stated);
+  if (corrected.distortion.large_shift_mm(corrected.signal) < Distortion::least_shift_mm) {
+    fit.notes.emplace_back(
+        "Distortion was not corrected: the field map shows none. Check its units, and that "
+        "opposite scans are truly opposite.");
+    return plain;
+  }
   if (!encoding.has_polarity || corrected.fit.score < before) {
     Placed reversed = field.applied(-stated);
     if (!encoding.has_polarity) {
@@ -189,11 +195,9 @@ Mask place_in_t1(const std::filesystem::path& bold, const Anatomy& anatomy,
         fit.reference, pose);
   };
   // No eye can tell this fault, so it cannot be accepted.
-  if (plain.mirrored_score > 1.2 * plain.score &&
-      placement_fault({.coregistration = plain.mirrored_score,
-                       .mirrored = plain.score,
-                       .coverage = fit.scores.coverage})
-          .empty()) {
+  if (plain.mirrored_score >
+      std::max(1.2 * plain.score,
+               plain.score + least_lead_over_mirror / 2 / std::sqrt(fit.scores.coverage))) {
     refuse(fmt::format("its mirror image fits better ({:.2f} against {:.2f}), so one header has "
                        "left and right swapped",
                        plain.mirrored_score, plain.score),

@@ -109,11 +109,16 @@ void correct_motion(const fs::path& bold, unsigned threads, RunFit& fit) {
 
 /// Makes the single-band scan the reference, where the median has the head.
 void adopt_sbref(const fs::path& bold, const fs::path& file, const Volume& sbref, RunFit& fit) {
-  constexpr double least_correlation = 0.5;
-  const auto direction = [](const fs::path& scan) {
-    return imaging::Sidecar(scan).text("PhaseEncodingDirection");
+  // Real scans of one head reach 0.77 across echo times, and a head's mirror image 0.44.
+  constexpr double least_correlation = 0.6;
+  const auto phase_axis = [](const fs::path& scan, const Grid& grid) -> arma::vec {
+    const auto along =
+        parse_axis(imaging::Sidecar(scan).text("PhaseEncodingDirection").value_or(""));
+    if (!along) return {};
+    return (along->reversed ? -1 : 1) * arma::normalise(grid.world_from_voxel.col(along->axis));
   };
-  if (direction(bold) && direction(file) && direction(bold) != direction(file)) {
+  const arma::vec own = phase_axis(bold, fit.reference.grid), theirs = phase_axis(file, sbref.grid);
+  if (!own.empty() && !theirs.empty() && arma::dot(own, theirs) < 0.9) {
     fit.notes.emplace_back("The SBRef was not used: its phase encoding is not the run's.");
     return;
   }
@@ -122,11 +127,13 @@ void adopt_sbref(const fs::path& bold, const fs::path& file, const Volume& sbref
   spline.fit(sbref.values);
   Volume placed{grid,
                 spline.sample(fit_rigid(fit.reference, sbref), voxel_centers(grid), nearest_edge)};
-  const double r = correlation_within(placed.values, fit.reference.values,
-                                      dilated(grid, foreground(fit.reference), 6));
+  // Only the SBRef is scored against the T1, so it must show the run's own folds, not just a head.
+  const Mask inside = eroded(grid, without_holes(grid, foreground(fit.reference)), 9);
+  const double r =
+      correlation_within(fine_detail(placed, inside), fine_detail(fit.reference, inside), inside);
   if (r < least_correlation) {
-    fit.notes.push_back(
-        fmt::format("The SBRef was not used: it correlates with the run at only {:.2f}.", r));
+    fit.notes.push_back(fmt::format(
+        "The SBRef was not used: its fine detail correlates with the run's at only {:.2f}.", r));
     return;
   }
   fit.reference = std::move(placed);

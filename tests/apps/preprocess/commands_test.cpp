@@ -209,6 +209,19 @@ TEST_F(RawCommands, ACohortUsesItsFieldMapsUnlessToldNotTo) {
   EXPECT_EQ(imaging::read_header(folder / "pair/unwarped.nii.gz").volumes, 2);
 }
 
+TEST_F(RawCommands, AFolderGoesFromAllEchoesToOne) {
+  const fs::path bold = add_run("sub-1", "ses-1");
+  for (const std::string echo : {"1", "2"}) {
+    const std::string stem = bold.parent_path() / ("sub-1_ses-1_task-rest_echo-" + echo + "_bold");
+    fs::copy_file(bold, stem + ".nii");
+    folder.write(stem + ".json", R"({"EchoTime": 0.0)" + echo + "}");
+  }
+  fs::remove(bold);
+  ASSERT_EQ(cohort().status, 0);
+  EXPECT_THAT(file_text(out / "report.html"), HasSubstr("first of 2 echoes"));
+  EXPECT_THAT(cohort({"--filter", "echo=2"}).out, HasSubstr("1 processed"));
+}
+
 TEST_F(RawCommands, AT1AloneGivesItsFilesAndARunMayFollowIt) {
   ASSERT_EQ(fmri({"preprocess", "--t1", t1, "--out", out}).status, 0);
   EXPECT_FALSE(fs::exists(out / "motion.tsv"));

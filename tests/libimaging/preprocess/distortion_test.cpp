@@ -140,6 +140,9 @@ TEST_F(FieldMaps, AFieldThatMakesTheFitWorseIsNotApplied) {
   EXPECT_THAT(wrong_sign.notes, Contains(HasSubstr("With the opposite sign")));
   EXPECT_TRUE(wrong_sign.reference_in_template.values == fit({}).reference_in_template.values);
 
+  EXPECT_THAT(fit({write_distorted(folder / "same.nii", "j-")}).notes,
+              Contains(HasSubstr("the field map shows none")));
+
   write_epi_run(bold, std::vector(3, pose({})));
   const preprocess::RunFit corrected_already = fit(map);
   EXPECT_TRUE(corrected_already.distortion.empty());

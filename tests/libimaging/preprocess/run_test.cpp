@@ -126,23 +126,25 @@ TEST_F(FitRun, PlacesATiltedSlabWhoseHeaderIsFarOff) {
   EXPECT_EQ(found.brain[imaging::VoxelFinder(template_grid)({0, -15, -30})], 0);
 }
 
-TEST_F(FitRun, AnSbrefPlacesARunThatHasNoContrastOfItsOwn) {
+TEST_F(FitRun, AnSbrefPlacesAFaintRunButVouchesForNoOtherHead) {
   const arma::mat44 truth = pose({4, 0, -3}, {2, 1, 0});
   write_epi_run(bold, std::vector(3, truth), [](std::size_t, const Point& at) {
     const HeadTissues head = head_at(at, 3.5);
-    return (1000 * head.brain() + 200 * head.scalp) / std::max(1e-9, head.epi());
+    return 0.1 + 0.9 * (1000 * head.brain() + 200 * head.scalp) / std::max(1e-9, head.epi());
   });
-  EXPECT_REFUSED(fit(), "the registration to the T1 failed");
-  EXPECT_FALSE(fit({.threads = 1, .accept_fit = true}).accepted_fault.empty());
   write_epi_run(folder / "sbref.nii", {pose({1, 1, 0}, {0, -1, 1}) * truth});
-  const RunFit found = fit({.threads = 1, .sbref = folder / "sbref.nii"});
+  const preprocess::RunOptions with_sbref = {.threads = 1, .sbref = folder / "sbref.nii"};
+  const RunFit found = fit(with_sbref);
   EXPECT_TRUE(found.used_sbref);
   EXPECT_LT(error_mm(found, 0, truth), 0.5);
+  EXPECT_GT(found.scores.coregistration, fit({.accept_fit = true}).scores.coregistration + 0.05);
+  write_epi_run(bold, std::vector(3, truth), {}, epi_grid, true);
+  EXPECT_REFUSED(fit(with_sbref), "the registration to the T1 failed");
 }
 
 TEST_F(FitRun, RefusesARunWhoseHeaderSwapsLeftAndRight) {
   write_epi_run(bold, std::vector(3, arma::mat44(arma::diagmat(arma::vec4{-1, 1, 1, 1}))));
-  EXPECT_REFUSED(fit(), "its mirror image fits better");
+  EXPECT_REFUSED(fit({.accept_fit = true}), "its mirror image fits better");
 }
 
 TEST_F(FitRun, RefusesAnotherPersonsRunAndABrokenVolume) {

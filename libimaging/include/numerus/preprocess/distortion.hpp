@@ -9,6 +9,9 @@ namespace numerus::preprocess {
 
 /// An EPI scan shows what lies at a point x at x + hz(x) * mm_per_hz.
 struct Distortion {
+  /// No real head has a smaller large_shift_mm().
+  static constexpr double least_shift_mm = 0.2;
+
   Volume hz;  ///< Without values where nothing is corrected.
   imaging::Point mm_per_hz{};
 

@@ -251,6 +251,8 @@ UnwarpResult unwarp_scans(const UnwarpOptions& options, const OutputFolder& out)
                         large_shift_figure(large_shift_mm),
                         {"Head motion", fixed(scans.motion_mm, 2) + " mm", "between the two"}};
   result.prose = collect<std::string>(result.key_figures, key_figure_line);
+  if (large_shift_mm < preprocess::Distortion::least_shift_mm)
+    result.notes.emplace_back("The scans show no distortion. Check that they are truly opposite.");
   if (scans.correlation_after < 0.9) {
     result.notes.emplace_back(
         "The scans still differ. Check that they are of one session and have the same contrast.");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <regex>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -159,11 +160,16 @@ bool ConnectomeMaker::is_up_to_date(const imaging::CohortSubject& subject,
   if (folder.set_stage(set.name).is_current(wanted)) return true;
   const SetResult finished = folder.read(set.name);
   if (finished.status.state != StageState::done) return false;
+  // All echoes of a run, and any one of them, are the same run.
+  const auto any_echo = [](const std::string& name) {
+    return std::regex_replace(name, std::regex("_echo-[^_]*"), "");
+  };
   const auto count_in = [&](const std::vector<imaging::CohortRun>& scans, const auto& test) {
     return static_cast<std::size_t>(
         std::ranges::count_if(finished.summary.runs, [&](const RunSummary& run) {
-          return std::ranges::any_of(
-              scans, [&](auto& scan) { return run_name(scan) == run.name && test(scan); });
+          return std::ranges::any_of(scans, [&](auto& scan) {
+            return any_echo(run_name(scan)) == any_echo(run.name) && test(scan);
+          });
         }));
   };
   const auto any = [](const imaging::CohortRun&) { return true; };

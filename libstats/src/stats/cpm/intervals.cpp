@@ -184,9 +184,9 @@ PredictionIntervals prediction_intervals(const CpmResult& result, const arma::ve
   std::vector<arma::vec3> figures, margins;
   for (std::size_t m = 0; m < models; ++m) {
     const CpmModelResult& model = result.models[m];
-    arma::vec3& own = figures.emplace_back(
-        arma::vec3{result.tested == CpmStatistic::partial_r ? model.partial_r : model.r, model.auc,
-                   model.mae});
+    arma::vec3& own = figures.emplace_back();
+    own = {result.tested == CpmStatistic::partial_r ? model.partial_r : model.r, model.auc,
+           model.mae};
     margins.push_back(margins_of(draws.slice(m)));
     if (folds > 0) withhold_unsure(model, result.tested, margins[m], own);
     found.models[m] = around_figures(own, margins[m], count);

@@ -35,7 +35,7 @@ SimulatedStudy draw_from(const Population& population, arma::uword subjects, std
   const arma::uvec family =
       arma::regspace<arma::uvec>(0, subjects - 1) / (population.twins ? 2 : 1);
   const auto noise = [&](arma::uword columns) -> arma::mat {
-    const arma::mat own = test::normal_values(random, subjects, columns);
+    arma::mat own = test::normal_values(random, subjects, columns);
     if (!population.twins) return own;
     return 0.6 * own + 0.8 * test::normal_values(random, subjects, columns).rows(family);
   };

@@ -210,7 +210,7 @@ TEST_F(EdgeTests, TakeTheSmallerTOnlyOfSkewedEdgesInUnequalClasses) {
   edges = arma::exp(edges);
   const EdgeTestResult found = run();
   const arma::vec r = arma::cor(edges, scores);
-  const arma::vec ordinary = r % arma::sqrt((size - 2) / (1 - r % r));
+  const arma::vec ordinary = r % arma::sqrt((size - 2) / (1 - arma::square(r)));
   EXPECT_LT(
       arma::abs(found.tested_t - arma::sign(r) % arma::min(arma::abs(found.t), arma::abs(ordinary)))
           .max(),
