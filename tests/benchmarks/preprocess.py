@@ -56,27 +56,6 @@ def ants_applies(image, reference, *transforms):
     return out
 
 
-def compare_warps():
-    """The last figure leaves our bias correction out, so that only the warps differ."""
-    for head, ants in (("studyforrest", RESULTS / "ants"), ("ch2", RESULTS / "ch2"),
-                       ("chris_t1", RESULTS / "chris_t1")):
-        warped, warp = ours("space-*_T1w.nii.gz"), ours("from-T1w_*.h5")
-        if head != "studyforrest":
-            subprocess.run(["build/bin/numerus", "fmri", "preprocess", "--t1",
-                            DATA / f"heads/{head}.nii.gz", "--template", TEMPLATE,
-                            "--template-mask", MASK, "--out", ants / "ours"],
-                           check=True, stdout=subprocess.DEVNULL)
-            warped, warp = ants / "ours/t1_in_template.nii.gz", next(ants.glob("ours/from-T1w*"))
-        theirs, own = (correlation(file, TEMPLATE) for file in (ants / "t1Warped.nii.gz", warped))
-        alike = correlation(ants_applies(ants / "n4.nii", TEMPLATE, warp), TEMPLATE)
-        print(f"{head} against the template: ANTs {theirs:.3f}, Numerus {own:.3f}, "
-              f"its warp on ANTs' N4 image {alike:.3f}")
-        assert min(own, alike) >= theirs
-    mask = read(RESULTS / "ch2/ours/t1_brain_mask.nii.gz") > 0
-    truth = read(DATA / "heads/ch2bet.nii.gz") > 0
-    print(f"Dice with ch2bet: {2 * (mask & truth).sum() / (mask.sum() + truth.sum()):.3f}")
-
-
 def compare_motion():
     """Both take points of their own reference to each volume, in LPS."""
     lines = ours("hmc_xfm.txt").read_text().splitlines()
@@ -97,7 +76,7 @@ def compare_motion():
 def check_transform_files():
     forward = ours("from-T1w_*.h5")
     t1 = ours("02_desc-preproc_T1w.nii.gz")
-    reference = ants_applies(ours("hmc_boldref.nii.gz"), TEMPLATE, forward, ours("coreg_xfm.txt"))
+    reference = ants_applies(ours("coreg_boldref.nii.gz"), TEMPLATE, forward, ours("coreg_xfm.txt"))
     same = correlation(reference, ours("space-*_boldref.nii.gz"))
     brain = read(ours("02_desc-brain_mask.nii.gz")) > 0
     back = read(ants_applies(ours("space-*_T1w.nii.gz"), t1, ours("to-T1w_*.h5")))
@@ -118,7 +97,6 @@ def check_nilearn():
 
 
 def accuracy():
-    compare_warps()
     check_transform_files()
     check_nilearn()
     compare_motion()

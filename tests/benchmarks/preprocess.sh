@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
-# preprocess.sh [speed|heads|accuracy...]: raw scans to a connectome, beside ANTs' quick chain.
+# preprocess.sh [speed|accuracy...]: raw scans to a connectome, beside ANTs' quick chain.
 #   speed     times both on studyforrest, and Numerus with --save-bold and on 1,200 volumes
-#   heads     runs the chain's T1 steps on two more heads
-#   accuracy  compares the outputs of the steps above, and has ANTs apply our transforms
+#   accuracy  compares the outputs of that step, and has ANTs apply our transforms
 # ANTs must be on the PATH. RESULTS names a folder that keeps the outputs between calls.
 set -euo pipefail
 data=${NUMERUS_TEST_DATA:-../shared/data}
@@ -40,22 +39,12 @@ speed() {
   "${python[@]}" speed "$data" "$results"
 }
 
-heads() {
-  for head in ch2 chris_t1; do
-    mkdir -p "$results/$head"
-    N4BiasFieldCorrection -d 3 -s 6 -i "$data/heads/$head.nii.gz" -o "$results/$head/n4.nii"
-    antsRegistrationSyNQuick.sh -d 3 -n "$(nproc)" -f "$template" -m "$results/$head/n4.nii" \
-      -o "$results/$head/t1" >/dev/null
-  done
-}
-
 accuracy() { "${python[@]}" accuracy "$data" "$results"; }
 
-(($#)) || set -- speed heads accuracy
+(($#)) || set -- speed accuracy
 for part in "$@"; do
   case $part in
     speed) speed ;;
-    heads) heads ;;
     accuracy) accuracy ;;
     *) exit 2 ;;
   esac

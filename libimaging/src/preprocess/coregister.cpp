@@ -132,7 +132,7 @@ arma::mat44 Coregistrar::refine(const Volume& scan, const Mask& signal,
 
 Coregistration Coregistrar::finish(const Volume& epi, const Mask& signal,
                                    const arma::mat44& epi_from_t1) const {
-  const Coregistration rigid{epi_from_t1, score(epi, signal, epi_from_t1)};
+  Coregistration rigid{epi_from_t1, score(epi, signal, epi_from_t1)};
   const std::optional<arma::mat44> refined = fit_boundary(epi, signal, anatomy_, epi_from_t1);
   if (!refined) return rigid;
   // The boundary's cost has many shallow minima, so a fit that loses the detail has strayed.

@@ -90,13 +90,14 @@ Mask extract_brain(const Volume& t1, const Mask& guess) {
 Mask around_white_matter(const Volume& t1, const Mask& guess) {
   const Grid& grid = t1.grid;
   const auto [csf, gray, white] = fit_mixture(t1, guess).means;
-  const Mask reach = dilated(grid, guess, 12);
-  const auto main_piece = [&](float low, double eroded_mm) {
-    const Mask within = eroded(grid, between(t1, low, 2 * white - gray, reach), eroded_mm);
-    return dilated(grid, largest_component(grid.shape, within), 2);
-  };
-  // Marrow and muscle can be as bright and joined to it, but not by thick tissue.
-  const Mask matter = both(main_piece((gray + white) / 2, 0), main_piece((csf + gray) / 2, 4));
+  const Mask all(guess.size(), 1);
+  // Marrow and muscle can be as bright, but no short and thick path leads to them.
+  const Mask thick =
+      dilated(grid, eroded(grid, between(t1, (csf + gray) / 2, 2 * white - gray, all), 4), 2);
+  const Mask path = between(t1, (gray + white) / 2, 2 * white - gray, thick);
+  Mask matter = both(eroded(grid, guess, 6), path);
+  for (int step = 0; step < 8; ++step) matter = both(dilated(grid, matter, 2), path);
+  matter = dilated(grid, matter, 2);
   return either(eroded(grid, dilated(grid, matter, 10), 6), guess);
 }
 

@@ -60,6 +60,40 @@ TEST(RealHeads, FitAlikeInOtherProportions) {
   EXPECT_LT(mean_error_mm(fit({1.1, 0.88, 1.03, 1}), plain), 1) << "a round head";
 }
 
+TEST(RealHeads, ThickSlicesLetNoScalpIntoTheBrainAndAChildsCortexStaysInIt) {
+  SKIP_WITHOUT_REAL_DATA();
+  const ScratchFolder folder;
+  const auto target = preprocess::load_template(mni_file(""), mni_file("_brain_mask"));
+  const std::filesystem::path file = real_data() / "heads/chris_t1.nii.gz";
+  const Volume thin = preprocess::read_volume(file);
+  Volume thick = thin;
+  thick.grid.shape[2] /= 5;
+  thick.grid.world_from_voxel.col(3) += 2 * thin.grid.world_from_voxel.col(2);
+  thick.grid.world_from_voxel.col(2) *= 5;
+  thick.values.assign(thick.grid.voxels(), 0);
+  const std::size_t area = thin.grid.shape[0] * thin.grid.shape[1];
+  for (std::size_t i = 0; i < 5 * thick.values.size(); ++i)
+    thick.values[i / area / 5 * area + i % area] += thin.values[i];
+  EXPECT_NEAR(preprocess::fit_anatomy(saved(folder / "thick.nii", thick), target).scores.brain_ml /
+                  preprocess::fit_anatomy(file, target).scores.brain_ml,
+              1, 0.08);
+
+  // Its scalp is brighter than any tissue, and lies right on the brain. So it must follow the
+  // template's mask.
+  const Volume child =
+      preprocess::fit_anatomy(real_data() / "raw/child/sub-01/anat/sub-01_T1w.nii.gz", target)
+          .t1_in_template;
+  const imaging::VoxelFinder finder(child.grid);
+  for (const double x : {-30, 30}) {
+    double z = 90;
+    while (target.brain[finder({x, -10, z})] == 0) z -= 2;
+    double brightest = 0;
+    for (const double rise : {-4, -2, 0, 2, 4})
+      brightest = std::max<double>(brightest, child.values[finder({x, -10, z + rise})]);
+    EXPECT_GT(brightest, 1200) << x;
+  }
+}
+
 TEST(RealHeads, RawBidsGivesAConnectomeWithStrongHomologousEdges) {
   SKIP_WITHOUT_REAL_DATA();
   const ScratchFolder out;

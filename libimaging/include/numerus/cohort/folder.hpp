@@ -42,7 +42,7 @@ inline constexpr std::array<FitScoreColumn, 10> fit_columns = {
      {"fit_region", "Worst region"},
      {"fit_shape", "Shape"},
      {"within_limits", "Within limits", true},
-     {"distortion_corrected", "Unwarped", true}}};
+     {"distortion_corrected", "Field map", true}}};
 
 /// What the subject's page shows of a T1's fit, and what its runs take over.
 struct AnatomySummary {

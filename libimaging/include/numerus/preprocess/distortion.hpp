@@ -35,7 +35,7 @@ struct UnwarpedScans {
 /// and corrects all of them. A series stands for the median of its realigned volumes.
 ///
 /// Throws InputError if a sidecar lacks the direction or the readout time, or no scan is opposite.
-[[nodiscard]] UnwarpedScans unwarp(const std::vector<std::filesystem::path>& scans,
+[[nodiscard]] UnwarpedScans unwarp(const std::vector<std::filesystem::path>& files,
                                    unsigned threads = 0);
 
 }  // namespace numerus::preprocess
