@@ -10,6 +10,7 @@ from shell import EXCUSE, NOT_BUILT, Command
 TWO_FORMS = {
     "--subjects": {"FILE", "N"},
     "--nodes": {"LIST", "N"},
+    "--accept-fit": {"", "LABEL"},
     "--session": {"LABEL", "a choice"},
 }
 # These have no example that a test can run, and tests of their own.

@@ -115,7 +115,8 @@ class Session:
 
     def bring(self, text):
         text = re.sub(r"--out \S+", "", text)
-        for name in set(re.findall(r"(?<![\w/.-])\w[\w.-]*", text)):
+        names = set(re.findall(r"(?<![\w/.-])\w[\w.-]*", text))
+        for name in names | {name.replace(".nii.gz", ".json") for name in names}:
             source, copy = self.inputs / name, self.folder / name
             if source.exists() and not copy.exists():
                 (shutil.copytree if source.is_dir() else shutil.copy2)(source, copy)
