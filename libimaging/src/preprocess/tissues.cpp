@@ -114,7 +114,9 @@ Tissues classify_tissues(const Volume& t1, const Mask& brain, unsigned threads) 
 
   // Thalamus, putamen and the deepest cortex are brighter than halfway from gray to white matter.
   // White matter has the volume of anatomical labels if it begins at this share of the way.
-  constexpr double white_begins = 0.715;
+  // Wide sulci darken gray matter's mean, so the share rises with the gap.
+  const double gap = 1 - mixture.means[1] / mixture.means[2];
+  const double white_begins = std::clamp(0.51 + gap, 0.69, 0.75);
   const auto white_cost = static_cast<float>((white_begins - 0.5) * std::pow(tissues.contrast, 2));
 
   const auto update = [&](std::size_t voxel) {
