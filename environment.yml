@@ -36,7 +36,7 @@ dependencies:
   # Scans
   - cpp-httplib
   - libcurl
-  - libitk-devel=5
+  - libitk-devel=5 # For NIfTI clib, which conda-forge has only there.
   - openssl
   - tomlplusplus
 

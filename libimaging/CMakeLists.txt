@@ -6,8 +6,7 @@ find_package(Threads REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 # Debian's NIFTIConfig.cmake names a file that does not exist, and conda-forge has NIfTI clib only
 # as a part of ITK.
-set(itk_folders ITK-5.2 ITK-5.3 ITK-5.4)
-find_path(NIFTI1_INCLUDE_DIR nifti1_io.h PATH_SUFFIXES nifti ${itk_folders} REQUIRED)
+find_path(NIFTI1_INCLUDE_DIR nifti1_io.h PATH_SUFFIXES nifti ITK-5.3 ITK-5.4 REQUIRED)
 find_library(NIFTI1_LIBRARY NAMES niftiio ITKniftiio-5.3 ITKniftiio-5.4 NAMES_PER_DIR REQUIRED)
 
 numerus_add_part(imaging)
@@ -19,20 +18,10 @@ target_link_libraries(numerus_imaging
 target_compile_features(numerus_imaging PUBLIC cxx_std_20)
 target_precompile_headers(numerus_imaging PRIVATE <armadillo>)
 
-# ITK's own package file loads every module, and so needs the packages of all its image formats.
-find_path(ITK_INCLUDE_DIR itkPowellOptimizer.h PATH_SUFFIXES ${itk_folders} REQUIRED)
-string(REGEX MATCH "[0-9.]+$" itk_version ${ITK_INCLUDE_DIR})
 numerus_add_part(preprocess)
-foreach(name ITKOptimizers ITKCommon itkvnl_algo itkvnl itksys)
-  find_library(${name}_LIBRARY ${name}-${itk_version} REQUIRED)
-  target_link_libraries(numerus_preprocess PRIVATE ${${name}_LIBRARY})
-endforeach()
-target_include_directories(numerus_preprocess SYSTEM PRIVATE ${ITK_INCLUDE_DIR})
 target_link_libraries(numerus_preprocess PUBLIC numerus::imaging PRIVATE fmt::fmt hwy::hwy)
 # Lets the compiler vectorize loops that choose between two values.
 target_compile_options(numerus_preprocess PRIVATE -fno-trapping-math)
-# Clang's default of GCC 4.2 is too old for ITK's check of the compiler.
-target_compile_options(numerus_preprocess PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fgnuc-version=12>)
 
 find_package(CURL 7.85 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)

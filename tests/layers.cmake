@@ -12,7 +12,7 @@ set(analysis ${store} numerus/store tables/ armadillo boost/algorithm)
 set(cohort ${store} numerus/store numerus/imaging numerus/preprocess armadillo curl/ openssl/)
 set(imaging numerus/core numerus/stats numerus/tables armadillo fmt hwy nlohmann nifti hdf5.h pugixml
   fcntl.h unistd.h sys/)
-set(preprocess numerus/core numerus/stats numerus/tables/text numerus/imaging imaging/ armadillo fmt hwy itk)
+set(preprocess numerus/core numerus/stats numerus/tables/text numerus/imaging imaging/ armadillo fmt hwy)
 set(stimuli numerus/core)
 set(probes numerus/core numerus/stats armadillo)
 set(nets numerus/core numerus/stats numerus/tables armadillo fmt hwy ATen/ c10/ torch/ dnnl malloc.h omp.h)

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "numerus/core/random.hpp"
-#include "preprocess/itk.hpp"
+#include "preprocess/powell.hpp"
 #include "preprocess/rigid.hpp"
 #include "preprocess/sampling.hpp"
 

@@ -10,7 +10,7 @@
 #include "numerus/core/lists.hpp"
 #include "numerus/imaging/bids.hpp"
 #include "numerus/tables/text.hpp"
-#include "preprocess/itk.hpp"
+#include "preprocess/components.hpp"
 #include "preprocess/masks.hpp"
 #include "preprocess/reading.hpp"
 

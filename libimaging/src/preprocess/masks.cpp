@@ -5,7 +5,7 @@
 
 #include "numerus/stats/correlation.hpp"
 #include "numerus/stats/descriptives.hpp"
-#include "preprocess/itk.hpp"
+#include "preprocess/components.hpp"
 
 namespace numerus::preprocess {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "preprocess/itk.hpp"
 #include "preprocess/masks.hpp"
+#include "preprocess/powell.hpp"
 #include "preprocess/sampling.hpp"
 
 namespace numerus::preprocess {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "numerus/core/threads.hpp"
-#include "preprocess/itk.hpp"
+#include "preprocess/components.hpp"
 #include "preprocess/masks.hpp"
 
 namespace numerus::preprocess {
