@@ -203,8 +203,8 @@ enum class RowKind { data, unclear, description };
 /// words above numbers or phrases above much shorter cells. Words above a few other words are
 /// unclear.
 RowKind kind_of_first(Rows rows) {
-  const Row& row = rows[0];
   if (rows.size() < 4) return RowKind::data;
+  const Row& row = rows[0];
   std::set<std::string_view> misfits;
   std::size_t strangers = 0;
   for (std::size_t column = 0; column < row.cells.size(); ++column) {
