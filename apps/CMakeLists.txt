@@ -25,7 +25,7 @@ endfunction()
 
 # Declares a program. All of its folder but main.cpp is a library, which tests and studies can link.
 function(numerus_add_program name folder)
-  numerus_add_app_library(${folder} ${folder} ${ARGN} EXCEPT "/main.cpp$")
+  numerus_add_app_library(${folder} ${folder} EXCEPT "/main.cpp$" ${ARGN})
   add_executable(${name} ${folder}/main.cpp)
   numerus_configure_app(${name})
   target_link_libraries(${name} PRIVATE app_${folder})
@@ -59,9 +59,15 @@ if(NUMERUS_FMRI)
   target_link_libraries(app_neuromarker PRIVATE tomlplusplus::tomlplusplus)
 endif()
 
+if(NUMERUS_NETS OR NUMERUS_PYTHON)
+  # The stimuli, and the tests of saved responses, need no LibTorch.
+  numerus_add_app_library(networks networks app_cli numerus::stimuli numerus::probes)
+  numerus_add_app_library(battery number-units app_networks EXCEPT "/(main.cpp$|alexnet/)")
+endif()
 if(NUMERUS_NETS)
-  numerus_add_app_library(networks networks app_cli numerus::stimuli numerus::probes numerus::nets)
-  foreach(study enumeration number-line number-units)
-    numerus_add_program(numerus-${study} ${study} app_networks)
+  foreach(study enumeration number-line)
+    numerus_add_program(numerus-${study} ${study} app_networks numerus::nets)
   endforeach()
+  numerus_add_program(numerus-number-units number-units app_battery numerus::nets
+    EXCEPT "^number-units/[^/]*$")
 endif()

@@ -31,6 +31,9 @@ if(NUMERUS_TABLES)
   find_library(NUMERUS_HDF5_LIBRARY NAMES hdf5_serial hdf5 REQUIRED)
   file(REAL_PATH ${NUMERUS_HDF5_LIBRARY} hdf5_library)
   string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" hdf5_library ${hdf5_library})
+  if(NUMERUS_MANYLINUX)
+    set(hdf5_library libnumerus_hdf5.so) # See python/CMakeLists.txt.
+  endif()
   find_path(NUMERUS_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
   find_path(NUMERUS_XXHASH_INCLUDE xxhash.h REQUIRED)
 

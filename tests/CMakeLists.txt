@@ -84,6 +84,10 @@ if(NUMERUS_FMRI AND NUMERUS_APPS)
   target_link_libraries(fuzz_targets PRIVATE app_neuromarker)
 endif()
 
+if(NUMERUS_PYTHON)
+  add_subdirectory(python)
+endif()
+
 add_test(NAME Layers.IncludesRunOneWay
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 

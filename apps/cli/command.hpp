@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "cli/console.hpp"
 #include "numerus/store/options.hpp"
 #include "numerus/store/provenance.hpp"
 
@@ -25,12 +26,25 @@ class Command : public OptionSet {
       : name_(std::move(name)), summary_(std::move(summary)) {}
 
   Command& subcommand(std::string name, std::string summary) {
-    return subcommands_.emplace_back(std::move(name), std::move(summary));
+    Command& added = subcommands_.emplace_back(std::move(name), std::move(summary));
+    added.only = only;
+    return added;
   }
   /// A command line for the foot of the help. May be called several times.
   void example(std::string command_line) { examples_.push_back(std::move(command_line)); }
   /// What the command does. It fails by throwing: UsageError gives status 2, all else 1.
   void on_run(std::function<void(const Invocation&)> action) { action_ = std::move(action); }
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& summary() const { return summary_; }
+  [[nodiscard]] std::list<Command>& subcommands() { return subcommands_; }
+  /// Empty for a group.
+  [[nodiscard]] const auto& action() const { return action_; }
+
+  /// Whether [[out]] only keeps what the command has found, so that a front end may do without.
+  bool out_holds_results = false;
+  /// The one command that will be run, if that is known. Declaring many outlasts a small test.
+  std::string only;
 
   /// A default-made T that lives as long as the command, to bind options to.
   template <class T>

@@ -32,8 +32,8 @@ std::string usage_of(const OptionSpec& spec) {
   const char* more = spec.is_list && !spec.one_per_use ? "..." : "";
   if (spec.splits_at_commas) more = spec.value_name.find(',') == std::string::npos ? ",..." : "";
   if (spec.is_positional()) return flag_of(spec) + more;
-  return spec.is_flag ? flag_of(spec)
-                      : fmt::format("{} {}{}", flag_of(spec), spec.value_name, more);
+  return spec.is_flag() ? flag_of(spec)
+                        : fmt::format("{} {}{}", flag_of(spec), spec.value_name, more);
 }
 
 /// A term, and its description wrapped in a second column.
@@ -114,8 +114,8 @@ class CommandLine {
     app.add_flag_callback(parse_only, [this] { only_parse_ = true; });
     for (const OptionSpec& spec : command.specs()) {
       CLI::Option* option =
-          spec.is_flag ? app.add_flag(flag_of(spec)) : app.add_option(flag_of(spec));
-      if (spec.is_flag) option->disable_flag_override();
+          spec.is_flag() ? app.add_flag(flag_of(spec)) : app.add_option(flag_of(spec));
+      if (spec.is_flag()) option->disable_flag_override();
       if (spec.is_list) {
         option->expected(1, spec.one_per_use ? 1 : -1)->take_all();
         option->allow_extra_args(!spec.one_per_use);

@@ -42,13 +42,13 @@ JobLimits JobOptions::limits() const {
   if (const auto bytes = parse_memory_size(memory)) {
     return {.threads = threads, .memory_bytes = *bytes};
   }
-  throw UsageError(fmt::format("--memory must be a size such as 500M or 8G, not '{}'.", memory));
+  throw UsageError(fmt::format("[[memory]] must be a size such as 500M or 8G, not '{}'.", memory));
 }
 
 Shard JobOptions::chosen_shard() const {
   if (shard.empty()) return {};
   if (const std::optional<Shard> parsed = parse_shard(shard)) return *parsed;
-  throw UsageError(fmt::format("--shard must be I/N, with I from 1 to N, not '{}'.", shard));
+  throw UsageError(fmt::format("[[shard]] must be I/N, with I from 1 to N, not '{}'.", shard));
 }
 
 void add_job_options(Command& command, JobOptions& options, const MemoryHelp& memory) {
@@ -73,7 +73,7 @@ std::vector<std::string> local_command(const Invocation& invocation) {
   std::istringstream names(invocation.command);
   for (std::string word; names >> word;) words.push_back(word);
   // The front door lies beside every part.
-  words.at(0) = std::filesystem::read_symlink("/proc/self/exe").replace_filename(words.at(0));
+  words.at(0) = program_folder() / words.at(0);
 
   std::vector<ResolvedOption> options = invocation.options;
   // Positionals go first, where no list can swallow them.

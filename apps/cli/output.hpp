@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/command.hpp"
 #include "numerus/store/provenance.hpp"
 #include "report/report.hpp"
 
@@ -11,10 +12,10 @@ struct Destination {
   bool json = false;
 };
 
-Option add_out(OptionSet& set, std::filesystem::path& folder);
+Option add_out(Command& command, std::filesystem::path& folder);
+/// For a simulator, whose files are what it is run for.
+Option add_data_folder(Command& command, std::filesystem::path& folder);
 Option add_json(OptionSet& set, bool& json);
-
-void print_to_stderr(const std::string& line);
 
 /// Prints a result and, if there is a folder, saves it with its provenance and report.
 class Output {

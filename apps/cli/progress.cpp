@@ -26,6 +26,7 @@ void on_signal(int number) {
 }  // namespace
 
 void catch_interrupts() {
+  if (Capture::current != nullptr) return;
   static std::once_flag once;
   std::call_once(once, [] {
     for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
@@ -40,7 +41,7 @@ void catch_interrupts() {
 }
 
 void resume_interrupt() {
-  if (interrupted()) std::raise(caught_signal);
+  if (caught_signal != 0) std::raise(caught_signal);
 }
 
 ProgressLine::ProgressLine(std::string label)
@@ -50,8 +51,12 @@ ProgressLine::ProgressLine(std::string label)
 
 bool ProgressLine::update(std::size_t done, std::size_t total) {
   const Clock::time_point now = Clock::now();
-  if (on_terminal_ && done > 0 && done <= total &&
-      now - last_drawn_ > std::chrono::milliseconds(200)) {
+  if (capture_ != nullptr) {
+    const std::scoped_lock lock(capture_->mutex);
+    capture_->news.task = label_;
+    capture_->news.share_done = static_cast<double>(done) / static_cast<double>(total);
+  } else if (on_terminal_ && done > 0 && done <= total &&
+             now - last_drawn_ > std::chrono::milliseconds(200)) {
     const double share = static_cast<double>(done) / static_cast<double>(total);
     const double seconds = std::chrono::duration<double>(now - began_).count();
     fmt::print(stderr, "\r{}  {:3.0f}%  {} left\x1b[K", label_, 100 * share,
@@ -67,6 +72,10 @@ Progress ProgressLine::callback() {
 }
 
 void ProgressLine::erase() {
+  if (capture_ != nullptr) {
+    const std::scoped_lock lock(capture_->mutex);
+    capture_->news.task.clear();
+  }
   if (std::exchange(drawn_, false)) std::fputs("\r\x1b[K", stderr);
 }
 

@@ -4,12 +4,14 @@
 #include <cstddef>
 #include <string>
 
+#include "cli/console.hpp"
 #include "numerus/core/progress.hpp"
 
 namespace numerus::app {
 
 /// From here on, Ctrl-C, SIGTERM and SIGHUP only set a flag, so that the program can unwind and
 /// tidy up. A second signal ends it at once. ProgressLine and Output call this themselves.
+/// Under a Capture, signals stay with its front end.
 void catch_interrupts();
 /// Ends the program by the signal that was caught, if any, so that a calling script stops too.
 void resume_interrupt();
@@ -33,6 +35,7 @@ class ProgressLine {
   using Clock = std::chrono::steady_clock;
 
   std::string label_;
+  Capture* capture_ = Capture::current;
   bool on_terminal_;
   bool drawn_ = false;
   Clock::time_point began_ = Clock::now();

@@ -10,6 +10,7 @@
 #include <boost/tokenizer.hpp>
 #include <nlohmann/json.hpp>
 
+#include "cli/console.hpp"
 #include "numerus/core/error.hpp"
 #include "numerus/store/provenance.hpp"
 #include "numerus/store/words.hpp"
@@ -36,12 +37,12 @@ Words user_arguments(const SlurmPlan& plan) {
       if (!word.empty()) words.push_back(word);
     }
   } catch (const boost::escaped_list_error&) {
-    throw UsageError("--sbatch-args has a stray backslash.");
+    throw UsageError("[[sbatch_args]] has a stray backslash.");
   }
   for (const std::string& word : words) {
     // sbatch takes any unambiguous start of a long option.
     if (word.starts_with("--ar") || word.starts_with("-a") || word.starts_with("--wr")) {
-      throw UsageError(fmt::format("--sbatch-args cannot have {}; see --array-size.", word));
+      throw UsageError(fmt::format("[[sbatch_args]] cannot have {}; see [[array_size]].", word));
     }
   }
   return words;
@@ -120,7 +121,7 @@ QueuedJob call_sbatch(const Words& call, const std::string& remedy) {
 
   if (status == 127) {
     throw InputError({.cause = "sbatch was not found",
-                      .remedy = "Use --slurm on a cluster's login node, or leave it out."});
+                      .remedy = "Use [[slurm]] on a cluster's login node, or leave it out."});
   }
   if (status != 0 || job.id.empty()) {
     throw InputError({.file = call.back(), .cause = "sbatch did not accept it", .remedy = remedy});
@@ -163,7 +164,7 @@ SlurmJobs submit(const SlurmPlan& plan) {
   tables::write_file(script_file(plan, "final", final_script(plan)), final_script(plan));
 
   const QueuedJob array = call_sbatch(
-      first_call, "Nothing was submitted. --sbatch-args passes an account, partition or time.");
+      first_call, "Nothing was submitted. [[sbatch_args]] passes an account, partition or time.");
   const QueuedJob last =
       call_sbatch(final_call(plan, array),
                   fmt::format("The array is in the queue as job {}. When it has ended, run: {}",
@@ -174,12 +175,11 @@ SlurmJobs submit(const SlurmPlan& plan) {
 void submit_and_print(const SlurmPlan& plan, const char* final_key, const char* final_purpose,
                       bool json) {
   const SlurmJobs jobs = submit(plan);
-  if (json)
-    return fmt::print("{}", json_text({{"array_job", jobs.array_id},
-                                       {final_key, jobs.final_id},
-                                       {"tasks", plan.shards}}));
-  fmt::print("Submitted job {}, an array of {}, and job {} {}.\nLogs: {}\n", jobs.array_id,
-             counted(plan.shards, "task"), jobs.final_id, final_purpose, plan.folder.string());
+  give_summary({{"array_job", jobs.array_id}, {final_key, jobs.final_id}, {"tasks", plan.shards}},
+               json);
+  if (json) return;
+  print("Submitted job {}, an array of {}, and job {} {}.\nLogs: {}\n", jobs.array_id,
+        counted(plan.shards, "task"), jobs.final_id, final_purpose, plan.folder.string());
 }
 
 }  // namespace numerus::app

@@ -44,7 +44,6 @@ Command& add_reporting(Command& root, const char* name, const char* summary,
 
 int main(int argc, char** argv) {
   using enumeration::Depth;
-  using stimuli::Set;
   Command root("numerus enumeration",
                "Train and probe the counting networks of Creatore et al. (2021)");
   Command& run =
@@ -60,10 +59,6 @@ int main(int argc, char** argv) {
       .example("numerus enumeration evaluate --out tiny");
   add_reporting(root, "analyze", "Test them, and find what their units code", Depth::units)
       .example("numerus enumeration analyze --out tiny");
-  app::add_stimuli(root, {.program = "numerus enumeration",
-                          .sets = {Set::squares, Set::equal_squares, Set::rectangles,
-                                   Set::equal_area_rectangles},
-                          .letters = enumeration::Plan().sets,
-                          .most = enumeration::numbers_shown});
+  app::add_enumeration_stimuli(root);
   return app::run_program(root, argc, argv);
 }

@@ -75,7 +75,7 @@ void report_all(networks::Study& study, const Plan& plan, Depth depth) {
 
 void train_study(const networks::StudyOptions& options, const Plan& plan,
                  const Invocation& invocation) {
-  const networks::Study study(study_name, options, invocation);
+  const networks::Study study(study_name, with_network(options), invocation);
   const std::size_t models = train_all(study, plan);
   const std::string folder = options.out / "models" / networks::preset_name(options.preset);
   if (options.json) {
@@ -88,13 +88,15 @@ void train_study(const networks::StudyOptions& options, const Plan& plan,
 void report_study(networks::StudyOptions options, Depth depth, const Invocation& invocation) {
   const Plan plan = load_plan(options);
   check_trained_compute(options);
-  networks::Study study(study_name, options, with_settings(invocation, plan, options.seed));
+  networks::Study study(study_name, with_network(options),
+                        with_settings(invocation, plan, options.seed));
   report_all(study, plan, depth);
 }
 
 void run_study(const networks::StudyOptions& options, const Plan& plan,
                const Invocation& invocation) {
-  networks::Study study(study_name, options, with_settings(invocation, plan, options.seed));
+  networks::Study study(study_name, with_network(options),
+                        with_settings(invocation, plan, options.seed));
   train_all(study, plan);
   report_all(study, plan, Depth::units);
 }

@@ -1,7 +1,5 @@
 #include "fmri/commands.hpp"
 
-#include <cstdio>
-
 #include <fmt/format.h>
 
 #include "cli/output.hpp"
@@ -12,13 +10,10 @@ namespace numerus::app {
 
 void print_some(const std::vector<std::string>& messages) {
   constexpr std::size_t most_messages = 20;
-  std::fflush(stdout);
-  for (std::size_t i = 0; i < std::min(messages.size(), most_messages); ++i) {
-    fmt::print(stderr, "{}\n", messages[i]);
-  }
+
+  for (std::size_t i = 0; i < std::min(messages.size(), most_messages); ++i) warn(messages[i]);
   if (messages.size() <= most_messages) return;
-  fmt::print(stderr, "And {} more, which the group's tables list.\n",
-             messages.size() - most_messages);
+  warn(fmt::format("And {} more, which the group's tables list.", messages.size() - most_messages));
 }
 
 Json participant_level(const cohort::CohortJob& job, const std::filesystem::path& out, bool quiet) {
@@ -27,7 +22,7 @@ Json participant_level(const cohort::CohortJob& job, const std::filesystem::path
   try {
     result = job.run(progress.callback());
   } catch (const Canceled&) {
-    print_to_stderr("Interrupted. Run the same command to go on from here.");
+    warn("Interrupted. Run the same command to go on from here.");
     resume_interrupt();
     throw;
   }
@@ -43,14 +38,14 @@ Json participant_level(const cohort::CohortJob& job, const std::filesystem::path
   print_some(result.notes);
   print_some(messages);
   if (!quiet)
-    fmt::print("{} processed, {} up to date, {} failed.\n", grouped(result.processed),
-               grouped(result.up_to_date), grouped(messages.size()));
+    print("{} processed, {} up to date, {} failed.\n", grouped(result.processed),
+          grouped(result.up_to_date), grouped(messages.size()));
   job.finish(result);
   if (result.group) {
     print_group(*result.group, out, quiet);
     summary.update(result.group->json());
   } else if (!quiet) {
-    fmt::print("When every subject is done, run the group level for the tables and the report.\n");
+    print("When every subject is done, run the group level for the tables and the report.\n");
   }
   return summary;
 }
@@ -65,8 +60,13 @@ void refuse_failures(const Json& summary) {
 
 void print_group(const Result& group, const std::filesystem::path& out, bool quiet) {
   print_some(group.notes);
-  if (!quiet)
-    fmt::print("{}\nReport: {}\n", joined(group.prose, "\n"), (out / "report.html").string());
+  if (Capture* const capture = Capture::current) {
+    capture->folder = out;
+    for (const auto& entry : std::filesystem::directory_iterator(out)) {
+      if (entry.is_regular_file()) capture->files.push_back(entry.path().filename());
+    }
+  }
+  if (!quiet) print("{}\nReport: {}\n", joined(group.prose, "\n"), (out / "report.html").string());
 }
 
 }  // namespace numerus::app

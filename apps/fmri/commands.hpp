@@ -16,6 +16,17 @@ void add_fmri_fetch(Command& root);
 void add_fmri_nodes(Command& root);
 void add_fmri_simulate(Command& root);
 
+/// In the order of the help.
+inline void add_fmri_commands(Command& root) {
+  add_fmri_connectome(root);
+  add_fmri_preprocess(root);
+  add_fmri_unwarp(root);
+  add_fmri_run(root);
+  add_fmri_fetch(root);
+  add_fmri_nodes(root);
+  add_fmri_simulate(root);
+}
+
 /// Prints the first messages to stderr, and refers to the group's tables for the rest.
 void print_some(const std::vector<std::string>& messages);
 

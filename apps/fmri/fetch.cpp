@@ -28,7 +28,7 @@ void list_resources() {
   for (const Resource& resource : resources())
     table.rows.push_back({resource.name, resource.space, resource.description,
                           locate(resource).value_or("not fetched")});
-  fmt::print("{}", table.text());
+  print("{}", table.text());
 }
 
 void fetch_all(const FetchOptions& options) {
@@ -46,10 +46,9 @@ void fetch_all(const FetchOptions& options) {
     const std::filesystem::path file = is_named ? cached : locate(resource).value_or(cached);
     try {
       const bool downloaded = file == cached && fetch(resource, cache_folder(), mirror);
-      fmt::print("{}: {} {}\n", resource.name, downloaded ? "saved as" : "already in",
-                 file.string());
+      print("{}: {} {}\n", resource.name, downloaded ? "saved as" : "already in", file.string());
     } catch (const InputError& error) {
-      fmt::print(stderr, "{}\n", error.what());
+      warn(error.what());
       if (failed.empty() || failed.back() != resource.name) failed.push_back(resource.name);
     }
   }
@@ -69,7 +68,7 @@ void add_fmri_fetch(Command& root) {
       .default_text("all that are not here");
   command.option("mirror", options.mirror, "A web folder with copies of the makers' files", "URL")
       .default_text("NUMERUS_MIRROR, if it is set");
-  command.flag("list", options.list, "Show the names that --atlas takes, and download nothing");
+  command.flag("list", options.list, "Show the names that [[atlas]] takes, and download nothing");
   command.example("numerus fmri fetch --list");
   command.example("numerus fmri fetch shen268  # needs a network");
   command.on_run([&options](const Invocation&) { fetch_all(options); });
@@ -80,10 +79,11 @@ void add_fmri_nodes(Command& root) {
   auto& atlas = command.make<std::string>();
   auto& names = command.make<std::string>();
   command.option("ATLAS", atlas, "A label volume, a CIFTI dlabel, or a known atlas's name")
+      .or_name()
       .required();
   command.file("atlas_names", names, "A table of labels and their names");
   command.example("numerus fmri nodes atlas.nii.gz");
-  command.on_run([&](const Invocation&) { fmt::print("{}", atlas_nodes(atlas, names)); });
+  command.on_run([&](const Invocation&) { print("{}", atlas_nodes(atlas, names)); });
 }
 
 }  // namespace numerus::app

@@ -85,11 +85,11 @@ void group_level(const RunCommand& options, const Invocation& invocation) {
   }
   if (!options.participants.empty() || !options.bids_participants.empty() ||
       !options.sessions.empty() || !options.tasks.empty())
-    print_to_stderr("The group step covers all results in the folder, whatever the filters.");
+    warn("The group step covers all results in the folder, whatever the filters.");
   catch_interrupts();
   const Result group = run_group(options, ReportIllustrator());
   print_group(group, options.out_dir, options.json);
-  if (options.json) fmt::print("{}", json_text(group.json()));
+  give_summary(group.json(), options.json);
 }
 
 void run_level(RunCommand& options, const Invocation& invocation) {
@@ -98,15 +98,15 @@ void run_level(RunCommand& options, const Invocation& invocation) {
   options.limits = options.jobs.limits();
   if (!options.jobs.shard.empty()) options.shard = options.jobs.chosen_shard();
   options.invocation = invocation;
-  options.tell = print_to_stderr;
+  options.tell = warner();
   if (options.level == AnalysisLevel::group) return group_level(options, invocation);
   const ReportIllustrator illustrator;
   const cohort::CohortJob job(options, illustrator);
-  if (!options.json) fmt::print("{}\n", job.overview());
+  if (!options.json) print("{}\n", job.overview());
   print_some(job.scans().notes);
   if (options.jobs.dry_run) {
-    fmt::print("\n{}", forecast_text(job));
-    if (options.jobs.slurm) fmt::print("\n{}", describe(slurm_plan(options, invocation, job)));
+    print("\n{}", forecast_text(job));
+    if (options.jobs.slurm) print("\n{}", describe(slurm_plan(options, invocation, job)));
   } else if (options.jobs.slurm) {
     foresee_failures(job.forecast());
     const SlurmPlan plan = slurm_plan(options, invocation, job);
@@ -115,7 +115,7 @@ void run_level(RunCommand& options, const Invocation& invocation) {
     submit_and_print(plan, "group_job", "for the group step", options.json);
   } else {
     const Json summary = participant_level(job, options.out_dir, options.json);
-    if (options.json) fmt::print("{}", json_text(summary));
+    give_summary(summary, options.json);
     refuse_failures(summary);
   }
 }

@@ -35,7 +35,7 @@ void add_fmri_simulate(Command& root) {
       root.subcommand("simulate", "Write a small fMRIPrep-style cohort with a planted network");
   auto& scans = command.make<cohort::ScanSimulation>();
   auto& destination = command.make<Destination>();
-  add_out(command, destination.folder).required();
+  add_data_folder(command, destination.folder);
   declare(command, scans);
   add_json(command, destination.json);
   command.example("numerus fmri simulate --subjects 20 --out scans");

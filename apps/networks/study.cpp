@@ -23,11 +23,6 @@ namespace fs = std::filesystem;
 /// Of what steps keep. A step that was kept in another format is run again.
 constexpr int step_format = 1;
 
-StudyOptions with_compute_settled(StudyOptions options) {
-  options.compute = nets::resolved(options.compute);
-  return options;
-}
-
 const char* precision_name(nets::Precision precision) {
   return precision == nets::Precision::bfloat16 ? "bfloat16" : "float32";
 }
@@ -60,12 +55,12 @@ nets::History read_history(const fs::path& file) {
 }  // namespace
 
 Study::Study(std::string name, StudyOptions options, Invocation invocation)
-    : options_(with_compute_settled(std::move(options))),
+    : options_(std::move(options)),
       output_({std::move(name), std::move(invocation.arguments), std::move(invocation.options)},
               {options_.out, options_.json}, {"results.tsv", "summary.json", "report.html"}) {}
 
 std::string Study::compute_text() const {
-  return fmt::format("{} on the {}, with {} products", nets::framework_version(),
+  return fmt::format("{} on the {}, with {} products", options_.framework,
                      compute().device == nets::Device::cuda ? "GPU" : "CPU",
                      precision_name(compute().precision));
 }
@@ -145,7 +140,7 @@ void Study::finish(const Claims& claims, app::Report report, const Json& details
                    const std::vector<fs::path>& inputs) {
   result_.summary.value("preset", preset_name(options_.preset))
       .value("seeds", options_.seeds)
-      .value("framework", nets::framework_version())
+      .value("framework", options_.framework)
       .value("device", device_name(compute().device))
       .value("precision", precision_name(compute().precision));
   app::add_findings(result_, claims.findings());

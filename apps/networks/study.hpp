@@ -35,7 +35,7 @@ using Trainer =
 /// One run of a study in its output folder. Each preset keeps its own steps, in models/PRESET and
 /// steps/PRESET, so a quick run never costs the models of a long one.
 ///
-///     Study study("numerus enumeration", options, invocation);
+///     Study study("numerus enumeration", with_network(options), invocation);
 ///     model.load(study.train(step, [&](nets::TrainOptions train, const auto& file) {
 ///       train.epochs = 15;
 ///       const nets::History history = model.train(training, validation, train);
@@ -46,10 +46,9 @@ using Trainer =
 class Study {
  public:
   /// Takes the folder's lock. The commands of one study, named as in "numerus enumeration", may
-  /// share a folder. Throws InputError if the folder or the device is not to be had.
+  /// share a folder. Throws InputError if the folder is not to be had.
   Study(std::string name, StudyOptions options, Invocation invocation);
 
-  /// With the precision settled.
   [[nodiscard]] const StudyOptions& options() const { return options_; }
   [[nodiscard]] const nets::Compute& compute() const { return options_.compute; }
   /// A further table, which is saved by finish().

@@ -15,12 +15,13 @@ std::pair<std::size_t, std::size_t> number_range(std::string_view text) {
     std::size_t value = 0;
     const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
     if (error == std::errc() && end == digits.end()) return value;
-    throw UsageError(fmt::format("--numbers: '{}' is no number or range, such as 4 or 1-10", text));
+    throw UsageError(
+        fmt::format("[[numbers]]: '{}' is no number or range, such as 4 or 1-10", text));
   };
   const std::size_t dash = text.find('-');
   const std::size_t low = whole(text.substr(0, dash));
   const std::size_t high = dash == text.npos ? low : whole(text.substr(dash + 1));
-  if (low > high) throw UsageError(fmt::format("--numbers: the range '{}' runs backward", text));
+  if (low > high) throw UsageError(fmt::format("[[numbers]]: the range '{}' runs backward", text));
   return {low, high};
 }
 

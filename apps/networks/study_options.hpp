@@ -29,8 +29,19 @@ struct StudyOptions {
   /// The study is repeated with `seed`, `seed` + 1, ..., which gives each figure an interval.
   std::size_t seeds = 1;
   nets::Compute compute;
+  std::string framework;  ///< Set by with_network().
   bool json = false;
 };
+
+/// With the precision settled. It is inline, so that only programs that run a network need
+/// LibTorch.
+///
+/// Throws InputError if the device is not to be had.
+[[nodiscard]] inline StudyOptions with_network(StudyOptions options) {
+  options.compute = nets::resolved(options.compute);
+  options.framework = nets::framework_version();
+  return options;
+}
 
 /// --numbers, whose values are for number_range().
 Option add_numbers(app::Command& command, std::vector<std::string>& numbers);

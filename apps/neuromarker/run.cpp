@@ -23,7 +23,7 @@ void write_simulated_study(SimulateCommand options, const Invocation& invocation
   std::vector<std::size_t>& subjects = options.study.subjects;
   if (subjects.size() == 1) subjects.resize(3, subjects[0]);
   if (subjects.size() != 3)
-    throw UsageError("--subjects takes one number, or one for each of three cohorts.");
+    throw UsageError("[[subjects]] takes one number, or one for each of three cohorts.");
   Output output(invocation, {options.out, options.json},
                 {"study.toml", "nodes.tsv", "planted_edges.tsv", "summary.json"});
   output.record_inputs({});
@@ -51,9 +51,8 @@ void add_neuromarker_init(Command& root) {
       throw InputError({.file = file, .cause = "it exists already", .remedy = "Name a new file."});
     }
     tables::write_file(file, neuromarker::study::plan_text(neuromarker::study::paper_parts()));
-    fmt::print(
-        "Wrote {}. Fill in its paths, then run:\n  numerus neuromarker run {} --out results\n",
-        file.string(), shell_quoted(file));
+    print("Wrote {}. Fill in its paths, then run:\n  numerus neuromarker run {} --out results\n",
+          file.string(), shell_quoted(file));
   });
 }
 
@@ -88,7 +87,7 @@ void add_neuromarker_simulate(Command& root) {
   auto& options = command.make<SimulateCommand>();
   using neuromarker::study::SimulatedFormat;
   neuromarker::study::StudySimulation& study = options.study;
-  add_out(command, options.out).required();
+  add_data_folder(command, options.out);
   command
       .option("subjects", study.subjects,
               "How many subjects to make in each cohort, or in the discovery, validation and "

@@ -32,7 +32,7 @@ std::array<std::string, 2> answer_keys(const std::vector<std::string>& keys) {
   };
   if (keys.size() != 2 || !is_key(keys[0]) || !is_key(keys[1]) ||
       tables::equal_ignoring_case(keys[0], keys[1])) {
-    throw UsageError("--keys takes two different letters or digits, such as f,j");
+    throw UsageError("[[keys]] takes two different letters or digits, such as f,j");
   }
   return {tables::lower_case(keys[0]), tables::lower_case(keys[1])};
 }
@@ -43,52 +43,51 @@ void print_session_result(const neuromarker::TaskSession& session) {
   const auto column = [&](const char* name) { return trials.numbers(trials.column(name)); };
   const stats::WeberFit fit = stats::fit_weber(column("n_blue"), column("n_yellow"),
                                                column("correct"), {stats::WeberMethod::quest});
-  fmt::print("{} of {} were right. ", fit.correct, counted(fit.trials, "test trial"));
+  print("{} of {} were right. ", fit.correct, counted(fit.trials, "test trial"));
   if (fit.flag == stats::FitFlag::none) {
-    fmt::print("Weber fraction by QUEST {:.3f}, 95% interval {:.3f} to {:.3f}.\n", fit.w, fit.low,
-               fit.high);
+    print("Weber fraction by QUEST {:.3f}, 95% interval {:.3f} to {:.3f}.\n", fit.w, fit.low,
+          fit.high);
   } else {
-    fmt::print("They give no Weber fraction: the fit is flagged {}.\n", flag_name(fit.flag));
+    print("They give no Weber fraction: the fit is flagged {}.\n", flag_name(fit.flag));
   }
   if (const double early = trials.find("early_presses") ? arma::accu(column("early_presses")) : 0;
       early > 0) {
-    fmt::print("{} too early to count, and each time the trial was shown again.\n",
-               counted(early, "press came", "presses came"));
+    print("{} too early to count, and each time the trial was shown again.\n",
+          counted(early, "press came", "presses came"));
   }
   const arma::vec shown = column("display_ms");
-  fmt::print("The dots were shown for {:.0f} to {:.0f} ms.\nTrials: {}\n", shown.min(), shown.max(),
-             session.file().string());
+  print("The dots were shown for {:.0f} to {:.0f} ms.\nTrials: {}\n", shown.min(), shown.max(),
+        session.file().string());
 }
 
 void run_task(const TaskCommand& command) {
   neuromarker::TaskSettings settings = command.settings;
   settings.keys = answer_keys(command.keys);
-  if (command.port != 0 && command.port < 1024) throw UsageError("--port must be 1024 or above");
+  if (command.port != 0 && command.port < 1024) throw UsageError("[[port]] must be 1024 or above");
   neuromarker::TaskSession session(settings, command.folder, command.resume);
   if (const double share = neuromarker::share_without_estimate(settings.test_trials);
       share > 0.25) {
-    fmt::print(stderr,
-               "This session is too short for an estimate: with {}, {} of typical participants get "
-               "no Weber fraction. The paper has {}.\n",
-               counted(settings.test_trials, "test trial"), percent(share, 0),
-               neuromarker::TaskSettings().test_trials);
+    warn(fmt::format(
+        "This session is too short for an estimate: with {}, {} of typical participants get "
+        "no Weber fraction. The paper has {}.",
+        counted(settings.test_trials, "test trial"), percent(share, 0),
+        neuromarker::TaskSettings().test_trials));
   }
   const neuromarker::TaskDesign& design = session.design();
   const std::size_t planned = command.settings.all_trials();
   {
     ProgressLine progress("Trials");
     const auto on_ready = [&](const std::string& address) {
-      fmt::print("Open {} in a browser on this computer.\nEach answer is saved in {}.\n", address,
-                 session.file().string());
-      std::fflush(stdout);
+      announce(fmt::format("Open {} in a browser on this computer.\nEach answer is saved in {}.\n",
+                           address, session.file().string()));
     };
     const auto on_answer = [&] { progress.update(design.answered(), planned); };
     neuromarker::serve_task(session, {command.port, on_ready, on_answer});
   }
   if (design.finished()) return print_session_result(session);
   if (design.answered() > 0) {
-    fmt::print("{} of {} trials are saved. To go on, repeat the command with --resume.\n",
-               design.answered(), planned);
+    print("{} of {} trials are saved. To go on, repeat the command with [[resume]].\n",
+          design.answered(), planned);
   }
   stop_if_interrupted();
   throw InputError({.cause = "the page can no longer be served"});

@@ -56,14 +56,8 @@ void add_number_line_run(Command& parent) {
 
 int main(int argc, char** argv) {
   using namespace numerus::app;
-  using numerus::stimuli::Set;
   Command root("numerus number-line", "Learn a number line from actions, after Rabiichuk (2022)");
   add_number_line_run(root);
-  add_stimuli(root, {.program = "numerus number-line",
-                     .sets = {Set::standard, Set::size_contrast, Set::size_shape_contrast},
-                     .further_sets = {Set::uniform_dots, Set::dots_size, Set::dots_size_contrast,
-                                      Set::same_area, Set::same_hull, Set::same_perimeter,
-                                      Set::morphing_ellipse},
-                     .fewest = 0});
+  add_number_line_stimuli(root);
   return run_program(root, argc, argv);
 }

@@ -152,7 +152,7 @@ std::vector<std::string> part_names() {
 }
 
 void run_study(const RunOptions& options, const Invocation& invocation) {
-  networks::Study study("numerus number-line", options.study, invocation);
+  networks::Study study("numerus number-line", with_network(options.study), invocation);
   std::vector<std::filesystem::path> inputs;
   if (options.weights) inputs.push_back(*options.weights);
   Lab lab(study, options);

@@ -10,6 +10,7 @@
 #include "number-units/results.hpp"
 #include "numerus/core/error.hpp"
 #include "numerus/tables/files.hpp"
+#include "numerus/tables/loan.hpp"
 #include "numerus/tables/npy_rows.hpp"
 
 namespace numerus::units {
@@ -18,6 +19,14 @@ namespace {
 // In the design of the thesis, each layer keeps 37 MB of responses for its readouts.
 constexpr std::size_t most_layers = 12;
 
+struct AnalyzeOptions {
+  networks::StudyOptions study;
+  /// One for each layer, which is named after its file.
+  std::vector<std::filesystem::path> activations;
+  std::string cues;
+  double alpha = probes::default_alpha;
+};
+
 struct SavedLayer {
   std::filesystem::path file;
   tables::NpyRows array;
@@ -25,6 +34,8 @@ struct SavedLayer {
 
 /// "conv5" for conv5.npy or conv5.npy.gz.
 std::string layer_name(std::filesystem::path file) {
+  if (const auto lent = tables::find_loan(file); lent && !lent->key.value_or("").empty())
+    return *lent->key;
   if (file.extension() == ".gz") file.replace_extension();
   return file.stem();
 }
@@ -100,11 +111,9 @@ void note_unrelated_layers(Results& results) {
   }
 }
 
-}  // namespace
-
 void analyze(const AnalyzeOptions& options, const Invocation& invocation) {
   if (options.activations.size() > most_layers) {
-    throw UsageError(fmt::format("--activations takes at most {} files", most_layers));
+    throw UsageError(fmt::format("[[activations]] takes at most {} files", most_layers));
   }
   const CueTable table = read_cue_table(options.cues);
   Results results = {
@@ -115,7 +124,7 @@ void analyze(const AnalyzeOptions& options, const Invocation& invocation) {
   for (const std::filesystem::path& file : options.activations) {
     const std::string name = layer_name(file);
     if (std::ranges::count(results.protocol.layers, name) > 0) {
-      throw UsageError("--activations names each layer after its file, and two are " + name);
+      throw UsageError("[[activations]] names each layer after its file, and two are " + name);
     }
     results.protocol.layers.push_back(name);
     layers.push_back(open_layer(file, options.cues, table.cues.n_rows));
@@ -137,6 +146,32 @@ void analyze(const AnalyzeOptions& options, const Invocation& invocation) {
   line.erase();
   note_unrelated_layers(results);
   publish(study, results);
+}
+
+}  // namespace
+
+void add_alpha(app::Command& command, double& alpha) {
+  command.option("alpha", alpha, "The level of each of the ANOVA's three tests").above(0).below(1);
+}
+
+void add_analyze(app::Command& root) {
+  app::Command& command =
+      root.subcommand("analyze", "Run the same tests on any network's saved responses");
+  auto& options = command.make<AnalyzeOptions>();
+  command
+      .file("activations", options.activations,
+            "A .npy file for each layer, with the images along its first axis")
+      .required();
+  command.file("cues", options.cues, "The cues.tsv that came with the images").required();
+  options.study.out = "number-units-analysis";
+  networks::add_output_options(command, options.study);
+  add_seed(command, options.study.seed);
+  add_alpha(command, options.alpha);
+  command.example(
+      "numerus number-units stimuli --numbers 1,4,16 --images 8 --side 32 --out pixels");
+  command.example(
+      "numerus number-units analyze --activations pixels/images.npy --cues pixels/cues.tsv");
+  command.on_run([&options](const Invocation& invocation) { analyze(options, invocation); });
 }
 
 }  // namespace numerus::units

@@ -73,7 +73,7 @@ networks::BySeed selective_shares(const Family& family, std::size_t layer, bool 
 }
 
 void publish(networks::Study& study, const Results& results) {
-  for (const std::string& note : results.notes) fmt::print(stderr, "{}\n", note);
+  for (const std::string& note : results.notes) app::warn(note);
   study.add_table(units_table(results));
   study.finish(unit_claims(results), unit_report(results), unit_details(results), results.inputs);
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "networks/stimuli/command.hpp"
 #include "networks/study_options.hpp"
 #include "number-units/measures.hpp"
 #include "numerus/nets/alexnet.hpp"
@@ -14,11 +15,6 @@
 #include "numerus/store/provenance.hpp"
 
 namespace numerus::units {
-
-/// The three main sets of the thesis, and then its control.
-inline const std::vector<stimuli::Set> study_sets = {
-    stimuli::Set::standard, stimuli::Set::same_area, stimuli::Set::same_hull,
-    stimuli::Set::same_perimeter};
 
 struct RunOptions {
   /// Shares differ between seeds, so one alone would say little.
@@ -40,16 +36,9 @@ struct Stages {
 
 void run_study(const RunOptions& options, const Stages& stages, const Invocation& invocation);
 
-struct AnalyzeOptions {
-  networks::StudyOptions study;
-  /// One for each layer, which is named after its file.
-  std::vector<std::filesystem::path> activations;
-  std::string cues;
-  double alpha = probes::default_alpha;
-};
-
-/// Puts saved responses through the tests of the study.
-void analyze(const AnalyzeOptions& options, const Invocation& invocation);
+void add_alpha(app::Command& command, double& alpha);
+/// Adds the command that puts saved responses through the tests of the study.
+void add_analyze(app::Command& root);
 
 /// A table with a row for each image, such as the `stimuli` command writes.
 struct CueTable {

@@ -2,6 +2,8 @@
 
 // Each adds its commands to the front door.
 
+#include <array>
+
 #include "cli/command.hpp"
 #include "numerus/analysis/psychophysics.hpp"
 
@@ -14,6 +16,21 @@ void add_simulate(Command& root);
 void add_quest(Command& root);
 void add_weber(Command& root);
 void add_stats(Command& parent);
+
+/// A group of commands that is a program of its own.
+struct Part {
+  const char* name;
+  const char* summary;
+  const char* build_group;
+};
+
+inline constexpr std::array parts = {
+    Part{"fmri", "Turn scans into connectomes", "fmri"},
+    Part{"neuromarker", "Run the number acuity study of Zhang et al. (2021)", "fmri"},
+    Part{"enumeration", "Train and probe the counting networks of Creatore et al. (2021)", "nets"},
+    Part{"number-line", "Learn a number line from actions, after Rabiichuk (2022)", "nets"},
+    Part{"number-units", "Test a network's units for tuning to number", "nets"},
+};
 
 /// The program numerus-<part> that lies beside this one.
 [[nodiscard]] std::string part_program(const std::string& part);

@@ -30,9 +30,9 @@ void warn_if_short_of_memory(const CpmOptions& options, const Dataset& inputs) {
   // The edges' order and packed copy come first, with the threads and a batch of scores.
   const double lacking = tables + edge_bytes(inputs) + gigabyte / 2 - available_memory();
   if (tables < gigabyte / 10 || lacking <= 0) return;
-  fmt::print(stderr,
-             "Memory is short, so this may be very slow. Use --folds 10, or {:.1f} GB more.\n",
-             lacking / gigabyte + 0.05);
+  warn(
+      fmt::format("Memory is short, so this may be very slow. Use [[folds 10]], or {:.1f} GB more.",
+                  lacking / gigabyte + 0.05));
 }
 
 /// Every fold of the whole model takes a reduction, and a product with every null score.
@@ -50,10 +50,10 @@ void warn_if_many_folds(const CpmOptions& options, const Dataset& inputs) {
                          (permutations + 2 * subjects) / operations_a_second /
                          thread_count(options.test.threads);
   if (seconds < 20 || folds <= 20) return;
-  fmt::print(stderr,
-             "Leaving one out fits the whole model in {}, which will be slow: about {}. --folds 10 "
-             "is {:.0f} times as fast.\n",
-             counted(folds, "fold"), duration_text(seconds), folds / 10.0);
+  warn(fmt::format(
+      "Leaving one out fits the whole model in {}, which will be slow: about {}. [[folds 10]] "
+      "is {:.0f} times as fast.",
+      counted(folds, "fold"), duration_text(seconds), folds / 10.0));
 }
 
 struct Cpm {

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstring>
 
@@ -14,19 +13,7 @@
 
 namespace {
 
-struct Part {
-  const char* name;
-  const char* summary;
-  const char* build_group;
-};
-
-constexpr std::array parts = {
-    Part{"fmri", "Turn scans into connectomes", "fmri"},
-    Part{"neuromarker", "Run the number acuity study of Zhang et al. (2021)", "fmri"},
-    Part{"enumeration", "Train and probe the counting networks of Creatore et al. (2021)", "nets"},
-    Part{"number-line", "Learn a number line from actions, after Rabiichuk (2022)", "nets"},
-    Part{"number-units", "Test a network's units for tuning to number", "nets"},
-};
+using numerus::app::Part;
 
 /// Becomes the program numerus-<part> that lies beside this one. Returns only if that fails.
 int hand_over(const Part& part, char** arguments) {

@@ -7,11 +7,7 @@
 
 namespace numerus::app {
 
-std::string part_program(const std::string& part) {
-  std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored)
-      .replace_filename("numerus-" + part);
-}
+std::string part_program(const std::string& part) { return program_folder() / ("numerus-" + part); }
 
 std::string build_advice(const std::string& build_group) {
   return fmt::format(
@@ -21,6 +17,7 @@ std::string build_advice(const std::string& build_group) {
 }
 
 std::string ask_for_atlas_nodes(const std::string& atlas) {
+  if (Capture::current != nullptr) return Capture::current->atlas_nodes(atlas);
   const std::string program = part_program("fmri");
   if (!std::filesystem::exists(program))
     throw InputError({.cause = "[[atlas]] needs numerus fmri", .remedy = build_advice("fmri")});

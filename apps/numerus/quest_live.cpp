@@ -11,32 +11,9 @@
 namespace numerus::app {
 namespace {
 
-using analysis::Levels;
-
 [[noreturn]] void refuse(std::string cause) { throw InputError({.cause = std::move(cause)}); }
 
-Json state(const stats::QuestEstimate& estimate, const Levels& levels) {
-  const bool usable = estimate.flag == stats::FitFlag::none;
-  const auto unless_flagged = [&](double value) {
-    return usable ? Json(levels.on_scale(value)) : Json();
-  };
-  Json json;
-  json["trial"] = estimate.trials + 1;
-  json["intensity"] = levels.on_scale(estimate.next);
-  if (const std::string name = levels.name(estimate.next); !name.empty()) json["level"] = name;
-  json["threshold"] = unless_flagged(estimate.mean);
-  json["low"] = unless_flagged(estimate.low);
-  json["high"] = unless_flagged(estimate.high);
-  json["mean"] = estimate.mean;
-  json["sd"] = estimate.sd;
-  json["mode"] = estimate.mode;
-  json["median"] = estimate.median;
-  json["next"] = estimate.next;
-  json["flag"] = usable ? Json() : Json(flag_name(estimate.flag));
-  return json;
-}
-
-void add_trial(stats::Quest& quest, const std::string& line, stats::IntensityScale scale) {
+void add_trial(analysis::LiveQuest& quest, const std::string& line) {
   const Json trial = Json::parse(line, nullptr, /*allow_exceptions=*/false);
   if (!trial.is_object()) refuse(R"(expected a JSON object such as {"correct": true})");
   // Other keys pass, but a misspelled intensity would put the trial at the wrong level.
@@ -52,25 +29,24 @@ void add_trial(stats::Quest& quest, const std::string& line, stats::IntensitySca
   }
   const auto shown = trial.find("intensity");
   if (shown != trial.end() && !shown->is_number()) refuse(R"("intensity" must be a number)");
-  quest.update(shown == trial.end() ? quest.next() : to_log10(shown->get<double>(), scale),
-               answer->is_boolean() ? answer->get<bool>() : *answer == 1);
+  quest.add(answer->is_boolean() ? answer->get<bool>() : *answer == 1,
+            shown == trial.end() ? std::nullopt : std::optional(shown->get<double>()));
 }
 
 }  // namespace
 
 std::size_t serve_quest(const analysis::QuestSetup& setup, std::istream& in, std::ostream& out) {
-  const Levels levels(setup);
-  stats::Quest quest(levels.options());
+  analysis::LiveQuest quest(setup);
   const auto send = [&](const Json& json) { out << json.dump() << '\n' << std::flush; };
-  send(state(quest.estimate(), levels));
+  send(quest.state());
 
   std::size_t refused = 0;
   std::string line;
   for (std::size_t number = 1; out && std::getline(in, line); ++number) {
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
     try {
-      add_trial(quest, line, setup.scale);
-      send(state(quest.estimate(), levels));
+      add_trial(quest, line);
+      send(quest.state());
     } catch (const InputError& error) {
       ++refused;
       send({{"error", fmt::format("line {}: {}", number, spelled(error.problem().cause))}});

@@ -40,7 +40,7 @@ class ShardedCommand {
         command.subcommand("merge", "Join the shards of a test into the results of one run");
     auto& destination = merge.make<Destination>();
     auto& threads = merge.make<unsigned>();
-    merge.option("DIR", destination.folder, "The folder that the shards had as --out");
+    merge.option("DIR", destination.folder, "The folder that the shards had as [[out]]");
     merge.option("out", destination.folder, "The same as DIR", "DIR").excludes("DIR");
     add_json(merge, destination.json);
     add_threads(merge, threads);
@@ -66,16 +66,16 @@ class ShardedCommand {
     add_out(command, destination_.folder);
     add_json(command, destination_.json);
     add_job_options(command, jobs_,
-                    {"With --slurm, the memory of each task, such as 8G", "an estimate"});
+                    {"With [[slurm]], the memory of each task, such as 8G", "an estimate"});
   }
 
   void run(const Invocation& invocation) {
     options_.test.threads = options_.data.threads = jobs_.threads;
     const bool in_parts = jobs_.slurm || !jobs_.shard.empty();
     if (in_parts && destination_.folder.empty())
-      throw UsageError("--shard and --slurm need --out, where the shards meet.");
+      throw UsageError("[[shard]] and [[slurm]] need [[out]], where the shards meet.");
     if (invocation.given("memory") && !jobs_.slurm)
-      throw UsageError("--memory is what each Slurm task asks for, so it needs --slurm.");
+      throw UsageError("[[memory]] is what each Slurm task asks for, so it needs [[slurm]].");
     if (jobs_.slurm || jobs_.dry_run) return plan_run(invocation);
     if (in_parts) return run_one_shard(invocation);
     run_whole(invocation);
@@ -104,10 +104,10 @@ class ShardedCommand {
     options_.test.progress = progress.callback();
     const bool ran = run_shard(plan, number, inputs, options_, destination_.folder);
     progress.erase();
-    if (destination_.json)
-      return fmt::print("{}", json_text({{"shard", number}, {"shards", count}, {"ran", ran}}));
-    fmt::print("Shard {} of {} {}. When all are, run: numerus {} merge {}\n", number, count,
-               ran ? "is done" : "was done already", Test::name, shell_quoted(destination_.folder));
+    give_summary({{"shard", number}, {"shards", count}, {"ran", ran}}, destination_.json);
+    if (destination_.json) return;
+    print("Shard {} of {} {}. When all are, run: numerus {} merge {}\n", number, count,
+          ran ? "is done" : "was done already", Test::name, shell_quoted(destination_.folder));
   }
 
   [[nodiscard]] SlurmPlan slurm_plan(const Invocation& invocation, const Dataset& inputs) const {
@@ -132,16 +132,16 @@ class ShardedCommand {
     const Dataset inputs = jobs_.slurm ? read_for_slurm() : read_with_progress(options_);
     const SlurmPlan plan = slurm_plan(invocation, inputs);
     const std::string scripts = jobs_.slurm ? describe(plan) : "";
-    if (jobs_.dry_run && destination_.json) {
-      return fmt::print("{}", json_text({{"subjects", inputs.people()},
-                                         {"edges", inputs.edges.n_cols},
-                                         {"dropped", dropped_json(inputs)},
-                                         {"slurm", scripts}}));
-    }
     if (jobs_.dry_run) {
-      fmt::print("{}, {}\n", cohort_size(inputs), counted(inputs.edges.n_cols, "edge"));
-      return fmt::print(
-          "{}{}", Result{.prose = exclusion_notes(inputs), .notes = inputs.notes}.text(), scripts);
+      give_summary({{"subjects", inputs.people()},
+                    {"edges", inputs.edges.n_cols},
+                    {"dropped", dropped_json(inputs)},
+                    {"slurm", scripts}},
+                   destination_.json);
+      if (destination_.json) return;
+      print("{}, {}\n", cohort_size(inputs), counted(inputs.edges.n_cols, "edge"));
+      return print("{}{}", Result{.prose = exclusion_notes(inputs), .notes = inputs.notes}.text(),
+                   scripts);
     }
     announce_shards(sharded_run(invocation, inputs, plan.shards), destination_.folder);
     submit_and_print(plan, "merge_job", "to merge them", destination_.json);
@@ -165,7 +165,7 @@ class ShardedCommand {
 
   void run_merge(const Destination& destination, unsigned threads) {
     if (destination.folder.empty())
-      throw UsageError("name the folder that the shards had as --out.");
+      throw UsageError("name the folder that the shards had as [[out]].");
     const ShardedRun plan = analysis::find_sharded_run(destination.folder, Test::name);
     const std::string name = std::string("numerus ") + Test::name;
     Command whole(name, "");

@@ -38,7 +38,7 @@ std::vector<std::string> numbered(std::string_view prefix, size_t count) {
 void check(const SimulateOptions& options, const Invocation& invocation) {
   const bool series = options.format == "timeseries";
   if (invocation.given("volumes") && !series) {
-    throw UsageError("--volumes needs --format timeseries.");
+    throw UsageError("[[volumes]] needs [[format timeseries]].");
   }
   const auto nodes = static_cast<double>(options.design.nodes);
   if (options.design.subjects * nodes * (series ? options.frames : nodes / 2) > most_values) {
@@ -114,7 +114,7 @@ void add_simulate(Command& root) {
                          .subcommand("cohort", "Simulate a cohort with a planted network");
   auto& options = command.make<SimulateOptions>();
   stats::CohortDesign& design = options.design;
-  add_out(command, options.out).required();
+  add_data_folder(command, options.out);
   command.option("subjects", design.subjects, "How many subjects to make").range(1, 100'000);
   command.option("nodes", design.nodes, "How many nodes to make").range(3, 2000);
   command.option("planted", design.planted_edges, "Planted edges, half in each tail")

@@ -19,6 +19,7 @@ struct TestHelp {
 template <class Found, class Options>
 void add_test(Command& stats, Found (*test)(analysis::TableInput, const Options&),
               const TestHelp& help) {
+  if (!stats.only.empty() && stats.only != help.name) return;
   Command& command = stats.subcommand(help.name, help.summary);
   auto& options = command.make<Options>();
   auto& source = command.make<analysis::TableSource>();
@@ -34,16 +35,19 @@ void add_test(Command& stats, Found (*test)(analysis::TableInput, const Options&
   for (const std::string& example : help.examples) command.example(example);
   command.on_run([&, test](const Invocation& invocation) {
     if (!plot.empty() && !tables::equal_ignoring_case(plot.extension().string(), ".svg"))
-      throw UsageError("--plot writes SVG, so the name must end in .svg.");
+      throw UsageError("[[plot]] writes SVG, so the name must end in .svg.");
     source.protect_from(plot);
-    options.detail = json ? analysis::Detail::json : analysis::Detail::text;
+    options.detail =
+        json || Capture::current != nullptr ? analysis::Detail::json : analysis::Detail::text;
     std::optional<ProgressLine> progress;
     if (invocation.given("permutations"))
       options.progress = progress.emplace("Permutations").callback();
-    const Found found = test(source, options);
+    const auto found = std::make_shared<const Found>(test(source, options));
     progress.reset();
-    if (!plot.empty()) tables::write_file(plot, figure_svg(found));
-    Output(invocation, {.json = json}, {}).publish(found);
+    if (!plot.empty()) tables::write_file(plot, figure_svg(*found));
+    if (Capture::current != nullptr)
+      Capture::current->figure = [found] { return figure_svg(*found); };
+    Output(invocation, {.json = json}, {}).publish(*found);
   });
 }
 

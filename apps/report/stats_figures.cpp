@@ -90,7 +90,7 @@ std::string figure_svg(const Descriptives& found) {
   if (columns.size() > most_panels) {
     throw InputError({.cause = fmt::format("a plot holds at most {} columns, not {}", most_panels,
                                            columns.size()),
-                      .remedy = "Name fewer with --columns."});
+                      .remedy = "Name fewer with [[columns]]."});
   }
   Size size = columns.size() > 2 ? Size{310, 250} : Size{};
   size.width = std::clamp(90.0 * groups.size(), size.width, 960.0);

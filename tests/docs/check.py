@@ -34,6 +34,7 @@ def check(session, what, subject):
     if what == "pages":
         for block in pages.blocks(Path(subject)):
             session.follow(block)
+        session.run_python(Path(subject).name)
     elif what == "help" and subject == "numerus":
         helps.run_examples(session, [next(helps.walk(session))])
     elif what == "help":

@@ -64,6 +64,7 @@ class Session:
     def __init__(self, build, inputs, folder):
         self.inputs, self.folder = inputs, folder
         self.problems, self.skipped = [], []
+        self.build, self.python = build, ""
         self.environment = {
             **os.environ, "PATH": f"{build}/bin:{os.environ['PATH']}", "OMP_WAIT_POLICY": "passive",
             "NUMERUS_CACHE": str(inputs / ".cache"), "TEMPLATEFLOW_HOME": str(folder), "FSLDIR": ""}
@@ -76,6 +77,9 @@ class Session:
         elif block.mark == "file":
             self.bring(block.text)
             (self.folder / block.detail).write_text(block.text)
+        elif block.language == "python":
+            compile(block.text, block.place, "exec")
+            self.python += "" if block.mark == "not run" else block.text
         elif block.language in SHELL_LANGUAGES:
             commands = commands_of(block.text, block.language == "console")
             script = "\n".join(command.text for command in commands)
@@ -84,6 +88,17 @@ class Session:
                 return
             for command in commands:
                 self.check(command, block.place, block.mark)
+
+    def run_python(self, place):
+        """A page's Python is one script, as in a notebook."""
+        python = self.build / "venv/bin/python"
+        if self.python and not (self.build / "python/numerus").exists():
+            self.skipped.append(f"{place}: the Python package is not built")
+        elif self.python:
+            self.bring(re.sub(r"(out=|save\()\S+", "", self.python))
+            outcome = self.start([python, "-B", "-c", self.python])
+            if outcome.returncode != 0:
+                self.problems.append(f"{place}: its Python failed:\n{outcome.stdout}")
 
     def check(self, command, place, mark=""):
         excused = mark == "not run" or EXCUSE.search(command.text)

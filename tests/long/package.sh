@@ -11,23 +11,8 @@ server=
 trap '[[ -z $server ]] || kill "$server"; rm -rf --one-file-system "$work"' EXIT
 root=$work/root
 
-make_old_root() {
-  micromamba create --quiet --yes --prefix "$work/glibc" --override-channels \
-    --channel conda-forge sysroot_linux-64=2.28
-  mkdir -p "$root"/{bin,dev,etc,home,lib64,proc,tmp}
-  cp -L "$work"/glibc/*/sysroot/lib64/{ld-linux*,lib{c,m,dl,pthread,rt,nss_files}.so.?} "$root/lib64"
-  cp "$(command -v busybox)" "$root/bin"
-  chroot "$root" /bin/busybox --install -s /bin
-  chroot "$root" /lib64/libc.so.6 | grep 'version 2\.28'
-  mknod -m 666 "$root/dev/null" c 1 3
-  chown "$user" "$root/home" "$root/tmp"
-}
-
-# A mount made in a private namespace vanishes with it.
-in_old_root() {
-  unshare --mount-proc="$root/proc" chroot --userspec="$user" "$root" \
-    /bin/env -i HOME=/home PATH=/home/bin:/bin sh -euc "cd; $1"
-}
+# shellcheck source=tests/long/package/old_root.sh
+source tests/long/package/old_root.sh
 
 # The server has no atlas, so a download that gets as far as its checksum has passed.
 check_fetch() {
@@ -53,7 +38,7 @@ check_fetch() {
 
 tarball() {
   local file
-  file=$(./run package | tail -n 1)
+  file=$(./run package tarball | tail -n 1)
   du -h "$file"
   make_old_root
   cp "$file" "${job[@]}" "$root/tmp"

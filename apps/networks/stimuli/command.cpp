@@ -46,7 +46,7 @@ void run_stimuli(StimuliOptions options, const StimuliDefaults& defaults,
       .prose = {cue_correlations(statistics).text(),
                 fmt::format("{0} of {1} x {1} pixels, with {2}{3}.", counted(plan.images, "image"),
                             plan.side, counted(plan.png_files, "PNG file"),
-                            plan.png_files < plan.images ? " (--max-png)" : "")}};
+                            plan.png_files < plan.images ? spelled(" ([[max_png]])") : "")}};
   result.summary.values(summary);
   output.publish_with(result, [&] { return stimuli_report(plan, options, statistics); });
 }

@@ -9,6 +9,11 @@
 
 namespace numerus::app {
 
+/// The three main sets of Rabiichuk (2022), and then its control.
+inline const std::vector<stimuli::Set> number_unit_sets = {
+    stimuli::Set::standard, stimuli::Set::same_area, stimuli::Set::same_hull,
+    stimuli::Set::same_perimeter};
+
 /// What a study's `stimuli` command offers, and exports unless told otherwise.
 struct StimuliDefaults {
   std::string program;                     ///< For the help, such as "numerus number-units".
@@ -26,5 +31,10 @@ struct StimuliDefaults {
 /// (SetInfo::name), `number`, `area`, `perimeter`, `hull`, `density`, `intensity`, `elongation` if
 /// there are ellipses, and `file`.
 void add_stimuli(Command& parent, const StimuliDefaults& defaults);
+
+// That command for each study.
+void add_enumeration_stimuli(Command& root);
+void add_number_line_stimuli(Command& root);
+void add_number_units_stimuli(Command& root);
 
 }  // namespace numerus::app

@@ -52,7 +52,7 @@ tables::AtomicFile start_array(const ExportPlan& plan, PixelType type, const Out
     throw InputError(
         {.file = out.path() / "images.npy",
          .cause = fmt::format("it would take {:.1f} GB, and {:.1f} GB are free", needed, available),
-         .remedy = "Lower --images, or pass --dtype uint8 or --no-npy."});
+         .remedy = "Lower [[images]], or pass [[dtype uint8]] or [[no_npy]]."});
   }
   tables::AtomicFile array(file);
   array.write(tables::npy_header(is_float ? "<f4" : "|u1", {plan.images, plan.side, plan.side}));

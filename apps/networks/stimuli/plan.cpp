@@ -21,7 +21,7 @@ std::set<std::size_t> numbers_of(stimuli::Set set, const StimuliOptions& options
   std::set<std::size_t> numbers;
   const auto add = [&](std::size_t low, std::size_t high) {
     if (high > most) {
-      throw UsageError(fmt::format("--numbers: the set {} holds at most {}, not {}",
+      throw UsageError(fmt::format("[[numbers]]: the set {} holds at most {}, not {}",
                                    stimuli::set_info(set).name, counted(most, "object"), high));
     }
     for (std::size_t number = low; number <= high; ++number) numbers.insert(number);
@@ -51,12 +51,14 @@ ExportPlan plan_export(const StimuliOptions& options, const StimuliDefaults& def
   ExportPlan plan;
   for (const std::string& name : options.sets) {
     const stimuli::Set set = stimuli::set_named(name);
-    if (std::ranges::count(plan.sets, set) > 0) throw UsageError("--sets names " + name + " twice");
+    if (std::ranges::count(plan.sets, set) > 0)
+      throw UsageError("[[sets]] names " + name + " twice");
     const std::size_t side = stimuli::image_side(set, options.image);
     if (!plan.sets.empty() && side != plan.side) {
-      throw UsageError(fmt::format(
-          "{} is {} pixels wide and {} is {}; give them one size with --side, or export them apart",
-          options.sets[0], plan.side, name, side));
+      throw UsageError(
+          fmt::format("{} is {} pixels wide and {} is {}; give them one size with [[side]], or "
+                      "export them apart",
+                      options.sets[0], plan.side, name, side));
     }
     plan.sets.push_back(set);
     plan.side = side;
@@ -64,13 +66,13 @@ ExportPlan plan_export(const StimuliOptions& options, const StimuliDefaults& def
       add_to_round({set, number, options.overrides}, options, plan);
     }
   }
-  if (plan.round.empty()) throw UsageError("--sets names no set");
+  if (plan.round.empty()) throw UsageError("[[sets]] names no set");
   if (!options.elongations.empty() &&
       std::ranges::count(plan.sets, stimuli::Set::morphing_ellipse) == 0) {
-    throw UsageError("--elongations needs the set morphing-ellipse");
+    throw UsageError("[[elongations]] needs the set morphing-ellipse");
   }
   if (options.repeats > most_exported / plan.round.size()) {
-    throw UsageError(fmt::format("an export holds at most {} images; lower --images to {}",
+    throw UsageError(fmt::format("an export holds at most {} images; lower [[images]] to {}",
                                  grouped(most_exported), most_exported / plan.round.size()));
   }
   plan.images = options.repeats * plan.round.size();

@@ -141,8 +141,9 @@ Report stimuli_report(const ExportPlan& plan, const StimuliOptions& options,
   report.section("Samples");
   for (const stimuli::Set set : plan.sets) {
     const stimuli::SetInfo& info = stimuli::set_info(set);
-    report.figure(fmt::format("samples-{}", info.name), samples_svg(plan, options, set),
-                  fmt::format("{}, --sets {}: {}.", info.title, info.name, info.description));
+    report.figure(
+        fmt::format("samples-{}", info.name), samples_svg(plan, options, set),
+        spelled(fmt::format("{}, [[sets {}]]: {}.", info.title, info.name, info.description)));
   }
   report.section("Cues").table(
       cue_correlations(statistics),

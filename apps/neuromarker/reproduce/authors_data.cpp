@@ -130,7 +130,7 @@ class AuthorsFolder {
   [[noreturn]] void refuse(const std::string& cause) const {
     throw InputError({.file = folder_,
                       .cause = cause,
-                      .remedy = "Give --authors-data a whole copy of "
+                      .remedy = "Give [[authors_data]] a whole copy of "
                                 "https://github.com/Dzhang1989z/Numerosity-CPM."});
   }
 

@@ -48,7 +48,7 @@ analysis::NodeTable authors_atlas(const std::string& file) {
   if (const std::size_t rows = tables::read_table(file).row_count(); rows != shen_nodes) {
     throw InputError({.file = file,
                       .cause = fmt::format("it has {} nodes, and Shen's atlas 268", rows),
-                      .remedy = "Use the table of Shen's atlas, or leave out --node-table."});
+                      .remedy = "Use the table of Shen's atlas, or leave out [[node_table]]."});
   }
   analysis::NodeTable atlas = analysis::read_node_table(file, labels);
   if (const analysis::Division* given = atlas.division("hemisphere"))

@@ -10,13 +10,12 @@
 
 namespace numerus::neuromarker::study {
 
-KeySpelling::KeySpelling() {
-  spell_options_with([](const std::string& key, const std::string& value) {
-    return "the key " + key + (value.empty() ? "" : " ") + value;
-  });
-}
+KeySpelling::KeySpelling()
+    : replaced(spell_options_with([](const std::string& key, const std::string& value) {
+        return "the key " + key + (value.empty() ? "" : " ") + value;
+      })) {}
 
-KeySpelling::~KeySpelling() { spell_options_with(app::as_flag); }
+KeySpelling::~KeySpelling() { spell_options_with(replaced); }
 
 void refuse_in_cohort(const CohortPlan& cohort, Problem problem) {
   // Advice on an option that study files lack is left out.

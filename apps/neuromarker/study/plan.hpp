@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "numerus/core/spelling.hpp"
+
 #include "neuromarker/scores.hpp"
 #include "numerus/analysis/cpm.hpp"
 #include "numerus/analysis/dataset.hpp"
@@ -93,6 +95,8 @@ struct KeySpelling {
   KeySpelling(const KeySpelling&) = delete;
   KeySpelling& operator=(const KeySpelling&) = delete;
   ~KeySpelling();
+
+  Spelling replaced;
 };
 
 [[noreturn]] void refuse_in_cohort(const CohortPlan& cohort, Problem problem);

@@ -163,12 +163,12 @@ class StudyRun {
 
   /// The outcome of a run that stops before the report.
   void finish(const std::string& text) const {
-    if (!options_.json) return fmt::print("{}\n", text);
+    if (!options_.json) app::print("{}\n", text);
     Json json;
     for (const Cohort& cohort : cohorts_) {
       json["participants"][cohort.plan.name]["listed"] = cohort.listed();
     }
-    fmt::print("{}", json_text(json));
+    app::give_summary(json, options_.json);
   }
 
   const RunOptions& options_;

@@ -55,16 +55,16 @@ void check_scans(const Cohort& cohort) {
 void make_connectomes(const CohortPlan& cohort, const Invocation& invocation, bool quiet) {
   cohort::CohortOptions options = without_excluded(cohort);
   options.invocation = invocation;
-  options.tell = app::print_to_stderr;
+  options.tell = app::warner();
   const app::ReportIllustrator illustrator;
   const cohort::CohortJob job(options, illustrator);
-  if (!quiet) fmt::print("{}: {}\n", cohort.name, job.overview());
+  if (!quiet) app::print("{}: {}\n", cohort.name, job.overview());
   app::print_some(job.scans().notes);
   app::refuse_failures(app::participant_level(job, options.out_dir, quiet));
   // Only a whole cohort ends with the group step by itself.
   if (!options.participants.empty())
     app::print_group(run_group(options, illustrator), options.out_dir, quiet);
-  if (!quiet) fmt::print("\n");
+  if (!quiet) app::print("\n");
 }
 
 }  // namespace numerus::neuromarker::study

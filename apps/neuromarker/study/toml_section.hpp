@@ -76,7 +76,7 @@ class TomlSection {
       if (node->is_array() && !spec.is_list)
         refuse_at(*node, spec.key + " must be one value, not a list");
       std::vector<std::string> values;
-      if (spec.is_flag) {
+      if (spec.is_flag()) {
         bool value = false;
         flag(spec.key, value);
         values = {value ? "true" : "false"};

@@ -102,7 +102,7 @@ class TaskServer {
     if (options_.port == 0) port_ = server_.bind_to_any_port(loopback);
     if (options_.port == 0 && port_ > 0) return;
     throw InputError({.cause = fmt::format("cannot listen on {}:{}", loopback, options_.port),
-                      .remedy = "If another program has that port, leave out --port."});
+                      .remedy = "If another program has that port, leave out [[port]]."});
   }
 
   /// Host tells of another site's name that was pointed at loopback, and Origin of its scripts and

@@ -37,15 +37,15 @@ constexpr int trial_file_version = 2;
 void check_participant(const std::string& id) {
   const auto is_plain = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_'; };
   if (id.empty() || id.size() > 64 || id[0] == '-' || !std::ranges::all_of(id, is_plain)) {
-    throw UsageError(
-        fmt::format("--participant-label: '{}' cannot name a file. Use up to 64 letters, digits, - "
-                    "and _, as in "
-                    "sub-01",
-                    id));
+    throw UsageError(fmt::format(
+        "[[participant_label]]: '{}' cannot name a file. Use up to 64 letters, digits, - "
+        "and _, as in "
+        "sub-01",
+        id));
   }
   for (const char* missing : {"NA", "NaN", "None", "null"}) {
     if (!tables::equal_ignoring_case(id, missing)) continue;
-    throw UsageError(fmt::format("--participant-label: tables read '{}' as a missing value", id));
+    throw UsageError(fmt::format("[[participant_label]]: tables read '{}' as a missing value", id));
   }
 }
 
@@ -175,21 +175,23 @@ void TaskSession::refuse_earlier_file() const {
     if (!name.ends_with(trial_file_ending)) continue;
     const std::string id = name.substr(0, name.size() - trial_file_ending.size());
     if (!tables::match_ids({design_.settings().participant}, {id})[0]) continue;
-    throw InputError({.file = entry.path(),
-                      .cause = "this participant has trials already, which are never replaced",
-                      .remedy = fmt::format(
-                          "To finish an interrupted session, pass --participant-label {} --resume. "
-                          "For a retest, choose another --out.",
-                          id)});
+    throw InputError(
+        {.file = entry.path(),
+         .cause = "this participant has trials already, which are never replaced",
+         .remedy = fmt::format(
+             "To finish an interrupted session, pass [[participant_label {}]] [[resume]]. "
+             "For a retest, choose another [[out]].",
+             id)});
   }
 }
 
 /// Gives the earlier answers again. That they yield the very same file proves the settings equal.
 void TaskSession::replay() {
   if (!fs::exists(file_)) {
-    throw InputError({.file = file_,
-                      .cause = "there is no such session to resume",
-                      .remedy = "Check --participant-label and --out, or begin without --resume."});
+    throw InputError(
+        {.file = file_,
+         .cause = "there is no such session to resume",
+         .remedy = "Check [[participant_label]] and [[out]], or begin without [[resume]]."});
   }
   const tables::Table rows = tables::read_table(file_);
   const arma::vec showings = rows.numbers(rows.column("showing"));
@@ -214,7 +216,7 @@ void TaskSession::replay() {
   if (design_.finished()) {
     throw InputError({.file = file_,
                       .cause = "this session is complete",
-                      .remedy = "For a retest, choose another --out."});
+                      .remedy = "For a retest, choose another [[out]]."});
   }
 }
 

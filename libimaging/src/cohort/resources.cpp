@@ -9,6 +9,7 @@
 #include "numerus/core/error.hpp"
 #include "numerus/core/lists.hpp"
 #include "numerus/imaging/atlas.hpp"
+#include "numerus/tables/files.hpp"
 #include "numerus/tables/text.hpp"
 #include "numerus/tables/tsv.hpp"
 
@@ -127,7 +128,7 @@ fs::path find_named(const fs::path& name_or_path, std::string_view kind, const s
     return tables::equal_ignoring_case(resource.name, name_or_path.native());
   });
   // A folder of that name is no atlas, and may well be the output.
-  if (fs::exists(name_or_path) && (copies.empty() || !fs::is_directory(name_or_path)))
+  if (tables::source_exists(name_or_path) && (copies.empty() || !fs::is_directory(name_or_path)))
     return name_or_path;
   if (copies.empty()) {
     throw InputError({.file = name_or_path,

@@ -10,6 +10,7 @@
 
 #include "imaging/refuse.hpp"
 #include "numerus/imaging/atlas.hpp"
+#include "numerus/tables/files.hpp"
 #include "numerus/tables/table.hpp"
 #include "numerus/tables/text.hpp"
 
@@ -107,9 +108,8 @@ NodeNames read_node_names(const std::filesystem::path& file) {
 
 std::vector<long> select_labels(const std::vector<long>& labels, const std::string& selection,
                                 const std::filesystem::path& atlas_file) {
-  std::error_code too_long;
-  const Ranges ranges = std::filesystem::exists(selection, too_long) ? read_ranges(selection)
-                                                                     : parse_ranges(selection);
+  const Ranges ranges =
+      tables::source_exists(selection) ? read_ranges(selection) : parse_ranges(selection);
   for (const auto& [first, last] : ranges) {
     for (const long end : {first, last}) {
       if (std::ranges::binary_search(labels, end)) continue;

@@ -20,8 +20,10 @@ namespace {
 class PackedVoxels {
  public:
   /// Candidates that are not finite in `first_frame` are left out.
-  PackedVoxels(const Encoding& encoding, const Mask& candidates, const std::byte* first_frame)
+  PackedVoxels(const Encoding& encoding, const Mask& candidates, const std::byte* first_frame,
+               bool keep_constant)
       : encoding_(encoding),
+        keep_constant_(keep_constant),
         value_bytes_(encoding.bytes_per_value()),
         first_frame_(first_frame, first_frame + candidates.size() * value_bytes_),
         column_of_(candidates.size()) {
@@ -105,10 +107,11 @@ class PackedVoxels {
     first_.push_back(value);
   }
   [[nodiscard]] bool is_usable(std::size_t column) const {
-    return spread_[column] > 0 && std::isfinite(spread_[column]);
+    return (keep_constant_ || spread_[column] > 0) && std::isfinite(spread_[column]);
   }
 
   Encoding encoding_;
+  bool keep_constant_;
   std::size_t value_bytes_;
   std::vector<std::byte> first_frame_;
   std::vector<std::uint32_t> column_of_;
@@ -177,7 +180,7 @@ class Pass {
 
  private:
   void start(const std::byte* frame, const Mask& candidates, bool settled) {
-    voxels_.emplace(source_.encoding, candidates, frame);
+    voxels_.emplace(source_.encoding, candidates, frame, options_.keep_constant_voxels);
     for (const Mask& tissue : options_.tissues) {
       std::vector<std::size_t>& columns = tissue_columns_.emplace_back();
       for (const std::size_t voxel : voxels_->voxels()) {
@@ -285,6 +288,7 @@ ParcelSignals signals_from_sums(const ParcelSums& sums, const arma::vec& sizes,
   const double scale = 10000 / grand_mean;
   signals.scaled = grand_mean > largest_spread && std::isnormal(scale);
   if (signals.scaled) {
+    signals.scale = scale;
     signals.series *= scale;
     signals.global *= scale;
     signals.dvars *= scale;

@@ -26,6 +26,7 @@ void settle_tr(const Scan& scan, const RunFiles& files, const ConnectomeOptions&
 struct TissueRequest {
   std::vector<const TissueFiles*> tissues;
   bool keep_voxels = false;
+  bool plain_means = false;  ///< Of all finite voxels, and with no use for the rest of the brain.
 };
 
 /// Both follow `result.settings`, and throw InputError if the atlas does not fit the scan.

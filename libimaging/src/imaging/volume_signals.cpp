@@ -159,7 +159,8 @@ ParcelSignals volume_signals(const Scan& scan, const RunFiles& files, const Atla
 
   ParcelOptions parcel_options{.fwhm_mm = result.settings.fwhm_mm,
                                .min_coverage = options.min_coverage,
-                               .keep_tissue_voxels = request.keep_voxels};
+                               .keep_tissue_voxels = request.keep_voxels,
+                               .keep_constant_voxels = request.plain_means};
   if (files.mask.empty()) {
     result.notes.emplace_back(
         "There is no brain mask, so every voxel that varies counts as brain.");
@@ -168,6 +169,12 @@ ParcelSignals volume_signals(const Scan& scan, const RunFiles& files, const Atla
   }
   check_coverage(coverage_by(parcel_options.brain, placed), options.min_coverage, scan, atlas,
                  files.mask.empty() ? "the field of view" : "the brain mask");
+  if (request.plain_means && parcel_options.fwhm_mm == 0) {
+    Mask& brain = parcel_options.brain;
+    brain.resize(placed.node_at.size(), 1);
+    for (std::size_t voxel = 0; voxel < brain.size(); ++voxel)
+      brain[voxel] &= placed.node_at[voxel] != no_node;
+  }
   for (const TissueFiles* tissue : request.tissues) {
     parcel_options.tissues.push_back(read_mask(*tissue, true, header, result));
   }
@@ -191,6 +198,16 @@ ParcelSignals volume_signals(const Scan& scan, const RunFiles& files, const Atla
     refuse(request.tissues[t]->mask, "none of its voxels has signal inside the brain mask");
   }
   return signals;
+}
+
+arma::mat parcel_means(const RunFiles& files, const Atlas& atlas,
+                       const ConnectomeOptions& options) {
+  const Scan scan = {read_header(files.scan)};
+  if (scan.header.is_cifti()) refuse(files.scan, "it is a CIFTI file, and not a volume");
+  RunResult run = {.settings = {.fwhm_mm = options.fwhm_mm.value_or(0)}};
+  const ParcelSignals signals =
+      volume_signals(scan, files, atlas, {.plain_means = true}, options, run);
+  return signals.series / signals.scale;
 }
 
 }  // namespace numerus::imaging

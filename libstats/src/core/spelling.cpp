@@ -1,9 +1,12 @@
 #include "numerus/core/spelling.hpp"
 
+#include <mutex>
 #include <utility>
 
 namespace numerus {
 namespace {
+
+std::mutex spelling_mutex;
 
 Spelling& current_spelling() {
   static Spelling spelling = [](const std::string& key, const std::string& value) {
@@ -14,9 +17,17 @@ Spelling& current_spelling() {
 
 }  // namespace
 
-void spell_options_with(Spelling spelling) { current_spelling() = std::move(spelling); }
+Spelling spell_options_with(Spelling spelling) {
+  const std::scoped_lock lock(spelling_mutex);
+  return std::exchange(current_spelling(), std::move(spelling));
+}
 
-std::string spelled(std::string_view text) { return spelled(text, current_spelling()); }
+std::string spelled(std::string_view text) {
+  std::unique_lock lock(spelling_mutex);
+  const Spelling spelling = current_spelling();
+  lock.unlock();
+  return spelled(text, spelling);
+}
 
 std::string spelled(std::string_view text, const Spelling& spelling) {
   std::string plain;

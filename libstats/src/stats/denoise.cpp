@@ -61,11 +61,12 @@ arma::uvec complement(const arma::uvec& taken, arma::uword count) {
 }
 
 /// The trend and the confounds that vary, over the kept frames: centered and of length 1.
-arma::mat nuisance_columns(const arma::mat& confounds, const arma::uvec& kept) {
-  arma::mat columns = arma::conv_to<arma::vec>::from(kept);
+arma::mat nuisance_columns(const arma::mat& confounds, const arma::uvec& kept, bool keeps_trend) {
+  arma::mat columns = arma::conv_to<arma::vec>::from(kept) * (keeps_trend ? 0 : 1);
   if (!confounds.empty()) columns = arma::join_rows(columns, confounds.rows(kept));
   if (!columns.is_finite()) throw InputError({.cause = "a confound is not finite in a kept frame"});
   columns = columns.cols(arma::find(arma::range(columns) > 0)).eval();
+  if (columns.empty()) return arma::zeros(kept.n_elem, 1);
   columns.each_row() -= arma::mean(columns);
   return arma::normalise(columns);
 }
@@ -170,7 +171,7 @@ DenoiseResult denoise(const arma::mat& series, const arma::mat& confounds,
   const arma::uword frames = series.n_rows;
   const arma::uvec kept =
       options.kept_frames.empty() ? arma::regspace<arma::uvec>(0, frames - 1) : options.kept_frames;
-  const arma::mat nuisance = nuisance_columns(confounds, kept);
+  const arma::mat nuisance = nuisance_columns(confounds, kept, options.keeps_trend);
 
   DenoiseResult result{.residuals = series.rows(kept)};
   arma::mat& values = result.residuals;

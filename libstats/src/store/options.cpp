@@ -105,7 +105,7 @@ Option& Option::one_of(std::vector<std::string> words) {
 Option OptionSet::flag(const std::string& key, bool& value, const std::string& help) {
   return add({.key = key,
               .help = help,
-              .is_flag = true,
+              .type = OptionType::flag,
               .store = [&value](const auto&, const auto& texts) { value = texts.at(0) != "false"; },
               .values = [&value] { return std::vector<OptionValue>{value}; }})
       .default_text("");
@@ -125,7 +125,7 @@ Option OptionSet::add(OptionSpec spec) {
 void OptionSet::set(const std::string& key, const std::vector<std::string>& texts) {
   const auto spec = std::ranges::find(specs_, key, &OptionSpec::key);
   if (spec == specs_.end()) throw UsageError(fmt::format("there is no option [[{}]].", key));
-  if (!spec->is_list && !spec->is_flag && texts.size() != 1)
+  if (!spec->is_list && !spec->is_flag() && texts.size() != 1)
     throw UsageError(fmt::format("{} is given more than once.", marked_key(*spec)));
   spec->store(*spec, texts);
   spec->given = true;

@@ -9,6 +9,7 @@
 #include "numerus/core/version.hpp"
 #include "numerus/store/words.hpp"
 #include "numerus/tables/files.hpp"
+#include "numerus/tables/loan.hpp"
 
 namespace numerus {
 namespace {
@@ -26,8 +27,9 @@ Json inputs_json(const std::vector<fs::path>& inputs, unsigned threads) {
     entries[k]["file"] = files[k].string();
     if (files[k] != "-" && fs::is_regular_file(files[k])) {
       entries[k]["bytes"] = fs::file_size(files[k]);
-      entries[k]["xxh3"] = tables::hash_file(files[k]);
     }
+    if (entries[k].contains("bytes") || tables::find_loan(files[k]))
+      entries[k]["xxh3"] = tables::hash_file(files[k]);
     tables::ReadWatch::check_unchanged(files[k]);
   });
   return entries;
@@ -41,6 +43,7 @@ bool Invocation::given(const std::string& key) const {
 }
 
 std::string Invocation::command_line() const {
+  if (!call.empty()) return call;
   auto words = collect<std::string>(arguments, shell_quoted);
   return joined(words, " ");
 }

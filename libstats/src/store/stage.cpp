@@ -22,6 +22,7 @@
 #include "numerus/store/interrupt.hpp"
 #include "numerus/store/output_folder.hpp"
 #include "numerus/tables/files.hpp"
+#include "numerus/tables/loan.hpp"
 #include "numerus/tables/text.hpp"
 
 namespace numerus {
@@ -123,6 +124,7 @@ FileLock lock_folders(const fs::path& out) { return FileLock(out / ".numerus/fol
 std::string Recipe::fingerprint() const {
   std::string text = fmt::format("{}\n{}\n", version(), options);
   for (const fs::path& input : inputs) {
+    if (tables::find_loan(input)) text += tables::hash_file(input);
     std::error_code absent;  // Gives fixed values, and the work itself then names the file.
     text += fmt::format("{} {} {}\n", input.filename().string(), fs::file_size(input, absent),
                         fs::last_write_time(input, absent).time_since_epoch().count());

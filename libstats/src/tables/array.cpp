@@ -121,11 +121,31 @@ Array convert(const Sheet& sheet, unsigned threads) {
   return array;
 }
 
+/// Nothing if a column of values has words, which are then read as text.
+std::optional<Array> lent_array(const LentData& lent) {
+  Array array = {arma::mat(lent.rows, lent.columns.size(), arma::fill::none)};
+  for (std::size_t k = 0; k < lent.columns.size(); ++k) {
+    const LentValues values = lent.columns[k].values();
+    if (k == 0 && (lent.index_columns > 0 || !values.words.empty())) {
+      for (std::size_t row = 0; row < lent.rows; ++row) array.row_names.push_back(values.text(row));
+    } else if (k >= lent.index_columns) {
+      if (!values.words.empty()) return std::nullopt;
+      std::copy_n(values.numbers, lent.rows, array.values.colptr(array.column_names.size()));
+      array.column_names.push_back(lent.columns[k].name);
+    }
+  }
+  array.values.resize(lent.rows, array.column_names.size());
+  return array.values.is_empty() ? std::nullopt : std::optional(std::move(array));
+}
+
 }  // namespace
 
 Array read_array(const std::string& source, unsigned threads) {
   const Source parsed(source);
   if (parsed.format == Format::array) return {read_stored(parsed)};
+  if (const auto lent = find_loan(source)) {
+    if (std::optional<Array> array = lent_array(*lent)) return std::move(*array);
+  }
   const std::unique_ptr<Sheet> sheet =
       read_sheet(source, {.threads = threads, .chosen_by_user = false});
   if (sheet->rows == 0)

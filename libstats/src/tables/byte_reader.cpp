@@ -20,6 +20,7 @@
 #include "numerus/core/error.hpp"
 #include "numerus/core/memory.hpp"
 #include "numerus/tables/files.hpp"
+#include "tables/source.hpp"
 
 namespace numerus::tables {
 
@@ -71,9 +72,15 @@ void ReadWatch::check_unchanged(const std::filesystem::path& file) {
 class RawFile {
  public:
   explicit RawFile(const std::filesystem::path& file)
-      : name_(file == "-" ? "standard input" : file.string()),
-        descriptor_(file == "-" ? ::dup(STDIN_FILENO)
-                                : ::open(file.c_str(), O_RDONLY | O_CLOEXEC)) {
+      : name_(file == "-" ? "standard input" : file.string()) {
+    if (const auto lent = find_loan(name_)) {
+      pieces_.assign(lent->pieces.rbegin(), lent->pieces.rend());
+      if (!lent->columns.empty()) pieces_ = {text_ = lent_text(*lent)};
+      size_ = 0;
+      for (const std::string_view piece : pieces_) *size_ += piece.size();
+      return;
+    }
+    descriptor_ = file == "-" ? ::dup(STDIN_FILENO) : ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor_ < 0) fail();
     struct stat status = {};
     if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return;
@@ -83,12 +90,15 @@ class RawFile {
   }
   RawFile(const RawFile&) = delete;
   RawFile& operator=(const RawFile&) = delete;
-  ~RawFile() { ::close(descriptor_); }
+  ~RawFile() {
+    if (descriptor_ >= 0) ::close(descriptor_);
+  }
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::optional<std::uint64_t> size() const { return size_; }
 
   std::size_t read(std::uint8_t* buffer, std::size_t size) {
+    if (descriptor_ < 0) return take(buffer, size);
     std::size_t done = 0;
     while (done < size) {
       const ssize_t count = ::read(descriptor_, buffer + done, size - done);
@@ -102,12 +112,26 @@ class RawFile {
   /// False if that passes the end.
   bool seek_ahead(std::uint64_t distance) {
     if (distance > *size_) return false;
+    if (descriptor_ < 0) return take(nullptr, distance) == distance;
     const off_t position = ::lseek(descriptor_, static_cast<off_t>(distance), SEEK_CUR);
     if (position < 0) fail();
     return static_cast<std::uint64_t>(position) <= *size_;
   }
 
  private:
+  /// Moves on in lent bytes, and copies them if there is a buffer.
+  std::size_t take(std::uint8_t* buffer, std::size_t size) {
+    std::size_t done = 0;
+    while (done < size && !pieces_.empty()) {
+      const std::string_view part = pieces_.back().substr(0, size - done);
+      if (buffer != nullptr) std::memcpy(buffer + done, part.data(), part.size());
+      done += part.size();
+      pieces_.back().remove_prefix(part.size());
+      if (pieces_.back().empty()) pieces_.pop_back();
+    }
+    return done;
+  }
+
   [[noreturn]] void fail() const {
     const int code = errno;
     if (code == ENOENT) throw InputError({.file = name_, .cause = "there is no such file"});
@@ -117,7 +141,9 @@ class RawFile {
   }
 
   std::string name_;
-  int descriptor_;
+  int descriptor_ = -1;                   ///< None for a loan.
+  std::vector<std::string_view> pieces_;  ///< What is left of a loan, with the next one last.
+  std::string text_;
   std::optional<std::uint64_t> size_;
 };
 
@@ -262,6 +288,7 @@ std::string hash_bytes(std::string_view bytes) {
 }
 
 std::string hash_file(const std::filesystem::path& file) {
+  if (const auto lent = find_loan(file)) return lent_hash(*lent);
   RawFile raw(file);
   XXH3_state_t state = {};
   XXH3_64bits_reset(&state);

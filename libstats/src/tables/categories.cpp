@@ -1,11 +1,14 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <deque>
 
 #include <fmt/format.h>
 
 #include "numerus/tables/ids.hpp"
 #include "numerus/tables/table.hpp"
 #include "numerus/tables/text.hpp"
+#include "numerus/tables/tsv.hpp"
 #include "tables/numbering.hpp"
 #include "tables/recent_cells.hpp"
 
@@ -66,6 +69,31 @@ std::vector<Spelling> find_spellings(const ColumnView& cells, std::size_t begin,
     }
     codes[row] = number;
   });
+  return spellings;
+}
+
+/// The same for a column that has values and no text. `texts` keeps the spellings of numbers.
+template <typename Code>
+std::vector<Spelling> spell_values(const ColumnView& cells, std::size_t begin, std::size_t end,
+                                   Code* codes, std::deque<std::string>& texts) {
+  std::vector<Spelling> spellings;
+  std::vector<std::uint64_t> known;
+  Numbering numbering(16);
+  for (std::size_t row = begin; row < end; ++row) {
+    const double value = cells.number(row) + 0.0;  // Takes the sign off a zero.
+    const auto bits = std::bit_cast<std::uint64_t>(value);
+    const std::uint32_t number =
+        numbering.number((bits ^ bits >> 32) * 0x9e3779b97f4a7c15 >> 32,
+                         [&](std::uint32_t k) { return known[k] == bits; });
+    codes[row] = number;
+    if (number < known.size()) continue;
+    known.push_back(bits);
+    const std::string& text = cells.has_numbers() || std::isnan(value)
+                                  ? texts.emplace_back(number_text(value))
+                                  : cells.values()->words[static_cast<std::size_t>(value)];
+    spellings.push_back(
+        {.text = text, .row = static_cast<std::uint32_t>(row), .mark = DecimalMark::point});
+  }
   return spellings;
 }
 
@@ -162,13 +190,18 @@ template <typename Code>
 std::vector<std::string> write_codes(const Table& table, std::size_t column, Code* codes,
                                      Code missing) {
   const TableData& data = table.data();
-  const ColumnView cells(data, column);
+  const ColumnView cells(data, column, ColumnView::values_only);
   // Each range numbers its own spellings, and those few are then given their levels.
   std::vector<std::vector<Spelling>> ranges(data.rows() / range_size + 1);
+  std::vector<std::deque<std::string>> texts(cells.values() == nullptr ? 0 : ranges.size());
   data.for_ranges([&](std::size_t begin, std::size_t end) {
     std::vector<Spelling>& spellings = ranges[begin / range_size];
-    spellings = find_spellings(cells, begin, end, codes);
-    for (Spelling& spelling : spellings) interpret(spelling, data.missing);
+    spellings = texts.empty() ? find_spellings(cells, begin, end, codes)
+                              : spell_values(cells, begin, end, codes, texts[begin / range_size]);
+    for (Spelling& spelling : spellings) {
+      interpret(spelling, data.missing);
+      if (cells.is_factor()) spelling.value = cells.number(spelling.row);
+    }
   });
 
   if (!data.missing.vouched) mark_none_among_numbers(table, column, ranges);

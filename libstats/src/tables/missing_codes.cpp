@@ -87,8 +87,11 @@ bool may_have_code(const TableData& data, std::span<const double> values) {
   const std::size_t size = sample.size();
   std::mutex mutex;
   data.for_ranges([&](std::size_t begin, std::size_t end) {
+    const double low = extremes.min;
+    const double high = extremes.max;
     for (const double value : values.subspan(begin, end - begin)) {
-      if (!(value < extremes.min || value > extremes.max)) continue;
+      if (!(value < low || value > high)) [[likely]]
+        continue;
       const std::scoped_lock lock(mutex);
       sample.push_back(value);
     }

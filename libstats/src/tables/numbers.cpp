@@ -32,7 +32,7 @@ bool holds_only_text(const Table& table, std::size_t column) {
 }
 
 InputError bad_number(const Table& table, std::size_t row, std::size_t column) {
-  if (ColumnView(table.data(), column, ColumnView::numbers_only).computed() != nullptr) {
+  if (ColumnView(table.data(), column, ColumnView::values_only).has_numbers()) {
     const std::vector<std::size_t>& sources = table.sources(column);
     const bool of_one = sources.size() == 1 && sources[0] != column;
     return table.error(
@@ -74,9 +74,15 @@ struct Converted {
 Converted convert_batch(const TableData& data, std::size_t column, std::size_t first,
                         std::span<double> values) {
   const ColumnView view(data, column, ColumnView::numbers_only);
-  if (view.computed() != nullptr) {
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      values[k] = view.number(first + k);
+  if (view.has_numbers()) {
+    view.copy_numbers(first, values);
+    // Only infinity or NaN makes these other than zero, and the loop is vector code.
+    std::array<double, 4> sums{};
+    for (std::size_t k = 0; k + sums.size() <= values.size(); k += sums.size()) {
+      for (std::size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += 0 * values[k + lane];
+    }
+    const bool is_finite = sums == decltype(sums){} && values.size() % sums.size() == 0;
+    for (std::size_t k = 0; !is_finite && k < values.size(); ++k) {
       if (std::isinf(values[k]) ||
           std::bit_cast<std::uint64_t>(values[k]) == std::bit_cast<std::uint64_t>(undefined_result))
         return {k, true};
@@ -126,6 +132,16 @@ void convert_columns(const Table& table, const std::vector<ColumnTarget>& target
 }  // namespace
 
 bool Table::is_numeric(std::size_t column) const {
+  const ColumnView view(*data_, column, ColumnView::values_only);
+  if (view.has_numbers() || view.is_factor()) return view.has_numbers();
+  if (view.values() != nullptr &&
+      std::ranges::all_of(view.values()->words,
+                          [&](auto& word) {
+                            return !parse_cell(word, DecimalMark::point) &&
+                                   !data_->missing.has_text(word);
+                          }) &&
+      !std::isnan(view.number(0)))
+    return false;
   std::atomic<bool> numeric = true;
   data_->for_ranges([&](std::size_t begin, std::size_t end) {
     std::array<double, batch_size> values{};

@@ -39,7 +39,7 @@ bool sums_up(const Sheet& sheet, std::size_t column) {
 std::optional<std::string_view> totals_label(const Sheet& sheet) {
   static constexpr std::array labels = {"total", "totals", "grand total", "sum", "mean", "average"};
   const std::size_t columns = sheet.dialect.columns;
-  if (sheet.rows < 3) return std::nullopt;
+  if (sheet.rows < 3 || sheet.origin == Origin::loan) return std::nullopt;
   const Block& block = sheet.blocks.back();
   for (std::size_t column = 0; column < columns; ++column) {
     const std::string_view label = block.cell(block.rows - 1, column);
@@ -167,6 +167,11 @@ Table stack_sheets(std::vector<std::unique_ptr<Sheet>> sheets,
   add_columns(*data);
   data->index_names();
   add_rows(layer);
+  if (layer.sheets[0]->origin == Origin::loan) {
+    const auto lent = find_loan(sources[0]);
+    for (std::size_t column = 0; column < lent->columns.size(); ++column)
+      layer.computed.push_back(std::make_shared<Computed>(lent, column, data->missing.numbers));
+  }
   Table table(data);
   if (sources.size() > 1 && !find_id_column(table, false)) add_subjects_of_files(*data);
   if (table.row_count() == 0) {
@@ -175,11 +180,26 @@ Table stack_sheets(std::vector<std::unique_ptr<Sheet>> sheets,
   return table;
 }
 
+/// Its columns are used where they lie. Several lent tables are stacked as text.
+std::unique_ptr<Sheet> lent_sheet(const std::string& name, const LentData& lent) {
+  auto sheet = std::make_unique<Sheet>();
+  sheet->file = name;
+  sheet->origin = Origin::loan;
+  sheet->dialect.columns = lent.columns.size();
+  for (const LentColumn& column : lent.columns) sheet->dialect.header.push_back(column.name);
+  sheet->blocks = {{.rows = sheet->rows = lent.rows}};
+  return sheet;
+}
+
 Table stack(const std::vector<std::string>& sources, const TableOptions& options) {
   if (sources.empty()) throw InputError({.cause = "no table was given"});
   if (sources.size() > 1) refuse_repeats(sources);
   std::vector<std::unique_ptr<Sheet>> sheets(sources.size());
-  if (sources.size() == 1) {
+  if (const auto lent = find_loan(sources[0]);
+      sources.size() == 1 && lent && !lent->columns.empty()) {
+    sheets[0] = lent_sheet(sources[0], *lent);
+    sheets[0]->takes_options = options.chosen_by_user;
+  } else if (sources.size() == 1) {
     sheets[0] = read_sheet(sources[0], options);
   } else {
     TableOptions each = options;

@@ -73,7 +73,8 @@ struct Dialect {
   std::size_t description_rows = 0;  ///< Those below it that hold no data.
 };
 
-enum class Origin { text, workbook, array };
+/// A lent table has no text: its layer has its columns.
+enum class Origin { text, workbook, array, loan };
 
 struct Sheet {
   std::string file;

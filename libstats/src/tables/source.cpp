@@ -74,6 +74,7 @@ Source::Source(const std::string& source)
     file.resize(found + marker.size() - 1);
     lowered.resize(file.size());
   }
+  if (const auto lent = find_loan(source)) lowered = lent->ending;
   for (const ArrayFormat& known : array_formats) {
     if (lowered.ends_with(known.ending)) array = &known;
   }
@@ -84,6 +85,11 @@ Source::Source(const std::string& source)
 bool Source::is_mat() const { return array != nullptr && array->open == open_mat; }
 
 std::filesystem::path source_file(const std::string& source) { return Source(source).file; }
+
+bool source_exists(const std::string& source) {
+  std::error_code ignored;
+  return find_loan(source) || std::filesystem::exists(source_file(source), ignored);
+}
 
 std::size_t StoredArray::size() const {
   return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies());

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "numerus/tables/loan.hpp"
+
 namespace numerus::tables {
 
 enum class Format { text, xlsx, array };
@@ -76,6 +78,9 @@ struct ArrayFormat {
   StoredArray (*open)(const Source&);
   std::vector<NamedColumn> (*columns)(const Source&);  ///< Null for a format of plain numbers.
 };
+
+[[nodiscard]] std::string lent_text(const LentData& table);
+[[nodiscard]] std::string lent_hash(const LentData& data);
 
 /// TSV text. An array always gets a header, and a sheet keeps each row on its own line.
 [[nodiscard]] std::string array_text(const Source& source);

@@ -31,17 +31,27 @@ std::vector<std::size_t> columns_that(const std::vector<std::string>& names, con
 
 struct RowStart {
   const Sheet* sheet;
-  const char* position;
+  const char* position;  ///< Null in a lent table.
+  std::size_t row;
+
+  [[nodiscard]] std::size_t line() const {
+    return position == nullptr ? row + 1 : sheet->line(position);
+  }
+  [[nodiscard]] std::string place() const {
+    return position == nullptr ? fmt::format("row {}", line()) : sheet->place(position);
+  }
 };
 
 RowStart row_start(const TableData& data, std::size_t row, std::size_t layer_index = 0) {
   if (row >= data.rows()) throw std::out_of_range("no such row");
-  const bool joined =
-      !data.layers[layer_index].computed && data.layers[layer_index].address(row).part != absent;
-  const Layer& layer = data.layers[joined ? layer_index : 0];
+  const Layer& own = data.layers[layer_index];
+  const Layer& layer =
+      !own.sheets.empty() && own.address(row).part != absent ? own : data.layers[0];
   const RowAddress address = layer.address(row);
   const Part& part = layer.parts[address.part];
-  return {layer.sheets[part.sheet].get(), part.block.start(address.row)};
+  const Sheet* const sheet = layer.sheets[part.sheet].get();
+  return {sheet, sheet->origin == Origin::loan ? nullptr : part.block.start(address.row),
+          address.row};
 }
 
 /// Points to the line that has a name, if the header was taken from another.
@@ -210,6 +220,9 @@ std::string_view Table::text(std::size_t row, std::size_t column) const {
 }
 
 bool Table::is_missing(std::size_t row, std::size_t column) const {
+  const ColumnView view(*data_, column, ColumnView::values_only);
+  if (row < row_count() && view.has_numbers() && !view.has_derived_numbers())
+    return std::isnan(view.number(row));
   return is_missing_cell(cell_at(*data_, row, column), data_->missing);
 }
 
@@ -262,16 +275,13 @@ void Table::note_lost_files(const std::vector<bool>& left_out) const {
   if (!lost.empty()) data_->notes->add(fmt::format("No row is left of {}.", list_some(lost, 20)));
 }
 
-std::size_t Table::line(std::size_t row) const {
-  const auto [sheet, position] = row_start(*data_, row);
-  return sheet->line(position);
-}
+std::size_t Table::line(std::size_t row) const { return row_start(*data_, row).line(); }
 
 InputError Table::error(std::size_t row, std::size_t column, std::string cause,
                         std::string remedy) const {
-  const auto [sheet, position] = row_start(*data_, row, data_->columns.at(column).layer);
-  return InputError({.file = sheet->file,
-                     .place = sheet->place(position) + ", column " + quote(names()[column]),
+  const RowStart start = row_start(*data_, row, data_->columns.at(column).layer);
+  return InputError({.file = start.sheet->file,
+                     .place = start.place() + ", column " + quote(names()[column]),
                      .cause = std::move(cause),
                      .remedy = std::move(remedy)});
 }

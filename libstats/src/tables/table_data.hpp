@@ -4,17 +4,20 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "numerus/tables/loan.hpp"
 #include "numerus/tables/table.hpp"
 #include "tables/sheet.hpp"
 
@@ -42,15 +45,27 @@ struct Part {
 /// is an error.
 inline const double undefined_result = std::nan("1");
 
-/// The values of a derived column. Their text is written only if it is asked for.
+/// The values of a derived or lent column. Their text is written only if it is asked for.
 class Computed {
  public:
-  [[nodiscard]] const Part& cells() const;
+  Computed(arma::vec numbers, std::vector<std::string> words);
+  /// `codes` become missing values.
+  Computed(std::shared_ptr<const LentData> lent, std::size_t column, std::vector<double> codes)
+      : lent_(std::move(lent)), column_(column), codes_(std::move(codes)), rows_(lent_->rows) {}
 
-  arma::vec numbers;
-  std::vector<std::string> words;  ///< If there are any, `numbers` are positions among them.
+  [[nodiscard]] const LentValues& values() const;
+  [[nodiscard]] const Part& cells() const;
+  [[nodiscard]] bool is_lent() const { return lent_ != nullptr; }
 
  private:
+  std::shared_ptr<const LentData> lent_;
+  std::size_t column_ = 0;
+  std::vector<double> codes_;
+  std::size_t rows_;
+  mutable std::mutex mutex_;
+  mutable std::atomic<bool> loaded_ = false;
+  mutable arma::vec owned_;
+  mutable LentValues values_;
   mutable std::once_flag written_;
   mutable std::string text_;
   mutable std::vector<std::uint32_t> records_;
@@ -62,8 +77,8 @@ struct Layer {
   std::vector<std::shared_ptr<const Sheet>> sheets;
   std::vector<Part> parts;
   std::size_t row_count = 0;
-  std::shared_ptr<const Buffer<RowAddress>> selected;  ///< Null for all rows, in their order.
-  std::shared_ptr<const Computed> computed;
+  std::shared_ptr<const Buffer<RowAddress>> selected;     ///< Null for all rows, in their order.
+  std::vector<std::shared_ptr<const Computed>> computed;  ///< By position, in place of any text.
 
   void select(std::shared_ptr<const Buffer<RowAddress>> rows) {
     row_count = rows->size();
@@ -146,21 +161,35 @@ struct TableData {
 /// Quick access to the cells of one column.
 class ColumnView {
  public:
-  /// `numbers_only` promises to ask computed() first, and then for no text if that has the numbers.
-  enum Need { text, numbers_only };
+  /// `numbers_only` promises to ask for no text if has_numbers(), and `values_only` for none if
+  /// there are any values().
+  enum Need { text, numbers_only, values_only };
   ColumnView(const TableData& data, std::size_t column, Need need = text)
       : positions_(data.columns.at(column).positions.data()),
         layer_(&data.layers[data.columns[column].layer]),
-        parts_(layer_->computed && (need == text || computed() == nullptr)
-                   ? &layer_->computed->cells()
-                   : layer_->parts.data()) {}
-
-  /// Null unless these are derived numbers.
-  [[nodiscard]] const Computed* computed() const {
-    return layer_->computed && layer_->computed->words.empty() ? layer_->computed.get() : nullptr;
+        parts_(layer_->parts.data()) {
+    if (layer_->computed.empty()) return;
+    static constexpr std::uint32_t only_position = 0;
+    computed_ = layer_->computed[*std::exchange(positions_, &only_position)].get();
+    values_ = &computed_->values();
+    if (need == text || (need == numbers_only && !has_numbers())) parts_ = &computed_->cells();
   }
+
+  /// Null for a column of a file.
+  [[nodiscard]] const LentValues* values() const { return values_; }
+  [[nodiscard]] bool has_numbers() const { return values_ != nullptr && values_->words.empty(); }
+  [[nodiscard]] bool is_factor() const { return values_ != nullptr && values_->is_factor; }
+  [[nodiscard]] bool has_derived_numbers() const { return has_numbers() && !computed_->is_lent(); }
   [[nodiscard]] double number(std::size_t row) const {
-    return layer_->computed->numbers[layer_->selected ? (*layer_->selected)[row].row : row];
+    if (!layer_->selected) return values_->numbers[row];
+    const RowAddress address = (*layer_->selected)[row];
+    return address.part == absent ? NAN : values_->numbers[address.row];
+  }
+
+  void copy_numbers(std::size_t first, std::span<double> numbers) const {
+    if (!layer_->selected) std::copy_n(values_->numbers + first, numbers.size(), numbers.data());
+    for (std::size_t k = 0; layer_->selected && k < numbers.size(); ++k)
+      numbers[k] = number(first + k);
   }
 
   Cell operator[](std::size_t row) const {
@@ -203,6 +232,8 @@ class ColumnView {
   const std::uint32_t* positions_;
   const Layer* layer_;
   const Part* parts_;
+  const Computed* computed_ = nullptr;
+  const LentValues* values_ = nullptr;
 };
 
 [[nodiscard]] bool is_missing_cell(const Cell& cell, const MissingCodes& missing);

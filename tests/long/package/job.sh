@@ -2,6 +2,7 @@
 # What package.sh has a plain user do with the numerus on the PATH, in an empty folder.
 set -eu
 here=$(dirname "$0")
+reach=${1:-everything}
 
 numerus fmri simulate --out 'my scans'
 set -- --atlas 'my scans/atlas.nii.gz' --strategy neuromarker
@@ -28,6 +29,7 @@ PATH=$PWD/cluster:$PATH numerus fmri run 'my scans' by-slurm participant "$@" --
 cmp connectomes/participants.tsv by-slurm/participants.tsv
 [ "$(cat seen-by-sbatch)" = "$(env | grep ^LD_)" ]
 
+[ "$reach" != without-networks ] || exit 0
 numerus number-units run --preset quick --seeds 1 --out units
 awk '$1 == "selective_conv5" {share = $3 + 0} END {exit !(share >= 5 && share <= 10)}' FS='\t' units/results.tsv
 grep -q '</html>' units/report.html

@@ -132,6 +132,12 @@ void check_run(const RunFiles& files, const ConnectomeOptions& options, bool is_
 [[nodiscard]] RunResult run_connectome(const RunFiles& files, const Atlas& atlas,
                                        const ConnectomeOptions& options = {});
 
+/// Volumes x nodes: the mean of each node's finite voxels within the mask, in the image's own
+/// units. It takes a single volume too. Of the options, it uses the smoothing and the least
+/// coverage.
+[[nodiscard]] arma::mat parcel_means(const RunFiles& files, const Atlas& atlas,
+                                     const ConnectomeOptions& options);
+
 /// An upper estimate, from the scan's header, of the bytes that run_connectome needs beside the
 /// atlas.
 [[nodiscard]] std::size_t estimate_memory(const RunFiles& files, const Atlas& atlas,

@@ -30,7 +30,8 @@ struct ParcelOptions {
   double fwhm_mm = 0;
   double min_coverage = 0.5;
   std::vector<Mask> tissues;
-  bool keep_tissue_voxels = false;  ///< Costs 4 bytes for each such voxel and frame.
+  bool keep_tissue_voxels = false;    ///< Costs 4 bytes for each such voxel and frame.
+  bool keep_constant_voxels = false;  ///< Counts them as usable.
 };
 
 /// A voxel is usable if it lies in the brain mask, is finite in every frame, and varies. All but
@@ -43,6 +44,7 @@ struct ParcelSignals {
   arma::mat tissue_means;  ///< Frames x tissues, not smoothed; NaN for an empty one.
   std::vector<arma::fmat> tissue_voxels;  ///< Voxels x frames, less the first frame.
   bool scaled = false;
+  double scale = 1;     ///< What they were multiplied by.
   unsigned passes = 1;  ///< How often the frames were streamed.
 };
 

@@ -87,10 +87,15 @@ class ConnectomeStack {
   explicit ConnectomeStack(const std::string& source, const ConnectomeOptions& options = {},
                            const std::vector<std::size_t>& likely_subjects = {});
 
+  /// From a lent matrix or time series for each subject, in order.
+  ConnectomeStack(std::vector<std::string> members, ConnectomeOptions options);
+
   [[nodiscard]] const std::string& source() const { return source_; }
   [[nodiscard]] std::size_t subjects() const { return subjects_; }
   /// The row names of a text file, if it has any.
   [[nodiscard]] const std::vector<std::string>& ids() const { return ids_; }
+  /// Whether they were given as IDs, and so are no row numbers even if they count up.
+  [[nodiscard]] bool names_ids() const { return names_ids_; }
 
   /// Reads the subjects at these positions, which ascend. May be called once.
   [[nodiscard]] Connectomes read(const std::vector<std::size_t>& positions);
@@ -99,7 +104,9 @@ class ConnectomeStack {
   std::string source_;
   ConnectomeOptions options_;
   std::shared_ptr<tables::StoredArray> array_;
+  std::vector<std::string> members_;
   std::vector<std::string> ids_;
+  bool names_ids_ = false;
   std::size_t subjects_ = 0;
   std::size_t nodes_ = 0;
 };

@@ -83,7 +83,9 @@ struct CpmModel {
 
 /// The text of model.json.
 [[nodiscard]] std::string model_file_text(const CpmModel& model);
-/// Throws InputError if the file is not a model, is of a later format, or has no edges.
+/// Throws InputError, which names `file`, if the text is not a model or is of a later format.
+[[nodiscard]] CpmModel parse_model(const std::string& text, const std::string& file);
+/// The same, and if the model has no edges.
 [[nodiscard]] CpmModel read_model_file(const std::string& file);
 
 /// Reads a matrix of 1, -1 and 0, or a table with the columns node_1, node_2 and perhaps tail.

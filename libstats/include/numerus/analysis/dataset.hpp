@@ -65,6 +65,8 @@ struct DatasetOptions {
 
   MissingEdges missing = MissingEdges::drop_edges;
   std::optional<std::size_t> max_missing_nodes;
+  /// For a model that is fitted and not tested, as to a bootstrap sample.
+  bool allows_copies = false;
 
   /// Given the labels, 1 for each node to keep. It comes first, so that a node outside the scans
   /// costs

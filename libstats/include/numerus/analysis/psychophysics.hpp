@@ -137,6 +137,23 @@ class Levels {
   std::vector<std::string> names_;
 };
 
+/// QUEST during an experiment. Intensities are on the setup's scale.
+class LiveQuest {
+ public:
+  explicit LiveQuest(const QuestSetup& setup)
+      : levels_(setup), scale_(setup.scale), quest_(levels_.options()) {}
+
+  /// The next trial's number and intensity, and the estimate so far.
+  [[nodiscard]] Json state() const;
+  /// Without an intensity, the trial is taken to have had the one that was proposed.
+  void add(bool correct, std::optional<double> intensity = {});
+
+ private:
+  Levels levels_;
+  stats::IntensityScale scale_;
+  stats::Quest quest_;
+};
+
 struct QuestFitOptions {
   TrialSource source;
   std::string intensity;  ///< A column.

@@ -18,6 +18,7 @@ struct LeftOut {
 struct CohortFiles {
   std::vector<std::string> files;  ///< In natural order.
   bool is_stack = false;           ///< Whether a single file was named.
+  bool is_list = false;            ///< Whether that stack is a lent array for each subject.
   // These three come only with the output of `numerus fmri run`.
   std::string participants_table;
   std::string nodes_table;

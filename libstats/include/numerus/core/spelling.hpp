@@ -12,7 +12,8 @@ namespace numerus {
 using Spelling = std::function<std::string(const std::string& key, const std::string& value)>;
 
 /// For a front end to call as it starts. Until then, options read as `force_tr` and `tr = SECONDS`.
-void spell_options_with(Spelling spelling);
+/// Returns the one that it replaces.
+Spelling spell_options_with(Spelling spelling);
 
 [[nodiscard]] std::string spelled(std::string_view text);
 [[nodiscard]] std::string spelled(std::string_view text, const Spelling& spelling);

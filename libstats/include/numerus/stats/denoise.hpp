@@ -13,6 +13,7 @@ struct DenoiseOptions {
   double high_hz = std::numeric_limits<double>::infinity();
   /// The frames to fit and return, counted from 0 and rising. Empty is all.
   arma::uvec kept_frames;
+  bool keeps_trend = false;
 };
 
 struct DenoiseResult {

@@ -42,6 +42,8 @@ struct ResolvedOption {
   bool given = false;  ///< False where the default holds.
 };
 
+enum class OptionType { flag, integer, real, text, path };
+
 /// What an option declares. It is set through Option.
 struct OptionSpec {
   std::string key;  ///< Such as "force_tr". One in capitals is known by its position.
@@ -58,7 +60,7 @@ struct OptionSpec {
   double high = std::numeric_limits<double>::infinity();
   bool low_is_open = false;
   bool high_is_open = false;
-  bool is_flag = false;
+  OptionType type = OptionType::text;
   bool is_list = false;
   bool one_per_use = false;
   bool splits_at_commas = false;
@@ -71,6 +73,11 @@ struct OptionSpec {
   std::function<std::vector<OptionValue>()> values;
 
   [[nodiscard]] bool is_positional() const { return key[0] >= 'A' && key[0] <= 'Z'; }
+  [[nodiscard]] bool is_flag() const { return type == OptionType::flag; }
+  /// Whether it can name a file.
+  [[nodiscard]] bool takes_file() const {
+    return type == OptionType::path || is_path() || may_be_name;
+  }
   [[nodiscard]] bool is_path() const { return value_name == "FILE" || value_name == "PATH"; }
 };
 
@@ -166,6 +173,13 @@ OptionValue recorded(const T& value) {
 }
 
 template <class T>
+OptionType type_of() {
+  if constexpr (std::floating_point<T>) return OptionType::real;
+  if constexpr (std::integral<T>) return OptionType::integer;
+  return std::same_as<T, std::filesystem::path> ? OptionType::path : OptionType::text;
+}
+
+template <class T>
 const char* value_name() {
   if constexpr (std::floating_point<T>) return "NUMBER";
   if constexpr (std::integral<T>) return "N";
@@ -219,6 +233,7 @@ class OptionSet {
     return add({.key = key,
                 .help = help,
                 .value_name = value_name,
+                .type = detail::type_of<Item>(),
                 .is_list = is_list,
                 .store = store,
                 .values = values});

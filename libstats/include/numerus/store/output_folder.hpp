@@ -53,6 +53,8 @@ class OutputFolder {
   void protect(const std::vector<std::filesystem::path>& inputs) const;
   /// Publishes every file that was written, and removes those that only the earlier run wrote.
   void commit();
+  /// After commit(), the names of the results.
+  [[nodiscard]] const std::set<std::filesystem::path>& published() const { return earlier_; }
 
  private:
   void lock();

@@ -13,6 +13,7 @@ struct Invocation {
   std::string command;                 ///< Such as "numerus stats anova".
   std::vector<std::string> arguments;  ///< As typed, with "numerus" first.
   std::vector<ResolvedOption> options;
+  std::string call;  ///< In place of the arguments, from a front end that is no shell.
 
   [[nodiscard]] bool given(const std::string& key) const;
   /// Notes the value that an option turned out to have.

@@ -84,6 +84,9 @@ void write_file(const std::filesystem::path& file, std::string_view bytes);
 [[nodiscard]] std::string hash_bytes(std::string_view bytes);
 [[nodiscard]] std::string hash_file(const std::filesystem::path& file);
 
+/// Whether there is such a file, folder or Loan.
+[[nodiscard]] bool source_exists(const std::string& source);
+
 /// The file that a source names: data.mat for data.mat:scores.
 [[nodiscard]] std::filesystem::path source_file(const std::string& source);
 

@@ -213,6 +213,14 @@ void add_group_tables(const fs::path& folder, CohortFiles& cohort) {
 CohortFiles find_cohort_files(const std::vector<std::string>& paths, bool timeseries,
                               const std::vector<std::string>& filters) {
   CohortFiles cohort;
+  if (const auto first = find_loan(paths.at(0));
+      first && std::ranges::all_of(paths, [](auto& path) { return find_loan(path) != nullptr; })) {
+    if (!filters.empty()) throw InputError({.cause = "[[filter]] applies to the names of files"});
+    cohort.files = paths;
+    cohort.is_stack = true;
+    cohort.is_list = first->key || timeseries;
+    return cohort;
+  }
   for (const std::string& path : paths) {
     std::error_code ignored;
     if (fs::is_directory(path, ignored)) {
@@ -229,7 +237,7 @@ CohortFiles find_cohort_files(const std::vector<std::string>& paths, bool timese
       }
       if (!cohort.files.empty()) continue;
     }
-    if (path != "-" && !fs::exists(source_file(path), ignored)) {
+    if (path != "-" && !source_exists(path)) {
       throw InputError({.file = source_file(path), .cause = "there is no such file or folder"});
     }
     cohort.files.push_back(path);

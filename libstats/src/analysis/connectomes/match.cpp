@@ -488,7 +488,8 @@ Roster match_stack(const ConnectomeStack& stack, const std::string& subjects, co
   const bool from_one = stack.ids() == counting;
   counting.insert(counting.begin(), "0");
   counting.pop_back();
-  if (subjects.empty() && (stack.ids().empty() || from_one || stack.ids() == counting)) {
+  const bool by_id = stack.names_ids() && (table.find(options.id) || find_id_column(table));
+  if (subjects.empty() && !by_id && (stack.ids().empty() || from_one || stack.ids() == counting)) {
     return match_in_order(stack, table, options);
   }
   const IdIndex index(table, options);

@@ -8,6 +8,7 @@
 #include "numerus/core/threads.hpp"
 #include "numerus/stats/correlation.hpp"
 #include "numerus/tables/array.hpp"
+#include "numerus/tables/text.hpp"
 #include "numerus/tables/tsv.hpp"
 #include "tables/source.hpp"
 
@@ -79,7 +80,7 @@ Reading choose_reading(const std::string& source, const std::vector<std::size_t>
 /// Whole numbers before each row of edges are IDs, as UK Biobank's eid is.
 void take_numbered_ids(Array& array) {
   arma::mat& values = array.values;
-  if (!array.row_names.empty() || values.n_cols < 4 || !node_count(values.n_cols - 1)) return;
+  if (values.n_cols < 4 || !node_count(values.n_cols - 1)) return;
   const auto is_whole = [&](arma::uword j) {
     return arma::all(values.col(j) == arma::trunc(values.col(j)));
   };
@@ -203,7 +204,11 @@ ConnectomeStack::ConnectomeStack(const std::string& source, const ConnectomeOpti
     if (array_->shape.size() > 3) std::erase(array_->shape, 1);
   } else {
     Array text = read_array(source, options.threads);
-    if (options.layout != Layout::edges_by_subjects) take_numbered_ids(text);
+    names_ids_ = find_loan(source) && !text.row_names.empty();
+    if (options.layout != Layout::edges_by_subjects && text.row_names.empty()) {
+      take_numbered_ids(text);
+      names_ids_ = !text.row_names.empty() && !text.column_names.empty();
+    }
     const auto values = std::make_shared<arma::mat>(std::move(text.values));
     array_ = std::make_shared<StoredArray>();
     array_->shape = {values->n_rows, values->n_cols};
@@ -220,10 +225,28 @@ ConnectomeStack::ConnectomeStack(const std::string& source, const ConnectomeOpti
   options_.layout = reading.layout;
   subjects_ = reading.subjects;
   nodes_ = reading.nodes;
-  if (reading.layout != Layout::subjects_by_edges) ids_.clear();
+  if (reading.layout == Layout::subjects_by_edges) return;
+  ids_.clear();
+  names_ids_ = false;
+}
+
+ConnectomeStack::ConnectomeStack(std::vector<std::string> members, ConnectomeOptions options)
+    : source_(list_some(members, 1)),
+      options_(std::move(options)),
+      members_(std::move(members)),
+      subjects_(members_.size()) {
+  for (const std::string& member : members_) {
+    const std::string key = find_loan(member)->key.value_or("");
+    if (!key.empty()) ids_.push_back(key);
+  }
+  names_ids_ = !ids_.empty();
 }
 
 Connectomes ConnectomeStack::read(const std::vector<std::size_t>& positions) {
+  if (!members_.empty()) {
+    const auto files_of = [&](std::size_t k) { return SubjectFiles(1, {members_.at(k)}); };
+    return read_connectomes(collect<SubjectFiles>(positions, files_of), options_);
+  }
   const std::shared_ptr<StoredArray> array = std::move(array_);
   if (!array || positions.empty() || positions.back() >= subjects_ ||
       std::ranges::adjacent_find(positions, std::greater_equal()) != positions.end()) {

@@ -8,6 +8,7 @@
 #include "analysis/dataset/reader.hpp"
 #include "numerus/store/words.hpp"
 #include "numerus/tables/files.hpp"
+#include "numerus/tables/loan.hpp"
 #include "numerus/tables/text.hpp"
 
 namespace numerus::analysis {
@@ -71,7 +72,9 @@ void check_scale(const CpmModel& model, const Dataset& cohort) {
 CpmModel read_model(const ApplyOptions& options) {
   if (options.model.empty() && options.negative_mask.empty())
     throw UsageError("[[model FILE]] is required.");
-  const bool is_mask = !tables::lower_case(options.model).ends_with(".json");
+  const auto lent = tables::find_loan(options.model);
+  const bool is_mask =
+      !(lent ? lent->ending : tables::lower_case(options.model)).ends_with(".json");
   if (!is_mask && !options.negative_mask.empty())
     throw UsageError("[[negative_mask]] goes with a mask, not with a model.json.");
   CpmModel model =

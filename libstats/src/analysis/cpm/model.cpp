@@ -327,14 +327,17 @@ std::string model_file_text(const CpmModel& model) {
        {"training_ids", model.training_ids}});
 }
 
-CpmModel read_model_file(const std::string& file) {
-  CpmModel model;
+CpmModel parse_model(const std::string& text, const std::string& file) {
   try {
-    model = model_of(ReadJson::parse(tables::read_file(file)), file);
+    return model_of(ReadJson::parse(text), file);
   } catch (const Json::exception& error) {
     const std::string_view why = error.what();
     refuse_model(file, fmt::format("it is not a model: {}", why.substr(why.find(' ') + 1, 120)));
   }
+}
+
+CpmModel read_model_file(const std::string& file) {
+  CpmModel model = parse_model(tables::read_file(file), file);
   if (!model.edge_nodes.is_empty()) return model;
   throw InputError(
       {.file = file,

@@ -210,7 +210,9 @@ ConnectomeOptions DatasetReader::reading() const {
 
 void DatasetReader::match_subjects() {
   const Table* table = variables_ ? &variables_->table() : nullptr;
-  if (cohort_.is_stack) {
+  if (cohort_.is_list) {
+    stack_.emplace(cohort_.files, reading());
+  } else if (cohort_.is_stack) {
     stack_.emplace(cohort_.files[0], reading(),
                    table ? std::vector{table->row_count(), table->original_row_count()}
                          : options_.likely_subjects);
@@ -300,7 +302,8 @@ void DatasetReader::keep(const Complete& complete) {
 Dataset DatasetReader::finish() && {
   const Table* table = variables_ ? &variables_->table() : nullptr;
   for (const Member& member : roster_.members) {
-    for (const std::string& file : stack_ ? cohort_.files : files_of(member)) {
+    const std::size_t source = cohort_.is_list ? member.position : 0;
+    for (const std::string& file : stack_ ? std::vector{cohort_.files[source]} : files_of(member)) {
       data_.matches.push_back({member.id, without_base(file, options_.base)});
       if (table == nullptr) continue;
       data_.matches.back().table_file = without_base(table->file(member.row), options_.base);
@@ -338,7 +341,7 @@ Dataset read_dataset(const DatasetOptions& options) {
       stats::node_degrees(data.edge_nodes, arma::regspace<arma::uvec>(0, data.edges.n_cols - 1),
                           data.node_labels.size());
   data.dropped_nodes = arma::conv_to<std::vector<std::size_t>>::from(arma::find(degrees == 0));
-  refuse_copies(data);
+  if (!options.allows_copies) refuse_copies(data);
   return data;
 }
 

@@ -63,8 +63,8 @@ Values Calculator::column(std::size_t position) {
 arma::vec Calculator::numbers(Values values) {
   if (!values.words.empty()) fail(quote(values.words[0]) + " is not a number");
   if (!values.column) return std::move(values.numbers);
-  const ColumnView cells(table_.data(), *values.column, ColumnView::numbers_only);
-  if (cells.computed() != nullptr) {
+  const ColumnView cells(table_.data(), *values.column, ColumnView::values_only);
+  if (cells.has_derived_numbers()) {
     values.numbers.set_size(table_.row_count());
     for (std::size_t row = 0; row < table_.row_count(); ++row)
       values.numbers[row] = cells.number(row);

@@ -41,7 +41,8 @@ std::vector<std::size_t> chosen_numbers(const RunOptions& options) {
 
 /// One image of each kind. Image k shows kind k modulo their count, as in the `stimuli` command.
 std::vector<stimuli::Stimulus> round_of(const std::vector<std::size_t>& numbers) {
-  std::vector<stimuli::Stimulus> round = stimuli::balanced_design(study_sets, numbers, 1);
+  std::vector<stimuli::Stimulus> round =
+      stimuli::balanced_design(app::number_unit_sets, numbers, 1);
   for (const double elongation : stimuli::ellipse_elongations()) {
     round.push_back({stimuli::Set::morphing_ellipse, 1, {.elongation = elongation}});
   }
@@ -55,9 +56,10 @@ Protocol alexnet_protocol(const RunOptions& options, const std::vector<std::size
                        .elongations = stimuli::ellipse_elongations(),
                        .alpha = options.alpha};
   for (const nets::RecordedLayer& layer : AlexNet::layers()) protocol.layers.push_back(layer.name);
-  for (const stimuli::Set set : study_sets) protocol.sets.emplace_back(stimuli::set_info(set).name);
+  for (const stimuli::Set set : app::number_unit_sets)
+    protocol.sets.emplace_back(stimuli::set_info(set).name);
   protocol.design = {arma::conv_to<arma::vec>::from(numbers),
-                     arma::ucube(numbers.size(), study_sets.size(), repeats), true};
+                     arma::ucube(numbers.size(), app::number_unit_sets.size(), repeats), true};
   arma::ucube& images = protocol.design.images;
   const arma::uword cells = images.n_elem_slice;
   const arma::uword round = cells + protocol.elongations.n_elem;
@@ -114,7 +116,7 @@ class UnitStudy {
       : numbers_(chosen_numbers(options)),
         protocol_(alexnet_protocol(options, numbers_)),
         weights_{options.initialization, options.study.seed, options.weights.value_or("")},
-        study_("numerus number-units", options.study, invocation) {
+        study_("numerus number-units", with_network(options.study), invocation) {
     // A bad file is refused before it can put earlier results out of date.
     if (options.weights) (void)AlexNet(weights_, study_.compute());
   }

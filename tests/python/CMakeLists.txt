@@ -1,0 +1,11 @@
+file(GLOB files CONFIGURE_DEPENDS test_*.py)
+foreach(file IN LISTS files)
+  cmake_path(GET file STEM name)
+  add_test(NAME Python.${name} COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${file})
+  set_tests_properties(Python.${name} PROPERTIES
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;OMP_WAIT_POLICY=passive")
+endforeach()
+# The functions are generated, so their types can be checked only after a build.
+add_test(NAME Python.types WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/python
+  COMMAND ${Python_EXECUTABLE} -m mypy --config-file ${PROJECT_SOURCE_DIR}/pyproject.toml
+    numerus ${PROJECT_SOURCE_DIR}/python/generate.py)
