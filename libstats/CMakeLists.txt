@@ -45,6 +45,11 @@ if(NUMERUS_TABLES)
   target_link_libraries(numerus_tables
     PUBLIC numerus::stats
     PRIVATE fmt::fmt hwy::hwy pugixml::pugixml PkgConfig::NUMERUS_FORMATS ${CMAKE_DL_LIBS})
+  # It is part of glibc, but conda's header leads to a library of its own.
+  find_library(NUMERUS_ICONV_LIBRARY iconv)
+  if(NUMERUS_ICONV_LIBRARY)
+    target_link_libraries(numerus_tables PRIVATE ${NUMERUS_ICONV_LIBRARY})
+  endif()
   target_precompile_headers(numerus_tables PRIVATE <armadillo> <fmt/format.h>)
 
   find_package(nlohmann_json 3.11 CONFIG REQUIRED)

@@ -16,7 +16,7 @@ create() { micromamba create --quiet --yes --override-channels --channel conda-f
 
 wheels() {
   local version
-  ./run package wheel | xargs du -h
+  ./run package wheel
   make_old_root
   cp "${job[@]}" "$root/tmp"
   for version in 3.11 3.13; do
