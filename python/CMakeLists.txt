@@ -31,7 +31,8 @@ nanobind_add_stub(core_stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH
 add_custom_target(python_package ALL DEPENDS ${package}/_commands.py core_stub ${programs})
 
 install(DIRECTORY ${package} DESTINATION . COMPONENT python EXCLUDE_FROM_ALL
-  FILES_MATCHING PATTERN "*.py" PATTERN "*.pyi" PATTERN py.typed PATTERN __pycache__ EXCLUDE)
+  FILES_MATCHING PATTERN "*.py" PATTERN "*.pyi" PATTERN py.typed
+  REGEX "/(bin|__pycache__)$" EXCLUDE)
 install(TARGETS _core DESTINATION numerus COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS ${programs} DESTINATION numerus/bin COMPONENT python EXCLUDE_FROM_ALL)
 
