@@ -23,6 +23,8 @@ make_tools() {
   highway=$(realpath "$tools/lib/libhwy.so")
   patchelf --replace-needed libgcc_s.so.1 libgcc_hwy.so.1 --output "$highway.new" "$highway"
   mv "$highway.new" "$highway"
+  # auditwheel would take this version's name for a demand on the platform's libgcc.
+  LC_ALL=C sed -i 's/GCC_12\.0\.0/HWY_12.0.0/' "$highway" "$tools/lib/libgcc_hwy.so.1"
   cp "$source/cmake/package/wheel.yml" "$work/made-from.yml"
 }
 
@@ -51,9 +53,9 @@ rm -rf "$work/plain" "$build"/numerus_neuro-*.whl
 for python in "$tools" "$work/later"; do
   "$python/bin/pip" install --quiet nanobind scikit-build-core
   # Both share a build folder, so the libraries compile once.
+  rm -f "$work/build/CMakeCache.txt"
   "$python/bin/pip" wheel "$source" --no-deps --no-build-isolation --wheel-dir "$work/plain" \
-    -Cbuild-dir="$work/build" -Ccmake.define.NUMERUS_MANYLINUX=ON \
-    -Ccmake.args=-U*Python* -Ccmake.args=-Unanobind_DIR -Ccmake.args=-UNB_*
+    -Cbuild-dir="$work/build" -Ccmake.define.NUMERUS_MANYLINUX=ON
 done >&2
 auditwheel repair --plat "manylinux_2_28_$(uname -m)" --only-plat --wheel-dir "$build" "$work"/plain/*.whl >&2
 ls "$build"/numerus_neuro-*.whl
