@@ -20,7 +20,7 @@ wheels() {
   make_old_root
   cp "${job[@]}" "$root/tmp"
   for version in 3.11 3.13; do
-    create --prefix "$work/$version" --always-copy "python=$version" pip
+    create --prefix "$work/$version" --always-copy "python=$version" pip libstdcxx
     "$work/$version/bin/pip" install --quiet --find-links build numerus-neuro --no-index --no-deps
     "$work/$version/bin/pip" install --quiet --only-binary :all: --platform manylinux_2_28_x86_64 \
       --platform manylinux2014_x86_64 --target "$work/$version/lib/python$version/site-packages" \
