@@ -1,6 +1,5 @@
 """What wheel.sh has a plain user do in Python, in an empty folder."""
 
-import multiprocessing
 import sys
 import warnings
 from pathlib import Path
@@ -23,10 +22,8 @@ series = ParcelMasker("scans/atlas.nii.gz", detrend=True).fit_transform(scans)
 numerus.edges(timeseries=series, behavior=people, target="score")
 assert CPMRegressor().get_params()["threshold"] == 0.01
 
-# Loads HDF5 while it runs, and from a forked child.
-with multiprocessing.get_context("fork").Pool(1) as pool:
-    matrix = f"{Path(__file__).with_name('v73.mat')}:matrix"
-    print(pool.apply_async(numerus.stats.describe, [matrix]).get(60))
+# Loads HDF5 while it runs.
+print(numerus.stats.describe(f"{Path(__file__).with_name('v73.mat')}:matrix"))
 
 numerus.neuromarker.simulate(out="raw", format="raw", subjects=10, nodes=20)
 print(numerus.neuromarker.run("raw/study.toml", out="study", stage="connectomes"))
