@@ -56,7 +56,7 @@ def annotation(option: Declared) -> str:
     ):
         forms.append(f"Sequence[{item}]")
     if "=" in option["value_name"]:
-        forms.append("Mapping[str, str | float]")
+        forms.append("Mapping[str, str | float | Sequence[str | float]]")
     if not is_required(option) and default(option) is None:
         forms.append("None")
     return " | ".join(forms)

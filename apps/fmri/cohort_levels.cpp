@@ -60,12 +60,6 @@ void refuse_failures(const Json& summary) {
 
 void print_group(const Result& group, const std::filesystem::path& out, bool quiet) {
   print_some(group.notes);
-  if (Capture* const capture = Capture::current) {
-    capture->folder = out;
-    for (const auto& entry : std::filesystem::directory_iterator(out)) {
-      if (entry.is_regular_file()) capture->files.push_back(entry.path().filename());
-    }
-  }
   if (!quiet) print("{}\nReport: {}\n", joined(group.prose, "\n"), (out / "report.html").string());
 }
 

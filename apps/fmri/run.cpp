@@ -78,6 +78,16 @@ SlurmPlan slurm_plan(const RunCommand& options, Invocation invocation,
   return plan;
 }
 
+void give_cohort(const RunCommand& options, const Json& summary) {
+  give_summary(summary, options.json);
+  Capture* const capture = Capture::current;
+  if (capture == nullptr) return;
+  capture->folder = options.out_dir;
+  for (const auto& entry : std::filesystem::directory_iterator(options.out_dir)) {
+    if (entry.is_regular_file()) capture->files.push_back(entry.path().filename());
+  }
+}
+
 void group_level(const RunCommand& options, const Invocation& invocation) {
   for (const char* key : {"shard", "slurm", "dry_run"}) {
     if (invocation.given(key))
@@ -89,7 +99,7 @@ void group_level(const RunCommand& options, const Invocation& invocation) {
   catch_interrupts();
   const Result group = run_group(options, ReportIllustrator());
   print_group(group, options.out_dir, options.json);
-  give_summary(group.json(), options.json);
+  give_cohort(options, group.json());
 }
 
 void run_level(RunCommand& options, const Invocation& invocation) {
@@ -115,7 +125,7 @@ void run_level(RunCommand& options, const Invocation& invocation) {
     submit_and_print(plan, "group_job", "for the group step", options.json);
   } else {
     const Json summary = participant_level(job, options.out_dir, options.json);
-    give_summary(summary, options.json);
+    give_cohort(options, summary);
     refuse_failures(summary);
   }
 }

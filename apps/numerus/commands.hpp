@@ -15,6 +15,7 @@ void add_edges(Command& root);
 void add_simulate(Command& root);
 void add_quest(Command& root);
 void add_weber(Command& root);
+void add_psychometric(Command& root);
 void add_stats(Command& parent);
 
 /// A group of commands that is a program of its own.

@@ -40,6 +40,7 @@ int main(int argc, char** argv) {
   add_simulate(root);
   add_quest(root);
   add_weber(root);
+  add_psychometric(root);
   add_stats(root);
   for (const Part& part : parts) root.subcommand(part.name, part.summary);
   root.example("numerus simulate cohort --effect 0.4 --out simulated");

@@ -1,4 +1,4 @@
-// numerus quest and numerus weber
+// numerus quest, numerus psychometric and numerus weber
 #include <iostream>
 
 #include <fmt/format.h>
@@ -88,6 +88,19 @@ void add_quest(Command& root) {
   add_quest_fit(quest);
   add_quest_simulate(quest);
   add_quest_next(quest);
+}
+
+void add_psychometric(Command& root) {
+  Command& command =
+      root.subcommand("psychometric", "Estimate thresholds, slopes, biases and lapse rates")
+          .subcommand("fit", "Fit a psychometric function to each subject and condition");
+  command.example(
+      "numerus psychometric fit trials.csv --level contrast --correct correct --shape weibull "
+      "--out curves");
+  command.example(
+      "numerus psychometric fit trials.csv --derive 'log_ratio = log(right / left)' --derive "
+      "'chose_right = (right > left) = correct' --level log_ratio --response chose_right");
+  add_fitting(command, analysis::fit_psychometric_cohort, "Psychometric functions");
 }
 
 void add_weber(Command& root) {

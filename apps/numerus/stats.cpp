@@ -64,6 +64,14 @@ void add_stats(Command& parent) {
              "--drop-outliers "
              "--save kept.tsv",
              "numerus stats describe trials.csv --rt rt --correct correct --by subject"}});
+  add_test(stats, analysis::aggregate,
+           {"aggregate",
+            "Sum up trials as a row for each subject and condition",
+            "a histogram of each column of the result",
+            {"numerus stats aggregate trials.csv --by subject,condition --columns correct,rt --out "
+             "means.tsv",
+             "numerus stats aggregate trials.csv --by subject --wide condition --columns rt "
+             "--statistic median"}});
   add_test(stats, analysis::jarque_bera,
            {"jarque-bera",
             "Test whether a column is normally distributed",
@@ -71,7 +79,7 @@ void add_stats(Command& parent) {
             {"numerus stats jarque-bera scores.csv --column weber"}});
   add_test(stats, analysis::correlate,
            {"correlate",
-            "Pearson, Spearman and partial correlations",
+            "Pearson, Spearman, Kendall and partial correlations",
             "a scatter plot, or a map of several correlations",
             {"numerus stats correlate scores.csv --x weber --y math --confounds age",
              "numerus stats correlate scores.csv --columns weber,math,story --adjust fdr"}});
@@ -89,19 +97,34 @@ void add_stats(Command& parent) {
             {"numerus stats t-test scores.csv --column weber --by group",
              "numerus stats t-test scores.csv --x before --y after --paired",
              "numerus stats t-test scores.csv --column accuracy --mu 0.5"}});
+  add_test(stats, analysis::rank_test,
+           {"rank-test",
+            "Mann-Whitney, Wilcoxon, Kruskal-Wallis and Friedman tests",
+            "the samples",
+            {"numerus stats rank-test scores.csv --column weber --by group",
+             "numerus stats rank-test scores.csv --x before --y after --paired",
+             "numerus stats rank-test long.csv --column y --by time --paired --id id"}});
+  add_test(stats, analysis::reliability,
+           {"reliability",
+            "Cronbach's alpha, intraclass correlations and split-half reliability",
+            "two items against each other, or a box for each of several",
+            {"numerus stats reliability wide.csv --columns pre_low,pre_high,post_low,post_high",
+             "numerus stats reliability long.csv --column y --by time --id id"}});
   add_test(stats, analysis::chi_square,
            {"chi-square",
-            "Test counts for independence or goodness of fit",
+            "Test counts: independence, goodness of fit, McNemar's and the binomial test",
             "the observed and expected counts",
             {"numerus stats chi-square scores.csv --x group --y sex",
              "numerus stats chi-square --counts 50,30",
              "numerus stats chi-square --counts 12,5,7,16 --rows 2"}});
   add_test(stats, analysis::regress,
            {"regress",
-            "Linear regression",
+            "Linear, logistic, Poisson and mixed models",
             "the fitted lines, or observed against fitted values",
             {"numerus stats regress scores.csv --formula 'math ~ weber + age + group'",
-             "numerus stats regress trials.csv --formula 'log(rt) ~ left + I(left^2)'"}});
+             "numerus stats regress trials.csv --formula 'log(rt) ~ left + I(left^2)'",
+             "numerus stats regress trials.csv --formula 'correct ~ contrast + (1 | subject)' "
+             "--family binomial"}});
   add_test(
       stats, analysis::anova,
       {"anova",

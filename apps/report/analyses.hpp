@@ -15,6 +15,8 @@ namespace numerus::app {
 [[nodiscard]] std::string figure_svg(const analysis::Correlations& found);
 [[nodiscard]] std::string figure_svg(const analysis::CorrelationComparison& comparison);
 [[nodiscard]] std::string figure_svg(const analysis::TTest& found);
+[[nodiscard]] std::string figure_svg(const analysis::RankTest& found);
+[[nodiscard]] std::string figure_svg(const analysis::Reliability& result);
 [[nodiscard]] std::string figure_svg(const analysis::ChiSquare& result);
 [[nodiscard]] std::string figure_svg(const analysis::Regression& found);
 [[nodiscard]] std::string figure_svg(const analysis::Anova& analysis);

@@ -30,7 +30,7 @@ class FitFigures {
 
   /// A curve per condition, with the trials of the chosen fits pooled.
   [[nodiscard]] Plot psychometric(const FitList& chosen, Size size) const {
-    Axis accuracy{.label = "Proportion correct", .high = 1.03};
+    Axis accuracy{.label = fits_.response_label, .high = 1.03};
     // Subjects share one scale, so that they can be compared at a glance.
     if (chosen.size() < fits_.flags.size()) accuracy.low = 0;
     Plot plot(stimulus_axis(), accuracy, size);
@@ -77,10 +77,11 @@ class FitFigures {
   }
 
   /// Those that are not flagged.
-  [[nodiscard]] std::vector<double> estimates(const FitList& chosen) const {
+  [[nodiscard]] std::vector<double> estimates(const FitList& chosen, std::size_t column = 0) const {
     std::vector<double> values;
     for (const std::size_t fit : chosen) {
-      if (fits_.flags[fit] == stats::FitFlag::none) values.push_back(fits_.columns[0].values[fit]);
+      if (fits_.flags[fit] == stats::FitFlag::none)
+        values.push_back(fits_.columns[column].values[fit]);
     }
     return values;
   }
@@ -128,15 +129,17 @@ class FitFigures {
                     {.color = style.color, .size = 0.6});
     plot.points(x, each(&stats::TrialBin::accuracy), style);
 
-    const double estimate = stats::finite_median(estimates(chosen));
-    if (std::isnan(estimate)) return;
-    const auto [low, high] =
-        fits_.is_adaptive ? std::pair(x.front(), x.back()) : std::pair(1.0, x.back());
+    std::vector<double> medians(fits_.columns.size());
+    for (std::size_t k = 0; k < medians.size(); ++k)
+      medians[k] = stats::finite_median(estimates(chosen, k));
+    if (std::isnan(medians[0])) return;
+    const double low = fits_.curve_start.value_or(x.front());
+    const double high = x.back();
     const arma::vec along = fits_.stimulus_is_log
                                 ? arma::logspace(std::log10(low), std::log10(high), 80)
                                 : arma::linspace(low, high, 80);
     arma::vec accuracy = along;
-    accuracy.transform([&](double stimulus) { return fits_.curve(stimulus, estimate); });
+    accuracy.transform([&](double stimulus) { return fits_.curve(stimulus, medians); });
     plot.line(along, accuracy, {.color = style.color});
   }
 
@@ -208,10 +211,9 @@ Report fit_report(const std::string& title, const CohortFits& fits) {
   report.section("Results");
   report.figure(
       "psychometric", figures.psychometric(all, {}).svg(),
-      fmt::format("Accuracy over all trials, with 95% Wilson intervals. A curve is the model at "
-                  "the median {}.{}",
-                  fits.columns[0].name,
-                  figures.pools_conditions() ? " Conditions are pooled in all figures." : ""));
+      fmt::format(
+          "All trials, with 95% Wilson intervals. A curve is the model at the median estimates.{}",
+          figures.pools_conditions() ? " Conditions are pooled in all figures." : ""));
   if (usable.size() > 1) {
     report.figure("distribution", figures.distribution(all).svg(),
                   "The fits that are not flagged.");

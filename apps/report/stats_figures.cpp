@@ -77,7 +77,7 @@ std::string matrix_svg(const Correlations& found) {
                        .values = {shown.memptr(), shown.n_elem},
                        .x = {.categories = {names.begin() + first_y, names.end()}},
                        .y = {.categories = {names.begin(), names.begin() + last_x + 1}},
-                       .scale = {.label = found.is_ranked() ? "rho" : "r", .low = -1, .high = 1},
+                       .scale = {.label = found.symbol(), .low = -1, .high = 1},
                        .colors = ColorMap::diverging});
 }
 
@@ -166,6 +166,24 @@ std::string figure_svg(const TTest& found) {
       .svg();
 }
 
+std::string figure_svg(const RankTest& found) {
+  const Samples& samples = found.samples;
+  return boxes_svg(samples.values, samples.names, samples.factor,
+                   samples.measure.empty() ? "Value" : samples.measure, found.statistic_text);
+}
+
+std::string figure_svg(const Reliability& result) {
+  const Samples& items = result.items;
+  const std::string note = "alpha = " + fixed(result.found.alpha.value, 2);
+  if (items.values.size() > 2)
+    return boxes_svg(items.values, items.names, items.factor, "Score", note);
+  return Plot({.label = items.names[0]}, {.label = items.names[1]})
+      .points(items.values[0], items.values[1])
+      .diagonal()
+      .note(note)
+      .svg();
+}
+
 std::string figure_svg(const ChiSquare& result) {
   const Counts& found = result.observed;
   const arma::mat& expected = result.test.expected;
@@ -187,7 +205,20 @@ std::string figure_svg(const ChiSquare& result) {
 }
 
 std::string figure_svg(const Regression& found) {
-  return lines_svg(found.data.lines(), "R² = " + fixed(found.fit.r2, 3));
+  if (!found.mixed) return lines_svg(found.data.lines(), "R² = " + fixed(found.fit.r2, 3));
+  const std::string& name = found.data.response_name();
+  Plot plot({.label = "Fitted " + name}, {.label = name});
+  const arma::vec& fitted = found.mixed->fitted;
+  if (!arma::all(found.observed == 0 || found.observed == 1))
+    return plot.points(fitted, found.observed).diagonal().svg();
+  const std::vector<stats::TrialBin> bins = stats::bin_trials(fitted, found.observed);
+  const auto each = [&](double stats::TrialBin::* field) { return collect<double>(bins, field); };
+  const std::vector<double> x = each(&stats::TrialBin::stimulus);
+  plot.error_bars(x, each(&stats::TrialBin::low), each(&stats::TrialBin::high));
+  return plot.points(x, each(&stats::TrialBin::accuracy))
+      .diagonal()
+      .note("Proportions, with 95% CIs")
+      .svg();
 }
 
 std::string figure_svg(const Anova& analysis) {

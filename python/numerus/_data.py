@@ -79,6 +79,10 @@ def _column(values: Any) -> Column:
     if kind in "fiu":
         is_plain = type(values).__name__ == "NumpyExtensionArray"
         numbers = np.asarray(values, float) if is_plain else values.to_numpy(float, na_value=np.nan)
+        if values.dtype.itemsize == 4 and kind == "f" and len(np.unique(numbers[:1000])) <= 100:
+            # The levels of a design are what they print as, so that 0.2 meets `x <= 0.2`.
+            levels, places = np.unique(numbers, return_inverse=True)
+            numbers = levels.astype(np.float32).astype(str).astype(float)[places]
         # Longer IDs than a float can tell apart are words.
         if kind == "f" or not (np.abs(numbers) >= _LARGEST_EXACT).any():
             return np.ascontiguousarray(numbers), [], False
@@ -98,7 +102,10 @@ def _column(values: Any) -> Column:
 
 
 def _words(codes: NDArray[Any], distinct: list[Any], is_factor: bool = False) -> Column:
-    return np.where(codes < 0, np.nan, codes), [str(word) for word in distinct], is_factor
+    words = [str(word) for word in distinct]
+    if all(word.endswith(" 00:00:00") for word in words):  # Dates, as pandas writes them.
+        words = [word.removesuffix(" 00:00:00") for word in words]
+    return np.where(codes < 0, np.nan, codes), words, is_factor
 
 
 def _bytes(data: bytes | NDArray[Any]) -> NDArray[np.uint8]:
@@ -197,15 +204,36 @@ def _member(label: str, value: object, key: str) -> Lent | bytes:
     return lent
 
 
-def sources(keyword: str, value: Any, is_list: bool) -> list[Lent | bytes]:
-    """The value of an option that takes files, as paths and loans."""
-    if isinstance(value, Mapping):
-        if all(np.ndim(each) > 1 or isinstance(each, str | os.PathLike) for each in value.values()):
-            return [_member(f"{keyword}[{key!r}]", each, str(key)) for key, each in value.items()]
+def _as_meant(keyword: str, value: Any) -> Any:
+    """Some shapes mean one thing for subjects' data, and another for a table."""
+    if keyword == "timeseries" and getattr(value, "ndim", 0) == 3:
+        return list(value)
+    if isinstance(value, Mapping) and all(_is_column(each) for each in value.values()):
         import pandas as pd
 
-        value = pd.DataFrame(value)
-    elif (
+        if keyword != "connectomes":
+            return pd.DataFrame(value)
+        return pd.DataFrame(list(value.values()), pd.Index(list(value), name="id"))
+    if isinstance(value, list) and value and all(isinstance(row, Mapping) for row in value):
+        import pandas as pd
+
+        return pd.DataFrame(value)
+    if keyword == "connectomes" and _is_a(value, "pandas", "DataFrame"):
+        if value.index.names == [None] and value.index.tolist() != list(range(len(value))):
+            return value.rename_axis("id")
+    return value
+
+
+def _is_column(value: Any) -> bool:
+    return not isinstance(value, str | os.PathLike) and np.ndim(value) <= 1
+
+
+def sources(keyword: str, value: Any, is_list: bool) -> list[Lent | bytes]:
+    """The value of an option that takes files, as paths and loans."""
+    value = _as_meant(keyword, value)
+    if isinstance(value, Mapping):
+        return [_member(f"{keyword}[{key!r}]", each, str(key)) for key, each in value.items()]
+    if (
         not hasattr(type(value), "shape")
         and isinstance(value, Iterable)
         and not isinstance(value, str)

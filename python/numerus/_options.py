@@ -58,12 +58,17 @@ def _texts(keyword: str, option: Option, value: Any) -> list[str]:
     if isinstance(value, str):
         return value.split(",") if option["splits_at_commas"] else [value]
     if isinstance(value, Mapping):
-        return [f"{key}={_text(keyword, each)}" for key, each in value.items()]
+        joined = option | {"is_list": False, "splits_at_commas": False}
+        return [f"{key}={_texts(keyword, joined, each)[0]}" for key, each in value.items()]
     if not isinstance(value, Iterable):
         return [_text(keyword, value)]
     is_data = hasattr(value, "iloc") or (
         isinstance(value, np.ndarray) and value.dtype.kind in "fiub"
     )
+    if getattr(value, "ndim", 1) > 1:
+        raise UsageError(f"{keyword} takes one list of values, and not a table of them.")
+    if option["value_name"] == "CONDITION" and is_data:
+        raise UsageError(f"{keyword} takes text, such as 'age >= 18'. Or filter the table itself.")
     if option["value_name"] == "COLUMN" and is_data:
         raise UsageError(f"{keyword} takes the names of columns. Put the values in the table.")
     texts = [_text(keyword, each) for each in value]

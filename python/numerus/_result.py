@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _Value = TypeVar("_Value")
+_LARGEST_PICKLED = 64 << 20  # A larger file of a folder is read from there.
 
 
 class _OnDemand(Mapping[str, _Value]):
@@ -125,8 +126,8 @@ class Result:
         if name not in self._stamps:
             raise InputError(f"this result of {self._command} has no {name}.")
         file = f"{self.folder}/{name}"
-        if _stamp(file) != self._stamps[name]:
-            raise InputError(f"{file} has been written again since this result was made.")
+        if not os.path.exists(file) or _stamp(file) != self._stamps[name]:
+            raise InputError(f"{file} has been moved or written again since this result was made.")
         with open(file, "rb") as stream:
             return stream.read()
 
@@ -167,14 +168,17 @@ class Result:
             # A frame keeps the report's styles and scripts apart from the notebook's.
             page = self.read("report.html").decode()
             page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
-            style = "width:100%;height:720px;border:1px solid #ddd;resize:vertical"
+            style = "box-sizing:border-box;width:100%;height:720px;border:1px solid #ddd;resize:vertical"
             return f'<iframe title="Report" style="{style}" srcdoc="{escape(page)}"></iframe>'
-        text = f"<pre>{escape(self.text)}</pre>"
+        style = "font-family:monospace;word-break:normal;white-space:pre-wrap"
+        text = f'<pre style="{style}">{escape(self.text)}</pre>'
         if self.figure is None:
             return text
         source = "data:image/svg+xml;base64," + b64encode(self.figure.encode()).decode()
         return f'{text}<img alt="Figure" style="max-width:100%" src="{source}">'
 
     def __getstate__(self) -> dict[str, Any]:
-        state = self.__dict__ | {"figure": self.figure, "_draw": None}
+        small = [name for name, stamp in self._stamps.items() if stamp[1] <= _LARGEST_PICKLED]
+        held = self._held or {name: self.read(name) for name in small}
+        state = self.__dict__ | {"figure": self.figure, "_draw": None, "_held": held}
         return {key: value for key, value in state.items() if not isinstance(value, _OnDemand)}

@@ -30,13 +30,13 @@ echo '| Job | 200 rows, ms | 1 million, ms (MB) | 4 million, ms (MB) | R, ms | p
 echo '|---|--:|--:|--:|--:|--:|--:|'
 while read -r job command rest; do
   r=$(awk -v job="$job" '$1 == job {print $2}' "$folder/r.txt")
-  [[ -n $r ]] || continue
   pandas=$(awk -v job="$job" '$1 == job {print $2}' "$folder/python.txt")
+  [[ -n $pandas ]] || continue
   read -ra options <<<"$rest"
   read -r small _ < <(measure "$command" "$folder/small.csv" "${options[@]}")
   read -r one one_memory < <(measure "$command" "$folder/million.csv" "${options[@]}")
   read -r four four_memory < <(measure "$command" "$folder/large.csv" "${options[@]}")
-  ratio=$(awk "BEGIN {printf \"%.1f\", ($r < $pandas ? $r : $pandas) / $one}")
+  ratio=$(awk "BEGIN {printf \"%.1f\", (${r:-$pandas} < $pandas ? ${r:-0} : $pandas) / $one}")
   echo "| $job | $small | $one ($one_memory) | $four ($four_memory) | $r | $pandas | $ratio |"
 done <<'JOBS'
 describe describe --columns x,y,z --by group
@@ -53,6 +53,14 @@ anova anova --formula y~group*sex*time
 ancova anova --formula y~group*sex+x --contrasts group
 derived describe --derive w=log(z)+x/age --where age>=30&sex=F --columns w
 mixed anova --formula y~group --within time --id id
+aggregate aggregate --by group,sex,time --columns x,y
+mann-whitney rank-test --column y --by sex
+kruskal rank-test --column y --by group
+kendall correlate --x x --y y --method kendall
+welch anova --formula y~group --welch
+reliability reliability --columns x,y,z,age
+logistic regress --formula sex~x+z+age --family binomial
+poisson regress --formula time~x+z+age --family poisson
 JOBS
 
 start_up() { peer /usr/bin/time -f %e "$@" 2>&1; }

@@ -56,13 +56,21 @@ jobs <- list(
     w <- read("x", "z", "age", "sex")[age >= 30 & sex == "F", log(z) + x / age]
     c(mean(w), sd(w), quantile(w), shape(w))
   },
+  aggregate = function() read("group", "sex", "time", "x", "y")[, lapply(.SD, mean), by = .(group, sex, time)],
+  `mann-whitney` = function() read("y", "sex")[, sum(frank(y)[sex == "F"])],
+  kruskal = function() read("y", "group")[, rank := frank(y)][, mean(rank), by = group],
+  welch = function() read("y", "group")[, .(.N, mean(y), var(y)), by = group],
+  reliability = function() cov(read("x", "y", "z", "age")),
+  logistic = function() summary(glm(sex ~ x + z + age, binomial, read("sex", "x", "z", "age"))),
+  poisson = function() summary(glm(time ~ x + z + age, poisson, read("time", "x", "z", "age"))),
   mixed = function() {
     wide <- dcast(read("id", "group", "time", "y"), id + group ~ time, value.var = "y")
     fit <- lm(as.matrix(wide[, 3:6]) ~ group, wide)
     summary(car::Anova(fit, idata = data.frame(time = factor(1:4)), idesign = ~time),
             multivariate = FALSE)
   })
-for (name in if (length(arguments) > 2) arguments[-(1:2)] else names(jobs)) {
+# R's Kendall's tau would take hours.
+for (name in if (length(arguments) > 2) intersect(arguments[-(1:2)], names(jobs)) else names(jobs)) {
   times <- replicate(3, system.time(suppressWarnings(jobs[[name]]()))[["elapsed"]])
   cat(name, round(1000 * min(times)), "\n")
 }

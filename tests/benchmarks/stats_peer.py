@@ -66,6 +66,22 @@ def mixed():
     return wide.groupby("group", observed=True).cov()
 
 
+def by_level(column):
+    return [part.y for _, part in read("y", column).groupby(column, observed=True)]
+
+
+def newton(response, mean_and_weight):
+    table = read(response, "x", "z", "age")
+    y = table[response].cat.codes if response == "sex" else table[response]
+    design = np.column_stack([np.ones(len(table)), table[["x", "z", "age"]]])
+    estimates, step = np.zeros(4), np.ones(4)
+    while np.abs(step).max() > 1e-8:
+        mean, weight = mean_and_weight(design @ estimates)
+        step = np.linalg.solve(design.T * weight @ design, design.T @ (y.to_numpy() - mean))
+        estimates += step
+    return estimates
+
+
 JOBS = {
     "describe": describe,
     "jarque-bera": lambda: stats.jarque_bera(read("y").y),
@@ -81,6 +97,15 @@ JOBS = {
     "ancova": ancova,
     "derived": derived,
     "mixed": mixed,
+    "aggregate": lambda: read("group", "sex", "time", "x", "y").groupby(
+        ["group", "sex", "time"], observed=True).mean(),
+    "mann-whitney": lambda: stats.mannwhitneyu(*by_level("sex")),
+    "kruskal": lambda: stats.kruskal(*by_level("group")),
+    "kendall": lambda: correlate(stats.kendalltau),
+    "welch": lambda: read("y", "group").groupby("group", observed=True).y.agg(["mean", "var"]),
+    "reliability": lambda: read("x", "y", "z", "age").cov(),
+    "logistic": lambda: newton("sex", lambda eta: (p := 1 / (1 + np.exp(-eta)), p * (1 - p))),
+    "poisson": lambda: newton("time", lambda eta: (np.exp(eta),) * 2),
 }
 
 for name in sys.argv[2:] or JOBS:

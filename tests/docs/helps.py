@@ -9,6 +9,7 @@ from shell import EXCUSE, NOT_BUILT, Command
 # The options that take different values in different commands. docs/results.md explains each.
 TWO_FORMS = {
     "--subjects": {"FILE", "N"},
+    "--out": {"DIR", "FILE.tsv"},
     "--nodes": {"LIST", "N"},
     "--accept-fit": {"", "LABEL"},
     "--session": {"LABEL", "a choice"},

@@ -2,10 +2,12 @@
 
 import csv
 import math
+import os
 import random
 import shutil
 import struct
 import subprocess
+from pathlib import Path
 
 from pages import SOURCE
 
@@ -82,6 +84,27 @@ def trials(folder, subjects):
         write_table(folder / "trials" / f"{subject}.csv", rows)
         everyone += rows
     write_table(folder / "trials.csv", everyone[:1000])
+
+
+def dots(file):
+    """The public trials where the real data is at hand, and otherwise some like them."""
+    real = Path(os.environ.get("NUMERUS_TEST_DATA", file.parent), "dot-comparison/trials.csv")
+    if real.exists():
+        shutil.copy(real, file)
+        return
+    rows = []
+    for subject in range(1, 31):
+        weber, bias, pull = random.uniform(0.12, 0.3), noise(0.04), 0.03 + noise(0.03)
+        for _ in range(300):
+            n1, n2 = random.sample(random.choice(RATIOS), 2)
+            areas, hulls = random.sample(range(9999), 2), random.sample(range(9999), 2)
+            seen = (n1 - n2) / math.hypot(n1, n2) + bias + math.copysign(pull, hulls[0] - hulls[1])
+            rows.append({"Subject": subject, "Image1N": n1, "Image2N": n2,
+                         "NumberRatio": max(n1, n2) / min(n1, n2), "Image1TSA": areas[0],
+                         "Image2TSA": areas[1], "Image1CH": hulls[0], "Image2CH": hulls[1],
+                         "RT": 550 * math.exp(noise(0.5)),
+                         "Accuracy": int((seen > noise(weber)) == (n1 > n2))})
+    write_table(file, rows)
 
 
 def time_series(age):
@@ -174,4 +197,5 @@ def make(build, folder):
     write_zeros(folder / "voxels.npy", (2, 5001 * 5000 // 2))
     trials(folder, scans(folder, run))
     raw_scans(folder, run)
+    dots(folder / "dots.csv")
     run("bin/numerus neuromarker simulate --format connectomes --nodes 20 --out my-study")

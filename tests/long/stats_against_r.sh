@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# stats_against_r.sh [SEED...]: compares `numerus stats` with R, car and emmeans on fresh data.
+# stats_against_r.sh [SEED...]: compares `numerus stats` with R and its packages on fresh data.
 set -euo pipefail
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT

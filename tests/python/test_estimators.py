@@ -129,7 +129,7 @@ def test_the_masker_gives_nilearns_series(scans, bold, settings, cleaned):
     atlas = nibabel.Nifti1Image(
         np.pad(nibabel.load(scans / "atlas.nii.gz").dataobj, pad), image.affine
     )
-    confounds = pd.DataFrame(np.random.default_rng(4).normal(size=(image.shape[3], 3)))
+    confounds = pd.get_dummies(np.arange(image.shape[3]) % 4, drop_first=True)
     each = dict(confounds=confounds, sample_mask=np.arange(5, 170)) if cleaned else {}
     expected = NiftiLabelsMasker(atlas, **{"standardize": None, **settings}).fit_transform(
         image, **each

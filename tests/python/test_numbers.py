@@ -28,7 +28,7 @@ def trials(rows):
     table = pd.DataFrame(
         {
             "y": random.normal(size=rows),
-            "x": random.uniform(size=rows).astype(np.float32),
+            "x": random.uniform(size=rows),
             "n": pd.array(random.integers(0, 9, rows), "Int64"),
             "g": random.choice(["b", "a"], rows),
             "h": pd.Categorical(random.choice(["u", "v", "w"], rows)),
@@ -58,7 +58,7 @@ def trials(rows):
 )
 def test_statistics(rows, test, keywords):
     table = trials(rows)
-    table.astype({"x": float}).to_csv("table.csv", index=False)
+    table.to_csv("table.csv", index=False)
     expected = shell("stats", test, "table.csv", "--json", *flags(keywords))
     result = getattr(numerus.stats, test.replace("-", "_"))(table, **keywords)
     assert findings(result.summary) == findings(expected)
@@ -173,7 +173,8 @@ def test_ids_that_count_up_are_still_ids(cohort):
     edges = pd.DataFrame(cohort[1][:, *np.triu_indices(20, 1)]).add_prefix("edge")
     edges.index = people.participant_id
     edges.to_csv("edges.csv")
-    for given in (edges, "edges.csv", dict(zip(range(1, 61), cohort[1]))):
+    by_id = [dict(zip(range(1, 61), each)) for each in (cohort[1], edges.to_numpy())]
+    for given in (edges, edges.rename_axis(None), "edges.csv", *by_id):
         found = numerus.cpm(
             connectomes=given, behavior=people[::-1], target="score", permutations=0
         )
@@ -191,11 +192,14 @@ def test_a_result_is_a_model_that_knows_its_subjects(cohort):
     )
     found = numerus.cpm.apply(model=pickle.loads(pickle.dumps(trained)), connectomes=matrices[45:])
     assert found.read("predictions.tsv") == Path("new/predictions.tsv").read_bytes()
-    seen = numerus.cpm.apply(model=trained, connectomes=matrices, behavior=people.score)
+    seen = numerus.cpm.apply(model=trained, connectomes=matrices[:45] ** 3, behavior=people.score[:45])
     assert seen.summary["permutations"] == 0
+    assert len(numerus.cpm.apply(model=trained, connectomes=matrices[:1]).tables["predictions"]) == 1
+    kept = pickle.dumps(trained)
     numerus.cpm(connectomes=matrices, behavior=people.age, out="trained", permutations=0)
     with pytest.raises(numerus.InputError, match="written again"):
         trained.tables["predictions"]
+    assert len(pickle.loads(kept).tables["predictions"]) == 45
 
 
 def test_tables_keep_names_as_they_are(cohort):
@@ -268,3 +272,12 @@ def test_the_battery():
         activations={"images": shown.arrays["images"]}, cues=shown.tables["cues"]
     )
     assert findings(found.summary) == findings(saved.summary)
+
+
+def test_conditions_see_values_as_they_print():
+    days = pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-03"] * 20)
+    table = pd.DataFrame({"y": np.arange(60.0), "dose": np.float32([0.1, 0.2, 0.3] * 20), "day": days})
+    for condition in ("dose <= 0.2", "day != 2020-01-01"):
+        assert numerus.stats.t_test(table, column="y", where=condition).summary["n"] == 40
+    with pytest.raises(numerus.UsageError, match="not a table"):
+        numerus.stats.chi_square(counts=pd.crosstab(table.dose, table.day))

@@ -44,4 +44,22 @@ arma::vec read_responses(const tables::Table& table, std::size_t column) {
   return correct;
 }
 
+arma::vec read_choices(const tables::Table& table, std::size_t column) {
+  try {
+    return read_responses(table, column);
+  } catch (const InputError&) {
+    arma::vec codes(table.row_count());
+    const std::vector<std::string> levels = table.write_levels({column, codes.memptr()});
+    if (levels.size() != 2) {
+      throw InputError({.cause = fmt::format("'{}' must have two values, and has {}",
+                                             table.name(column), tables::list_some(levels)),
+                        .remedy = "Make such a column with [[derive]]. For a model of counts, "
+                                  "write cbind(successes, failures)."});
+    }
+    table.add_note(fmt::format("In {}, {} counts as 1 and {} as 0. [[order]] can swap them.",
+                               table.name(column), levels[1], levels[0]));
+    return codes;
+  }
+}
+
 }  // namespace numerus::analysis

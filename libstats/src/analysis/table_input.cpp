@@ -27,6 +27,10 @@ Option declare_reading(OptionSet& set, tables::TableOptions& options) {
              "'NAME = EXPRESSION'")
       .repeated();
   set.file("join", options.join, "Add the columns of a table with one row per ID").repeated();
+  set.option("order", options.order,
+             "Put these levels first. The first is the reference, as in group=control",
+             "'COLUMN=A,B'")
+      .repeated();
   set.option("sheet", options.sheet, "The sheet of a workbook, by name or number", "NAME");
   set.option("missing_value", options.missing_values,
              "A code that means missing, such as -9999; none vouches for values like it", "CODE")

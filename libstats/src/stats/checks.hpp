@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <utility>
@@ -37,6 +38,13 @@ inline double interval_tail(double confidence) {
 }
 
 inline double two_sided_t_p(double t, double df) { return 2 * t_tail(std::abs(t), df); }
+
+/// From the chances of a result at most and at least as large as the one found.
+inline double sided_p(double at_most, double at_least, Alternative alternative) {
+  if (alternative != Alternative::two_sided)
+    return std::min(1.0, alternative == Alternative::less ? at_most : at_least);
+  return std::min(1.0, 2 * std::min(at_most, at_least));
+}
 
 inline Interval around(double estimate, double margin) {
   return {estimate - margin, estimate + margin};

@@ -113,4 +113,55 @@ ChiSquareResult chi_square_independence(const arma::mat& counts, const ChiSquare
   return result;
 }
 
+ChiSquareResult chi_square_symmetry(const arma::mat& counts, const ChiSquareOptions& options) {
+  if (!counts.is_square() || counts.n_rows < 2)
+    refuse("a paired test needs the same two or more categories on each side");
+  ChiSquareResult result{
+      .n = checked_total(counts), .effect_size = undefined, .expected = (counts + counts.t()) / 2};
+  result.residuals = (counts - counts.t()) / arma::sqrt(counts + counts.t());
+  result.corrected = options.continuity_correction && counts.n_rows == 2;
+  // A pair of categories with no changes tells nothing.
+  const arma::uvec changed = arma::find(arma::mat(result.expected - arma::diagmat(counts)));
+  if (changed.is_empty()) refuse("no pair differs, so there is nothing to test");
+  result.statistic = pearson_sum(counts(changed), result.expected(changed), result.corrected);
+  result.df = changed.n_elem / 2.0;
+  result.p = chi_square_tail(result.statistic, result.df);
+  if (counts.n_rows > 2) return result;
+  result.p_exact = binomial_test(counts(0, 1), counts(0, 1) + counts(1, 0)).p;
+  result.effect_size = counts(0, 1) / counts(1, 0);
+  return result;
+}
+
+BinomialTest binomial_test(double count, double trials, double chance, Alternative alternative,
+                           double confidence) {
+  checked_total(arma::vec{count, trials - count});
+  if (!(chance > 0 && chance < 1)) refuse("a chance must lie between 0 and 1");
+  const double tail = interval_tail(confidence) * (alternative == Alternative::two_sided ? 1 : 2);
+  const auto lower_limit = [&](double hits) {
+    const double others = trials - hits + 1;
+    return hits == 0 ? 0 : hits / (hits + others * critical_f(tail, 2 * others, 2 * hits));
+  };
+  BinomialTest test = {
+      .interval = {alternative == Alternative::less ? 0 : lower_limit(count),
+                   alternative == Alternative::greater ? 1 : 1 - lower_limit(trials - count)}};
+  // From here on, the count is seen from the side on which it is large.
+  if (alternative == Alternative::two_sided ? count < trials * chance
+                                            : alternative == Alternative::less) {
+    count = trials - count;
+    chance = 1 - chance;
+  }
+  test.p = binomial_tail(count, trials, chance);
+  if (alternative != Alternative::two_sided) return test;
+  const auto log_chance = [&](double k) {
+    return k * std::log(chance / (1 - chance)) - log_factorial(k) - log_factorial(trials - k);
+  };
+  double unlikely = -1;
+  for (double likely = std::floor(trials * chance) + 1; likely - unlikely > 1;) {
+    const double middle = std::floor((likely + unlikely) / 2);
+    (log_chance(middle) <= log_chance(count) + 1e-7 ? unlikely : likely) = middle;
+  }
+  test.p = std::min(1.0, test.p + binomial_tail(trials - unlikely, trials, 1 - chance));
+  return test;
+}
+
 }  // namespace numerus::stats

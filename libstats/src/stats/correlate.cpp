@@ -6,6 +6,7 @@
 
 #include "numerus/core/threads.hpp"
 #include "numerus/stats/descriptives.hpp"
+#include "numerus/stats/rank_tests.hpp"
 #include "numerus/stats/ranks.hpp"
 #include "numerus/stats/views.hpp"
 #include "stats/checks.hpp"
@@ -81,17 +82,41 @@ void standardize(Sample& sample, Correlation method, Keep keep, unsigned threads
   remove_confounds(sample, keep, threads);
 }
 
+Interval fisher_interval(double r, double variance, const CorrelateOptions& options) {
+  const Alternative side = options.alternative;
+  const double tail = interval_tail(options.confidence) * (side == Alternative::two_sided ? 1 : 2);
+  const Interval z = around(fisher_z(r), critical_z(tail) * std::sqrt(variance));
+  return {side == Alternative::less ? -1 : std::tanh(z.low),
+          side == Alternative::greater ? 1 : std::tanh(z.high)};
+}
+
 CorrelationTest test_r(double r, arma::uword n, arma::uword confound_df,
                        const CorrelateOptions& options) {
   CorrelationTest test{.r = std::clamp(r, -1.0, 1.0), .n = n, .df = n - 2.0 - confound_df};
   test.t = test.r * std::sqrt(test.df / ((1 - test.r) * (1 + test.r)));
-  test.p = two_sided_t_p(test.t, test.df);
+  test.p = options.alternative == Alternative::two_sided
+               ? two_sided_t_p(test.t, test.df)
+               : t_tail(options.alternative == Alternative::less ? -test.t : test.t, test.df);
   if (test.df < 2) return test;
   const double variance = options.method == Correlation::spearman ? 1 + r * r / 2 : 1;
-  const Interval z = around(fisher_z(test.r), critical_z(interval_tail(options.confidence)) *
-                                                  std::sqrt(variance / (test.df - 1)));
-  test.interval = {std::tanh(z.low), std::tanh(z.high)};
+  test.interval = fisher_interval(test.r, variance / (test.df - 1), options);
   return test;
+}
+
+CorrelationTest test_tau(const arma::vec& x, const arma::vec& y, const CorrelateOptions& options) {
+  const arma::uvec present =
+      arma::find((x == x) % (y == y));  // NOLINT(misc-redundant-expression): NaN
+  const RankTest found = present.n_elem == x.n_elem
+                             ? kendall(x, y, options.alternative)
+                             : kendall(x(present), y(present), options.alternative);
+  return {.r = found.effect_size,
+          .interval = found.n > 4
+                          ? fisher_interval(found.effect_size, 0.437 / (found.n - 4.0), options)
+                          : Interval(),
+          .n = found.n,
+          .t = found.statistic,
+          .df = undefined,
+          .p = found.p};
 }
 
 /// The permutation p of a standardized pair: that of x in the regression of y on confounds and x.
@@ -124,7 +149,8 @@ class PairTests {
         std::ranges::none_of(variables_, &Variable::is_factor)) {
       streamed_ = streamed_correlations(data, confounds, options.threads);
     }
-    const bool together = !streamed_ && !(is_plain() && pairs <= few_pairs) && !confounds.has_nan();
+    const bool together = options.method != Correlation::kendall && !streamed_ &&
+                          !(is_plain() && pairs <= few_pairs) && !confounds.has_nan();
     for (arma::uword j = 0; j < data.n_cols; ++j)
       joint_.push_back(together && !data.col(j).has_nan());
   }
@@ -171,6 +197,8 @@ class PairTests {
   }
 
   [[nodiscard]] CorrelationTest test_alone(arma::uword x, arma::uword y) const {
+    if (options_.method == Correlation::kendall)
+      return test_tau(data_.unsafe_col(x), data_.unsafe_col(y), options_);
     if (streamed_) return test_r((*streamed_)(x, y), data_.n_rows, confounds_.n_cols, options_);
     if (is_plain()) {
       const auto pair = correlate_present(data_.colptr(x), data_.colptr(y), data_.n_rows);
@@ -229,6 +257,12 @@ std::vector<CorrelationTest> correlate_columns(const arma::mat& data, const Colu
                                                const arma::mat& confounds,
                                                const CorrelateOptions& options) {
   interval_tail(options.confidence);
+  const bool is_kendall = options.method == Correlation::kendall;
+  if (is_kendall && confounds.n_cols > 0)
+    refuse("Kendall's tau takes no confounds", "Use Spearman's correlation.");
+  if (options.permutations.count > 0 &&
+      (is_kendall || options.alternative != Alternative::two_sided))
+    refuse("permutations give a two-sided p, of Pearson's or Spearman's correlation");
   for (const auto& [x, y] : pairs) {
     if (std::max(x, y) >= data.n_cols) refuse("a pair names a column past the last");
   }

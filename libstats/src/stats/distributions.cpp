@@ -99,6 +99,7 @@ double t_tail(double t, double df) {
 }
 
 double critical_t(double tail, double df) {
+  if (df == HUGE_VAL) return critical_z(tail);
   if (!is_probability(tail) || !is_df(df)) return not_a_number;
   return -quantile(math::students_t_distribution<double, Policy>(df), tail);
 }
@@ -114,6 +115,7 @@ double critical_chi_square(double tail, double df) {
 }
 
 double f_tail(double f, double df, double error_df) {
+  if (error_df == HUGE_VAL) return chi_square_tail(f * df, df);
   if (!(f >= 0) || !is_df(df) || !is_df(error_df)) return not_a_number;
   const double scaled = f * df;
   // The smaller of the two shares is the one that keeps its digits.
@@ -129,9 +131,17 @@ double critical_f(double tail, double df, double error_df) {
   return effect_share / df / (error_share / error_df);
 }
 
+double binomial_tail(double count, double trials, double chance) {
+  if (count <= 0 || count > trials) return count <= 0 ? 1 : 0;
+  return math::ibeta(count, trials - count + 1, chance, Policy());
+}
+
+double log_factorial(double count) { return math::lgamma(count + 1, Policy()); }
+
 double studentized_range_tail(double range, double means, double df) {
-  if (!(range >= 0 && means >= 2 && df >= 1) || !is_df(df) || !is_df(means)) return not_a_number;
+  if (!(range >= 0 && means >= 2 && df >= 1) || !is_df(means)) return not_a_number;
   if (std::isinf(range * range)) return 0;
+  if (df == HUGE_VAL) return std::min(1.0, normal_range_tail(range, means));
   const double peak = -std::log1p(range * range / (2 * df)) / 2;
   // Many means keep the range wide, which holds the peak near the true SD.
   const double start = range * range < 8 * std::log(means) ? 0 : peak;
@@ -141,7 +151,7 @@ double studentized_range_tail(double range, double means, double df) {
 }
 
 double critical_studentized_range(double tail, double means, double df) {
-  if (!(tail > 0 && tail < 1 && means >= 2 && df >= 1) || !is_df(df)) return not_a_number;
+  if (!(tail > 0 && tail < 1 && means >= 2 && df >= 1)) return not_a_number;
   // One pair and Bonferroni's bound over all pairs bracket the answer.
   const double low = std::numbers::sqrt2 * critical_t(tail / 2, df);
   if (means == 2) return low;

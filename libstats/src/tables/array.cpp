@@ -121,21 +121,29 @@ Array convert(const Sheet& sheet, unsigned threads) {
   return array;
 }
 
-/// Nothing if a column of values has words, which are then read as text.
-std::optional<Array> lent_array(const LentData& lent) {
+Array lent_array(const std::string& name, const LentData& lent) {
   Array array = {arma::mat(lent.rows, lent.columns.size(), arma::fill::none)};
+  const auto number_of = [](const std::string& word) {
+    return parse_cell(word, DecimalMark::point);
+  };
   for (std::size_t k = 0; k < lent.columns.size(); ++k) {
     const LentValues values = lent.columns[k].values();
-    if (k == 0 && (lent.index_columns > 0 || !values.words.empty())) {
+    const auto word =
+        std::ranges::find_if(values.words, [&](auto& each) { return !number_of(each); });
+    if (k == 0 && (lent.index_columns > 0 || word != values.words.end())) {
       for (std::size_t row = 0; row < lent.rows; ++row) array.row_names.push_back(values.text(row));
     } else if (k >= lent.index_columns) {
-      if (!values.words.empty()) return std::nullopt;
-      std::copy_n(values.numbers, lent.rows, array.values.colptr(array.column_names.size()));
+      if (word != values.words.end())
+        throw InputError({name, "column " + quote(lent.columns[k].name), not_a_number(*word)});
+      double* const target = array.values.colptr(array.column_names.size());
+      for (std::size_t row = 0; row < lent.rows; ++row)
+        target[row] = values.words.empty() ? values.numbers[row] : *number_of(values.text(row));
       array.column_names.push_back(lent.columns[k].name);
     }
   }
   array.values.resize(lent.rows, array.column_names.size());
-  return array.values.is_empty() ? std::nullopt : std::optional(std::move(array));
+  if (array.values.is_empty()) throw InputError({.file = name, .cause = "it holds no numbers"});
+  return array;
 }
 
 }  // namespace
@@ -143,9 +151,8 @@ std::optional<Array> lent_array(const LentData& lent) {
 Array read_array(const std::string& source, unsigned threads) {
   const Source parsed(source);
   if (parsed.format == Format::array) return {read_stored(parsed)};
-  if (const auto lent = find_loan(source)) {
-    if (std::optional<Array> array = lent_array(*lent)) return std::move(*array);
-  }
+  if (const auto lent = find_loan(source); lent && !lent->columns.empty())
+    return lent_array(source, *lent);
   const std::unique_ptr<Sheet> sheet =
       read_sheet(source, {.threads = threads, .chosen_by_user = false});
   if (sheet->rows == 0)

@@ -213,6 +213,11 @@ std::vector<std::string> write_codes(const Table& table, std::size_t column, Cod
   std::vector<const Spelling*>& order = finder.levels;
   const auto in_order = [](const Spelling* a, const Spelling* b) { return comes_before(*a, *b); };
   if (!std::ranges::is_sorted(order, in_order)) std::ranges::sort(order, in_order);
+  if (const auto& first = data.columns[column].first_levels; !first.empty()) {
+    std::ranges::stable_sort(order, {}, [&](const Spelling* level) {
+      return std::ranges::find(first, level_key(level->text));
+    });
+  }
   std::vector<std::uint32_t> rank(order.size());
   for (std::uint32_t k = 0; k < order.size(); ++k) rank[order[k]->level] = k;
   std::vector<std::string> levels;

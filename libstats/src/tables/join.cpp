@@ -1,4 +1,5 @@
 #include <map>
+#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
@@ -11,32 +12,63 @@
 namespace numerus::tables {
 namespace {
 
-/// A number for the session of each row in two tables, the same for each spelling.
-struct SessionCodes {
-  SessionCodes(const Table& table, const Table& other, std::size_t other_id) {
-    if (!find_session_column(table) || find_session_column(other).value_or(other_id) == other_id)
-      return;
-    other_column = find_session_column(other);
-    std::map<std::string, std::uint32_t> numbers;
-    for (const auto& [source, codes] : {std::pair(&table, &own), {&other, &theirs}}) {
-      Categories sessions = source->categories(*find_session_column(*source));
-      auto number_of = collect<std::uint32_t>(sessions.levels, [&](const std::string& level) {
-        return numbers.try_emplace(session_key(level), numbers.size() + 1).first->second;
-      });
-      for (std::uint32_t& code : sessions.codes)
-        code = code == Categories::missing ? 0 : number_of[code];
-      *codes = std::move(sessions.codes);
+/// Beside the ID, rows must agree in their session. If `other` still repeats an ID, they must agree
+/// in as many of its first columns that both tables have as tell its rows apart.
+struct FurtherKeys {
+  FurtherKeys(const Table& table, const Table& other, std::size_t other_id)
+      : own(table.row_count()), theirs(other.row_count()) {
+    if (find_session_column(table) && find_session_column(other).value_or(other_id) != other_id)
+      add(table, *find_session_column(table), other, *find_session_column(other), session_key);
+    const Categories ids = other.categories(other_id);
+    for (std::size_t column = 0; column < other.column_count() && repeats(ids); ++column) {
+      if (column == other_id || std::ranges::count(columns, column) > 0) continue;
+      const std::optional<std::size_t> shared = table.find(other.name(column));
+      if (!shared) break;
+      add(table, *shared, other, column, [](auto& level) { return level_key(level); });
+      table.data().notes->add(
+          fmt::format("{} was joined by {} too.", table_name(other), other.name(column)));
     }
   }
 
-  std::optional<std::size_t> other_column;
-  std::vector<std::uint32_t> own, theirs;  ///< Empty unless both tables have sessions.
+  void add(const Table& table, std::size_t column, const Table& other, std::size_t other_column,
+           auto key_of) {
+    columns.push_back(other_column);
+    std::map<std::string, std::uint32_t> numbers;
+    std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> crossed;
+    for (const auto& [levels, codes] :
+         {std::pair(table.categories(column), &own), {other.categories(other_column), &theirs}}) {
+      const auto number_of = collect<std::uint32_t>(levels.levels, [&](const std::string& level) {
+        return numbers.try_emplace(key_of(level), numbers.size() + 1).first->second;
+      });
+      for (std::size_t row = 0; row < codes->size(); ++row) {
+        const std::uint32_t code = levels.codes[row];
+        (*codes)[row] =
+            crossed
+                .try_emplace({(*codes)[row], code == Categories::missing ? 0 : number_of[code]},
+                             crossed.size())
+                .first->second;
+      }
+    }
+  }
+
+  [[nodiscard]] bool repeats(const Categories& ids) const {
+    std::set<std::pair<std::uint32_t, std::uint32_t>> seen;
+    for (std::size_t row = 0; ids.levels.size() < theirs.size() && row < theirs.size(); ++row) {
+      if (ids.codes[row] != Categories::missing &&
+          !seen.emplace(ids.codes[row], theirs[row]).second)
+        return true;
+    }
+    return false;
+  }
+
+  std::vector<std::size_t> columns;        ///< Of `other`.
+  std::vector<std::uint32_t> own, theirs;  ///< A number for each row, the same for each spelling.
 };
 
 /// For each row of `table`, its row in `other`.
 std::shared_ptr<Buffer<RowAddress>> partner_rows(const Table& table, const Categories& ids,
                                                  const Table& other, std::size_t other_id,
-                                                 const SessionCodes& sessions) {
+                                                 const FurtherKeys& keys) {
   const Categories known = other.categories(other_id);
   const std::vector<std::optional<std::size_t>> matches = match_ids(ids.levels, known.levels);
   std::vector<std::size_t> level_of(known.levels.size(), absent);
@@ -73,8 +105,7 @@ std::shared_ptr<Buffer<RowAddress>> partner_rows(const Table& table, const Categ
   };
   for (std::size_t row = 0; row < other.row_count(); ++row) {
     if (known.codes[row] == Categories::missing || level_of[known.codes[row]] == absent) continue;
-    const Offer offer = {sessions.other_column ? sessions.theirs[row] : 0,
-                         other.data().layers[0].address(row)};
+    const Offer offer = {keys.theirs[row], other.data().layers[0].address(row)};
     Offer& last = offers[find(level_of[known.codes[row]], offer.session)];
     if (last.address.part == absent) {
       last = offer;
@@ -84,13 +115,13 @@ std::shared_ptr<Buffer<RowAddress>> partner_rows(const Table& table, const Categ
     } else {
       throw other.error(row, other_id,
                         quote(other.text(row, other_id)) + " is on an earlier row too",
-                        "A table for [[join]] needs one row per ID, or per ID and session.");
+                        "A table for [[join]] needs one row per ID, or per ID and condition.");
     }
   }
   auto partners = std::make_shared<Buffer<RowAddress>>(table.row_count());
   std::size_t of_other_sessions = 0;
   for (std::size_t row = 0; row < table.row_count(); ++row) {
-    const std::uint32_t session = sessions.other_column ? sessions.own[row] : 0;
+    const std::uint32_t session = keys.own[row];
     const Offer offer =
         ids.codes[row] == Categories::missing ? Offer() : offers[find(ids.codes[row], session)];
     partners->data()[row] = offer.session == session ? offer.address : Offer().address;
@@ -98,7 +129,7 @@ std::shared_ptr<Buffer<RowAddress>> partner_rows(const Table& table, const Categ
   }
   if (of_other_sessions > 0) {
     table.data().notes->add(fmt::format("{} has no row of the same {} for {}.", table_name(other),
-                                        other.name(*sessions.other_column),
+                                        other.name(keys.columns.back()),
                                         counted(of_other_sessions, "row")));
   }
   return partners;
@@ -107,12 +138,17 @@ std::shared_ptr<Buffer<RowAddress>> partner_rows(const Table& table, const Categ
 }  // namespace
 
 Table join_tables(const Table& table, const Table& other, const std::string& id) {
-  const Categories ids = table.categories(table.column(id));
   // Task software seldom uses the name that BIDS prescribes for participants.tsv.
-  const bool bids = !other.find(id) && other.find("participant_id");
-  const std::size_t other_id = other.column(bids ? "participant_id" : id);
-  const SessionCodes sessions(table, other, other_id);
-  auto rows = partner_rows(table, ids, other, other_id, sessions);
+  const auto id_column = [&](const Table& either, std::optional<std::size_t> usual) {
+    return either.find(id) || !usual ? either.column(id) : *usual;
+  };
+  const std::size_t own_id =
+      id_column(table, id == TableOptions().id ? find_id_column(table) : std::nullopt);
+  const std::optional<std::size_t> namesake = other.find(table.name(own_id));
+  const std::size_t other_id = id_column(other, namesake ? namesake : find_id_column(other));
+  const Categories ids = table.categories(own_id);
+  const FurtherKeys keys(table, other, other_id);
+  auto rows = partner_rows(table, ids, other, other_id, keys);
 
   auto data = std::make_shared<TableData>(table.data());
   data->layers.push_back(other.data().layers[0]);
@@ -123,7 +159,13 @@ Table join_tables(const Table& table, const Table& other, const std::string& id)
   std::set<std::string> own_names;
   for (const std::string& name : table.names()) own_names.insert(lower_case(name));
   for (std::size_t column = 0; column < other.column_count(); ++column) {
-    if (column == other_id || column == sessions.other_column) continue;
+    // Numerus's own tables hold the ID under several names.
+    const bool is_alias =
+        own_names.contains(lower_case(other.name(column))) &&
+        std::ranges::all_of(
+            std::views::iota(std::size_t{0}, other.row_count()),
+            [&](std::size_t row) { return other.text(row, column) == other.text(row, other_id); });
+    if (column == other_id || is_alias || std::ranges::count(keys.columns, column) > 0) continue;
     std::string name = other.name(column);
     if (own_names.contains(lower_case(name))) {
       name += fmt::format(".{}", source_file(other.files()[0]).stem().string());

@@ -132,6 +132,7 @@ void convert_columns(const Table& table, const std::vector<ColumnTarget>& target
 }  // namespace
 
 bool Table::is_numeric(std::size_t column) const {
+  if (!data_->columns.at(column).first_levels.empty()) return false;
   const ColumnView view(*data_, column, ColumnView::values_only);
   if (view.has_numbers() || view.is_factor()) return view.has_numbers();
   if (view.values() != nullptr &&

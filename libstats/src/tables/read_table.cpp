@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <ranges>
 #include <regex>
 
 #include <fmt/format.h>
@@ -235,6 +236,32 @@ Table with_converted(const Table& table, const std::string& expressions) {
   return Table(std::move(data));
 }
 
+/// Checks each level against all rows, so that a filter may remove one.
+std::pair<std::size_t, std::vector<std::string>> read_order(const Table& table,
+                                                            std::string_view text) {
+  const std::size_t sign = text.find('=');
+  if (sign == text.npos)
+    throw InputError({.cause = quote(text) + " is no order of levels",
+                      .remedy = "Write 'COLUMN=FIRST,SECOND'."});
+  const std::size_t column = table.column(trim(text.substr(0, sign)));
+  const std::vector<std::string> levels = table.categories(column).levels;
+  std::vector<std::string> keys;
+  for (const auto part : std::views::split(text.substr(sign + 1), ',')) {
+    const std::string_view name = trim({part.begin(), part.end()});
+    const auto level = std::ranges::find_if(levels, [&](const std::string& each) {
+      return level_key(each) == level_key(name) ||
+             (parse_number(name) && parse_number(name) == parse_number(each));
+    });
+    if (level == levels.end()) {
+      throw InputError(
+          {.cause = fmt::format("{} has no level {}", quote(table.name(column)), quote(name)),
+           .remedy = fmt::format("Its levels are {}.", list_some(levels, 20))});
+    }
+    keys.push_back(level_key(*level));
+  }
+  return {column, keys};
+}
+
 /// A code must not have gone into a derived column, in the rows that are left.
 void refuse_suspect_sources(const Table& table) {
   for (const auto& [name, column] : table.data().suspects) {
@@ -272,7 +299,14 @@ Table read_tables(const std::vector<std::string>& sources, const TableOptions& o
     }
     table = table.derive(std::string(name), std::string_view(definition).substr(sign + 1));
   }
+  const auto orders = collect<std::pair<std::size_t, std::vector<std::string>>>(
+      options.order, [&](const std::string& text) { return read_order(table, text); });
   for (const std::string& condition : options.where) table = table.where(condition);
+  for (const auto& [column, levels] : orders) {
+    auto data = std::make_shared<TableData>(table.data());
+    data->columns[column].first_levels = levels;
+    table = Table(std::move(data));
+  }
   if (table.data().converted) table.data().converted->clear();
   refuse_suspect_sources(table);
   return table;

@@ -158,6 +158,7 @@ const std::vector<std::size_t>& Table::sources(std::size_t column) const {
   return data_->columns.at(column).sources;
 }
 const std::vector<std::string>& Table::files() const { return data_->files; }
+void Table::add_note(std::string note) const { data_->notes->add(std::move(note)); }
 std::vector<std::string> Table::notes() const { return data_->notes->all(); }
 
 std::optional<std::size_t> Table::find(std::string_view name) const {

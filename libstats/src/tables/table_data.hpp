@@ -95,8 +95,9 @@ struct Layer {
 
 struct Column {
   std::size_t layer = 0;
-  std::vector<std::uint32_t> positions;  ///< One per sheet of the layer.
-  std::vector<std::size_t> sources;      ///< The columns that it was derived from.
+  std::vector<std::uint32_t> positions;   ///< One per sheet of the layer.
+  std::vector<std::size_t> sources;       ///< The columns that it was derived from.
+  std::vector<std::string> first_levels;  ///< See TableOptions::order. As level_key() has them.
 };
 
 /// The user's own codes for a missing value.

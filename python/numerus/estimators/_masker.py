@@ -72,6 +72,8 @@ class ParcelMasker(MaskerParameters, TransformerMixin, BaseEstimator, auto_wrap_
         return np.array(list(self.region_names_.values()), object)
 
     def _series(self, imgs: list[Any], confounds: Any, sample_mask: Any) -> NDArray[np.float64]:
+        if isinstance(confounds, list | tuple) and all(hasattr(x, "shape") for x in confounds):
+            confounds = np.column_stack([np.asarray(x, float) for x in confounds])
         keywords = self.get_params(deep=False) | {"imgs": imgs, "confounds": confounds}
         if isinstance(self.standardize, bool):
             keywords["standardize"] = "zscore_sample" if self.standardize else None

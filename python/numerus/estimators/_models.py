@@ -39,7 +39,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _validated(self, X: Any, *y: Any, **checks: Any) -> Any:
         # The diagonal of a matrix of z is often infinite, and the core judges undefined edges.
-        is_matrices = len(getattr(X, "shape", ())) == 3
+        is_matrices = (np.ndim(X) if isinstance(X, list | tuple) else getattr(X, "ndim", 0)) == 3
         return validate_data(
             self,
             X,

@@ -44,7 +44,7 @@ void check_case(const json& test, const std::filesystem::path& folder) {
   }
 }
 
-TEST(StatsReference, MatchesRWithCarAndEmmeans) {
+TEST(StatsReference, MatchesRAndItsPackages) {
   // tests/long/stats_against_r.sh points this at fresh data.
   const char* fresh = std::getenv("NUMERUS_R_CASES");
   const std::filesystem::path folder = fresh != nullptr ? fresh : stats_reference();

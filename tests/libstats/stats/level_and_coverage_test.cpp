@@ -14,7 +14,11 @@
 #include "numerus/stats/contrasts.hpp"
 #include "numerus/stats/correlate.hpp"
 #include "numerus/stats/jarque_bera.hpp"
+#include "numerus/stats/mixed.hpp"
+#include "numerus/stats/psychometric.hpp"
+#include "numerus/stats/rank_tests.hpp"
 #include "numerus/stats/regression.hpp"
+#include "numerus/stats/reliability.hpp"
 #include "numerus/stats/t_test.hpp"
 #include "support/samples.hpp"
 
@@ -71,6 +75,85 @@ void simulate(std::size_t studies, const std::function<void(RandomStream&, Verdi
 
 /// With 99 permutations, p <= 0.05 has a chance of exactly 5%.
 PermutationOptions permutations(RandomStream& random) { return {99, random.bits()}; }
+
+arma::vec chances(RandomStream& random, arma::vec p) {
+  return p.transform([&](double each) { return random.uniform() < each ? 1.0 : 0.0; });
+}
+
+TEST(LevelAndCoverage, RanksAssumptionsAndReliability) {
+  simulate(300, [](RandomStream& random, Verdicts& verdicts) {
+    const arma::mat values = normal_values(random, 40, 4);
+    const arma::mat tied = arma::round(2 * values);
+    verdicts.test("Mann-Whitney with ties", mann_whitney(tied.col(0), tied.col(1).head(15)).p,
+                  approximate);
+    verdicts.test("signed ranks with ties", signed_ranks(tied.col(0), tied.col(1)).p, approximate);
+    verdicts.test("Kruskal-Wallis",
+                  kruskal_wallis({tied.col(0), tied.col(1), tied.col(2).head(9)}).p, approximate);
+    verdicts.test("Friedman", friedman(tied).p, approximate);
+    verdicts.test("Kendall with ties", kendall(tied.col(0), tied.col(1)).p, approximate);
+    verdicts.test("Shapiro-Wilk", shapiro_wilk(values.col(0)).p, approximate);
+    const Reliability found = reliability(values.each_col() + normal_values(random, 40));
+    verdicts.interval("alpha", found.alpha.interval, 0.8);
+    verdicts.interval("split half", found.split_half.interval, 0.8, approximate);
+    verdicts.interval("ICC1", found.icc[0].interval, 0.5);
+    verdicts.interval("ICC2", found.icc[1].interval, 0.5, approximate);
+    verdicts.interval("ICC3", found.icc[2].interval, 0.5);
+  });
+}
+
+TEST(LevelAndCoverage, MixedAndGeneralizedModels) {
+  simulate(100, [](RandomStream& random, Verdicts& verdicts) {
+    constexpr arma::uword rows = 600;
+    constexpr int subjects = 40;
+    // Later subjects have fewer rows.
+    const auto subject = arma::conv_to<arma::uvec>::from(
+        subjects * arma::pow(arma::regspace(0, rows - 1) / rows, 1.3));
+    const arma::vec x = normal_values(random, rows);
+    const arma::mat predictors = arma::join_rows(x, arma::conv_to<arma::vec>::from(subject));
+    const Model model = {{{"x"}, factor("subject", subjects)}, {{0}}};
+    const arma::mat own = normal_values(random, subjects, 2).rows(subject);
+    const auto check = [&](const char* name, const Outcomes& outcomes,
+                           const std::vector<RandomTerm>& terms, Family family, double allowance) {
+      const MixedResult fit =
+          fit_mixed(outcomes, predictors, model, terms, {.family = family, .threads = 1});
+      EXPECT_TRUE(fit.converged) << name;
+      verdicts.interval(name, test_coefficients(fit.estimates)[1].interval, 0.3, allowance);
+    };
+    const arma::vec signal = own.col(0) + x % (0.3 + own.col(1) / 2);
+    check("linear, with random slopes", {signal + normal_values(random, rows)},
+          {{{{0}}, true, {1}}}, Family::normal, approximate);
+    const auto logistic = [](const arma::vec& eta) -> arma::vec {
+      return 1 / (1 + arma::exp(-eta));
+    };
+    check("logistic", {chances(random, logistic(0.3 * x))}, {}, Family::binomial, approximate);
+    check("logistic, with random slopes", {chances(random, logistic(signal))}, {{{{0}}, true, {1}}},
+          Family::binomial, 0.015);
+    const auto counts = [&](const arma::vec& eta) {
+      arma::vec rates = arma::exp(1 + eta + normal_values(random, rows) / 2);
+      return arma::vec(rates.transform([&](double rate) {
+        double count = 0;
+        while ((rate += std::log1p(-random.uniform())) > 0) ++count;
+        return count;
+      }));
+    };
+    check("overdispersed counts", {counts(0.3 * x)}, {}, Family::poisson, approximate);
+    check("overdispersed counts in subjects", {counts(0.3 * x + own.col(0) / 2)}, {{.group = {1}}},
+          Family::poisson, approximate);
+  });
+}
+
+TEST(LevelAndCoverage, PsychometricFunctions) {
+  simulate(200, [](RandomStream& random, Verdicts& verdicts) {
+    const arma::vec levels = arma::repmat(arma::linspace(-3, 3, 9), 50, 1);
+    const arma::vec answers = chances(random, 0.03 + 0.94 * arma::normcdf(1.2 * (levels - 0.4)));
+    const PsychometricFit fit =
+        fit_psychometric(levels, answers, {arma::regspace<arma::uvec>(0, 449)},
+                         {.shape = CurveShape::normal, .threads = 1})[0];
+    verdicts.interval("midpoint", fit.midpoint.interval, 0.4, approximate);
+    verdicts.interval("slope", fit.slope.interval, 1.2, 0.015);
+    verdicts.interval("lapse", fit.lapse.interval, 0.06, 0.015);
+  });
+}
 
 TEST(LevelAndCoverage, TTests) {
   simulate(600, [](RandomStream& random, Verdicts& verdicts) {

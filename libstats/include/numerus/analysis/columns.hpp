@@ -55,4 +55,8 @@ struct ModelData {
 /// The column of --correct: 1, 0, or NaN where missing. It may hold words such as "incorrect".
 [[nodiscard]] arma::vec read_responses(const tables::Table& table, std::size_t column);
 
+/// The same for any two answers, such as left and right, of which the second level is 1. The table
+/// gets a note on that.
+[[nodiscard]] arma::vec read_choices(const tables::Table& table, std::size_t column);
+
 }  // namespace numerus::analysis

@@ -49,6 +49,7 @@ struct ConnectomeOptions {
   /// Automatic is upper, or lower for edges x subjects in a MAT file, as Yale's CPM code keeps
   /// them. It refuses values that show another order.
   EdgeOrder edge_order = EdgeOrder::automatic;
+  std::size_t likely_nodes = 0;  ///< Such as a model's. It settles which axis is which.
 };
 
 struct Connectomes {

@@ -62,6 +62,7 @@ struct DatasetOptions {
   /// Subjects that the caller has matched already, in place of any table.
   std::optional<Roster> roster;
   std::vector<std::size_t> likely_subjects;  ///< With `roster`; see ConnectomeStack.
+  std::size_t likely_nodes = 0;
 
   MissingEdges missing = MissingEdges::drop_edges;
   std::optional<std::size_t> max_missing_nodes;

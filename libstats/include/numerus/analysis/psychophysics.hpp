@@ -17,6 +17,7 @@ namespace numerus::analysis {
 /// subject.
 struct TrialSource : TableSource {
   std::string correct;
+  bool is_choice = false;  ///< Then that column may hold any two answers.
   std::vector<std::string> by;
 };
 
@@ -66,14 +67,16 @@ struct CohortFits {
   std::function<arma::vec(const GroupedTrials&)> plotted_stimulus;
   std::string stimulus_label;
   bool stimulus_is_log = false;
-  /// Accuracy at a stimulus, given an estimate.
-  std::function<double(double stimulus, double estimate)> curve;
+  std::string response_label = "Proportion correct";
+  /// That proportion at a stimulus, given a value for each of `columns`.
+  std::function<double(double stimulus, const std::vector<double>& estimates)> curve;
+  std::optional<double> curve_start;  ///< Unset is the lowest stimulus.
   /// Also plots the stimulus trial by trial. The estimate must then be in the stimulus's units.
   bool is_adaptive = false;
 
   /// Adds a column with `value` of each of `results`.
   template <class Result, class Value>
-  FitColumn& add_column(const char* name, const std::vector<Result>& results, Value value) {
+  FitColumn& add_column(const std::string& name, const std::vector<Result>& results, Value value) {
     FitColumn column{
         .name = name,
         .is_count = std::is_integral_v<std::remove_cvref_t<std::invoke_result_t<Value, Result>>>};
@@ -95,13 +98,28 @@ struct WeberFitOptions {
   TrialSource source;
   std::string n1, n2;  ///< Columns.
   stats::WeberOptions weber;
-  bool lapse_is_named = false;  ///< Even as 0, it then takes the place of QUEST's delta.
+  std::vector<std::string> fitted;  ///< Beside w: "lapse", "bias".
+  bool lapse_is_named = false;      ///< Even as 0, it then takes the place of QUEST's delta.
 };
 
 void declare(OptionSet& set, WeberFitOptions& given);
 
 /// A Weber fraction for each subject and condition.
 [[nodiscard]] CohortFits fit_weber_cohort(const WeberFitOptions& given);
+
+struct PsychometricFitOptions {
+  TrialSource source;  ///< With `correct`, unless there is a `response`.
+  std::string level;
+  std::string response;
+  std::string shape = "logistic";    ///< Or "normal", "gumbel" or "weibull".
+  std::optional<double> chance;      ///< Unset is 0 for a response, and 0.5 for correct answers.
+  stats::PsychometricOptions curve;  ///< But for its shape and chance.
+};
+
+void declare(OptionSet& set, PsychometricFitOptions& options);
+
+/// A psychometric function for each subject and condition.
+[[nodiscard]] CohortFits fit_psychometric_cohort(const PsychometricFitOptions& options);
 
 /// QUEST for an experiment that writes its intensities on `scale`.
 struct QuestSetup {

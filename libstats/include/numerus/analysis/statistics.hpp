@@ -12,7 +12,10 @@
 #include "numerus/stats/compare_correlations.hpp"
 #include "numerus/stats/correlate.hpp"
 #include "numerus/stats/jarque_bera.hpp"
+#include "numerus/stats/mixed.hpp"
+#include "numerus/stats/rank_tests.hpp"
 #include "numerus/stats/regression.hpp"
+#include "numerus/stats/reliability.hpp"
 #include "numerus/stats/t_test.hpp"
 #include "numerus/store/options.hpp"
 
@@ -53,6 +56,20 @@ struct Descriptives : Result {
 void declare(OptionSet& set, DescribeOptions& options);
 [[nodiscard]] Descriptives describe(TableInput input, const DescribeOptions& options);
 
+enum class Statistic { mean, median, sd, sum, count };
+
+struct AggregateOptions : StatsOptions {
+  std::vector<std::string> by;
+  std::vector<std::string> columns;
+  Statistic statistic = Statistic::mean;
+  std::string wide;
+  std::filesystem::path out;
+};
+
+void declare(OptionSet& set, AggregateOptions& options);
+/// Its one section has a row for each group, and its samples are that table's columns.
+[[nodiscard]] Descriptives aggregate(TableInput input, const AggregateOptions& options);
+
 struct JarqueBeraOptions : StatsOptions {
   std::string column;
 };
@@ -82,7 +99,10 @@ struct Correlations : Result {
   std::vector<stats::CorrelationTest> tests;
   std::string statistic_text;  ///< Of the first pair.
 
-  [[nodiscard]] bool is_ranked() const { return options.method == stats::Correlation::spearman; }
+  [[nodiscard]] bool is_ranked() const { return options.method != stats::Correlation::pearson; }
+  [[nodiscard]] const char* symbol() const {
+    return std::array{"r", "rho", "tau"}.at(static_cast<int>(options.method));
+  }
   [[nodiscard]] arma::mat confounds() const {
     return columns.columns(options.names.size(), options.confounds.size());
   }
@@ -117,18 +137,23 @@ struct CorrelationComparison : Result {
 void declare(OptionSet& set, SteigerOptions& options);
 [[nodiscard]] CorrelationComparison steiger(TableInput input, const SteigerOptions& options);
 
-struct TTestOptions : StatsOptions {
+/// Where a test's samples are.
+struct SampleOptions : StatsOptions {
   std::string column;
   std::string by;
   std::string x;
   std::string y;
+  std::vector<std::string> columns;  ///< In place of x and y, for any number of samples.
   bool paired = false;
   bool drop_incomplete = false;
+};
+
+struct TTestOptions : SampleOptions {
   stats::TTestOptions test;
 };
 
 struct Samples {
-  std::vector<arma::vec> values;  ///< One or two.
+  std::vector<arma::vec> values;
   std::vector<std::string> names;
   std::string measure = {};  ///< Empty where the samples are two columns.
   std::string factor = {};
@@ -145,6 +170,31 @@ struct TTest : Result {
 void declare(OptionSet& set, TTestOptions& options);
 [[nodiscard]] TTest t_test(TableInput input, const TTestOptions& options);
 
+struct RankTestOptions : SampleOptions {
+  double null_value = 0;
+  stats::Alternative alternative = stats::Alternative::two_sided;
+};
+
+struct RankTest : Result {
+  Samples samples;
+  stats::RankTest test;
+  std::string statistic_text;
+};
+
+void declare(OptionSet& set, RankTestOptions& options);
+/// Mann-Whitney, Wilcoxon, Kruskal-Wallis or Friedman, as the samples imply.
+[[nodiscard]] RankTest rank_test(TableInput input, const RankTestOptions& options);
+
+struct ReliabilityOptions : SampleOptions {};
+
+struct Reliability : Result {
+  Samples items;
+  stats::Reliability found;
+};
+
+void declare(OptionSet& set, ReliabilityOptions& options);
+[[nodiscard]] Reliability reliability(TableInput input, const ReliabilityOptions& options);
+
 struct ChiSquareOptions : StatsOptions {
   std::string x;
   std::string y;
@@ -153,6 +203,8 @@ struct ChiSquareOptions : StatsOptions {
   std::size_t rows = 1;
   std::vector<double> expected;
   bool no_yates = false;
+  bool paired = false;
+  stats::Alternative alternative = stats::Alternative::two_sided;  ///< Of the binomial test.
 };
 
 /// A goodness of fit has one column of counts, and `columns` has no levels.
@@ -171,13 +223,26 @@ struct ChiSquare : Result {
 void declare(OptionSet& set, ChiSquareOptions& options);
 [[nodiscard]] ChiSquare chi_square(TableInput input, const ChiSquareOptions& options);
 
-struct RegressOptions : StatsOptions {
+struct ModelTestOptions : StatsOptions {
   std::string formula;
+  /// Each is A, A:B or 'A|B', for all pairs. After A, '=trend' or '=1 -1 0' plans other contrasts.
+  std::vector<std::string> contrasts;
+  stats::Adjustment adjustment = stats::Adjustment::tukey;
+};
+
+struct RegressOptions : ModelTestOptions {
+  stats::MixedOptions model;
+  stats::SumOfSquares type = stats::SumOfSquares::type2;
+  std::string compare;  ///< A smaller formula.
+  std::filesystem::path save;
 };
 
 struct Regression : Result {
   ModelData data;
-  stats::RegressionResult fit;
+  stats::RegressionResult fit;              ///< Of least squares.
+  std::optional<stats::MixedResult> mixed;  ///< Of any other model.
+  stats::Family family = stats::Family::normal;
+  arma::vec observed;  ///< For `mixed`, on the scale of its fitted values.
 };
 
 void declare(OptionSet& set, RegressOptions& options);
@@ -190,12 +255,9 @@ struct RepeatedOptions {
   bool drop_incomplete = false;
 };
 
-struct AnovaOptions : StatsOptions {
-  std::string formula;
+struct AnovaOptions : ModelTestOptions {
   RepeatedOptions repeated;
   stats::AnovaOptions test;
-  std::vector<std::string> contrasts;
-  stats::Adjustment adjustment = stats::Adjustment::tukey;
 };
 
 struct Anova : Result {

@@ -7,17 +7,12 @@
 
 #include <armadillo>
 
+#include "numerus/stats/assumptions.hpp"
+#include "numerus/stats/estimates.hpp"
 #include "numerus/stats/inference.hpp"
 #include "numerus/stats/model.hpp"
 
 namespace numerus::stats {
-
-/// What each term is tested after. The three agree in a balanced design.
-enum class SumOfSquares {
-  type1 = 1,  ///< The terms before it.
-  type2 = 2,  ///< All terms that do not contain it.
-  type3 = 3,  ///< All other terms, with factors coded to sum to zero.
-};
 
 struct AnovaOptions {
   SumOfSquares type = SumOfSquares::type2;
@@ -26,6 +21,8 @@ struct AnovaOptions {
   PermutationOptions permutations;
   /// Zero uses every core. The result is the same for any count.
   unsigned threads = 0;
+  /// For one factor: Welch's F, and contrasts with each group's own variance (Games and Howell).
+  bool welch = false;
 };
 
 /// For a within-subject effect with two or more degrees of freedom.
@@ -67,6 +64,7 @@ struct AnovaResult {
   double residual_ss = 0;
   double residual_df = 0;
   std::shared_ptr<const AnovaFit> fit;  ///< For marginal_means() and compare_means().
+  std::shared_ptr<const Estimates> welch;
 };
 
 /// Analysis of variance or covariance, balanced or not. `predictors` is observations x variables.
@@ -86,5 +84,10 @@ inline constexpr arma::uword measure_limit = 1000;
                                          const std::vector<Variable>& within,
                                          const arma::mat& predictors = {}, const Model& model = {},
                                          const AnovaOptions& options = {});
+
+/// Of the data that `result` was fitted to. In a repeated design, normality is tested on orthogonal
+/// contrasts of each subject's measures, and equal variances on the subjects' means.
+[[nodiscard]] Assumptions check_assumptions(const AnovaResult& result, const arma::mat& measures,
+                                            const arma::mat& predictors);
 
 }  // namespace numerus::stats

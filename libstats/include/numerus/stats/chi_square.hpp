@@ -19,7 +19,7 @@ struct ChiSquareResult {
   bool corrected = false;  ///< Whether Yates' correction was applied.
   /// Cramér's V for a table, and Cohen's w for a goodness of fit. Neither uses the correction.
   double effect_size = 0;
-  double p_exact = undefined;  ///< Fisher's two-sided test, for a 2 x 2 table.
+  double p_exact = undefined;  ///< For a 2 x 2 table, Fisher's test, or if paired, McNemar's.
   arma::mat expected;          ///< In the shape of the counts. Below 5, p is only rough.
   arma::mat residuals;         ///< Observed less expected, over the SE of that difference.
 };
@@ -36,5 +36,20 @@ struct ChiSquareResult {
 /// Throws InputError if the table is smaller than 2 x 2 or has an empty row or column.
 [[nodiscard]] ChiSquareResult chi_square_independence(const arma::mat& counts,
                                                       const ChiSquareOptions& options = {});
+
+/// Tests whether changes are as common in one direction as in the other, in a square table of two
+/// ratings: McNemar's test, which with more categories is Bowker's. The effect size is the odds of
+/// a change from the first category to the second, against the reverse.
+[[nodiscard]] ChiSquareResult chi_square_symmetry(const arma::mat& counts,
+                                                  const ChiSquareOptions& options = {});
+
+struct BinomialTest {
+  double p = 1;       ///< If two-sided, the chance of any count that is no more likely.
+  Interval interval;  ///< Of the proportion, by Clopper and Pearson.
+};
+
+[[nodiscard]] BinomialTest binomial_test(double count, double trials, double chance = 0.5,
+                                         Alternative alternative = Alternative::two_sided,
+                                         double confidence = default_confidence);
 
 }  // namespace numerus::stats

@@ -26,16 +26,18 @@ struct CorrelateOptions {
   std::vector<std::string> names;
   /// Zero uses every core. The result is the same for any count.
   unsigned threads = 0;
+  Alternative alternative = Alternative::two_sided;
 };
 
 struct CorrelationTest {
   double r = 0;
-  /// From Fisher's z, with the variance of Bonett and Wright (2000) for Spearman's r.
+  /// From Fisher's z, with the variance of Bonett and Wright (2000) for Spearman's r,
+  /// and of Fieller et al. (1957) for Kendall's. If one-sided, it ends at -1 or 1.
   Interval interval;
   arma::uword n = 0;
-  double t = 0;
+  double t = 0;   ///< z for Kendall's tau.
   double df = 0;  ///< n - 2, less the confounds' coefficients.
-  double p = 1;   ///< Two-sided, from Student's t.
+  double p = 1;   ///< From Student's t, or see kendall().
   double p_permutation = undefined;
   double p_adjusted = 1;  ///< Of the permutation p where there is one.
 };

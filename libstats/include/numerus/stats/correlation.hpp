@@ -4,7 +4,8 @@
 
 namespace numerus::stats {
 
-enum class Correlation { pearson, spearman };
+/// Only correlate() takes Kendall's.
+enum class Correlation { pearson, spearman, kendall };
 
 /// Pearson's r; NaN if either side is constant.
 ///

@@ -2,7 +2,8 @@
 
 // A tail is the chance of a larger value, computed directly so that small ones keep their digits.
 // A critical value is the inverse of its tail. None of these throws: an argument that is NaN or
-// out of range gives NaN, and an infinite statistic gives 0 or 1.
+// out of range gives NaN, and an infinite statistic gives 0 or 1. An error's degrees of freedom may
+// be infinite, for a variance that is known.
 
 namespace numerus::stats {
 
@@ -18,6 +19,10 @@ namespace numerus::stats {
 
 [[nodiscard]] double f_tail(double f, double df, double error_df);
 [[nodiscard]] double critical_f(double tail, double df, double error_df);
+
+/// The chance of `count` or more.
+[[nodiscard]] double binomial_tail(double count, double trials, double chance);
+[[nodiscard]] double log_factorial(double count);
 
 /// Tukey's distribution: the range of `means` normal values over an independent estimate of their
 /// SD. Good to about nine digits.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,17 +24,27 @@ struct FormulaVariable {
   bool is_expression = false;
 };
 
+/// Such as (1 + x | school:class).
+struct FormulaRandomTerm {
+  std::vector<Term> terms;
+  bool intercept = true;
+  std::vector<std::string> group;  ///< Columns, which are crossed.
+};
+
 struct Formula {
   FormulaVariable response;
   std::vector<FormulaVariable> variables;
   std::vector<Term> terms;  ///< Main effects first, as in R.
   bool intercept = true;
+  std::vector<FormulaRandomTerm> random;
+  std::optional<FormulaVariable> failures;  ///< From cbind(successes, failures).
+  std::optional<FormulaVariable> offset;
 };
 
 /// Reads R's notation: `y ~ a * b + x`, with + - : * / ^ and parentheses, 0 or -1 for no intercept,
 /// and backticks around odd names. A dot stands for all of `columns` but the response. A variable
 /// may be wrapped in factor, num, center or scale, and any other call, such as log(x + 1) or I(a /
-/// b), is an expression.
+/// b), is an expression. Random terms, cbind() and offset() are read as in lme4.
 ///
 /// Throws an InputError that says where the text goes wrong.
 [[nodiscard]] Formula parse_formula(std::string_view text,

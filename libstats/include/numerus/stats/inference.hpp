@@ -18,6 +18,8 @@ inline constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
 
 inline constexpr double default_confidence = 0.95;
 
+enum class Alternative { two_sided, less, greater };
+
 struct Interval {
   double low = undefined;
   double high = undefined;

@@ -27,6 +27,13 @@ struct Model {
   std::string response = "the response";  ///< For messages.
 };
 
+/// What each term is tested after. The three agree in a balanced design.
+enum class SumOfSquares {
+  type1 = 1,  ///< The terms before it.
+  type2 = 2,  ///< All terms that do not contain it.
+  type3 = 3,  ///< All other terms, with factors coded to sum to zero.
+};
+
 /// The most coefficients that a model may have.
 inline constexpr arma::uword coefficient_limit = 2000;
 

@@ -5,6 +5,7 @@
 
 #include <armadillo>
 
+#include "numerus/stats/estimates.hpp"
 #include "numerus/stats/inference.hpp"
 #include "numerus/stats/model.hpp"
 
@@ -47,6 +48,7 @@ struct RegressionResult {
   arma::mat covariance;  ///< Of the coefficients.
   /// With normal errors, at the variance that maximizes it, as R's logLik() gives it.
   double log_likelihood = undefined;
+  Estimates estimates;  ///< For test_terms() and compare_means().
 };
 
 /// Ordinary least squares of `response` on `predictors` (observations x variables).

@@ -6,8 +6,6 @@
 
 namespace numerus::stats {
 
-enum class Alternative { two_sided, less, greater };
-
 struct TTestOptions {
   double null_value = 0;  ///< The mean, or difference of means, under the null hypothesis.
   Alternative alternative = Alternative::two_sided;

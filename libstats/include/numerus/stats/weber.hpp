@@ -6,6 +6,7 @@
 
 #include <armadillo>
 
+#include "numerus/stats/psychometric.hpp"
 #include "numerus/stats/psychophysics.hpp"
 #include "numerus/stats/quest.hpp"
 
@@ -53,6 +54,10 @@ struct WeberOptions {
   QuestOptions quest = weber_quest_options();
   /// Zero uses every core. The result is the same for any count.
   unsigned threads = 0;
+  // For `ml`, where n1 and n2 are the two sides:
+  // P(n1 is chosen) = lapse / 2 + (1 - lapse) Phi(((n1 - n2) / sqrt(n1^2 + n2^2) + bias) / w).
+  bool fit_lapse = false;
+  bool fit_bias = false;
 };
 
 /// `w`, `low` and `high` are NaN when flagged. An interval that the trials leave open has a `low`
@@ -65,6 +70,9 @@ struct WeberFit {
   arma::uword correct = 0;
   arma::uword equal_pairs = 0;  ///< Trials left out because n1 = n2 has no right answer.
   FitFlag flag = FitFlag::none;
+  // Only where either is fitted.
+  CurveParameter lapse, bias;
+  double log_likelihood = undefined;
 };
 
 /// Fits one observer. Each trial has the two numbers shown, in any order, and `correct`, 0 or 1.

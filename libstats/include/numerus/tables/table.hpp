@@ -101,6 +101,7 @@ class Table {
   [[nodiscard]] const std::vector<std::string>& files() const;
   /// Adds a note that names each stacked file all of whose rows are `left_out`.
   void note_lost_files(const std::vector<bool>& left_out) const;
+  void add_note(std::string note) const;
   /// Sentences for the user on what was skipped or assumed. Ask after converting the columns.
   [[nodiscard]] std::vector<std::string> notes() const;
 
@@ -134,6 +135,8 @@ struct TableOptions {
   bool chosen_by_user = true;
   /// Values that look like codes for a missing one, and are real.
   std::vector<std::string> real_values;
+  /// Each as 'COLUMN=A,B'. The column is then a factor, and the levels that are named come first.
+  std::vector<std::string> order;
 };
 
 /// Reads CSV, TSV or whitespace text (gzipped or not), xlsx, npy or `file.mat[:variable[.field]]`.

@@ -45,7 +45,9 @@ std::vector<Reading> readings(const std::vector<std::size_t>& shape) {
 }
 
 Reading choose_reading(const std::string& source, const std::vector<std::size_t>& shape,
-                       Layout layout, const std::vector<std::size_t>& likely_subjects) {
+                       const ConnectomeOptions& options,
+                       const std::vector<std::size_t>& likely_subjects) {
+  const Layout layout = options.layout;
   const auto refuse = [&](std::string_view cause, std::string remedy) {
     return InputError({.file = source,
                        .cause = fmt::format("the array is {}, {}", shape_text(shape), cause),
@@ -70,6 +72,8 @@ Reading choose_reading(const std::string& source, const std::vector<std::size_t>
     return std::ranges::find(likely_subjects, each.subjects) != likely_subjects.end();
   };
   if (found.size() == 1) return found[0];
+  if (std::ranges::count(found, options.likely_nodes, &Reading::nodes) == 1)
+    return *std::ranges::find(found, options.likely_nodes, &Reading::nodes);
   if (likely(found[0]) != likely(found[1])) return found[likely(found[0]) ? 0 : 1];
   // A count that fits neither is for the caller to explain, or to settle with a list of subjects.
   if (shape.size() == 2 && !likely_subjects.empty() && !likely(found[0])) return found[0];
@@ -217,7 +221,7 @@ ConnectomeStack::ConnectomeStack(const std::string& source, const ConnectomeOpti
     };
     ids_ = std::move(text.row_names);
   }
-  Reading reading = choose_reading(source, array_->shape, options.layout, likely_subjects);
+  Reading reading = choose_reading(source, array_->shape, options, likely_subjects);
   if (array_->shape.size() == 2 && has_diagonal(options.edge_order) && --reading.nodes < 2) {
     throw InputError({.file = source, .cause = "one value is a diagonal with no edges"});
   }

@@ -95,6 +95,7 @@ Dataset read_dataset(ApplyOptions options, const CpmModel& model) {
   }
   if (has_scores && cohort.targets.empty() && !model.is_mask) cohort.targets = {model.target};
   cohort.threads = options.test.threads;
+  cohort.likely_nodes = model.node_labels.size();
   DatasetReader reader(cohort, DatasetReader::Purpose::apply);
   const Dataset& whole = reader.whole();
   if (cohort.fisher == Fisher::automatic) check_scale(model, whole);

@@ -5,6 +5,7 @@
 #include "analysis/cpm/transfer.hpp"
 #include "numerus/tables/files.hpp"
 #include "numerus/tables/ids.hpp"
+#include "numerus/tables/loan.hpp"
 
 namespace numerus::analysis {
 namespace {
@@ -76,10 +77,12 @@ std::vector<std::string> row_hashes(const Dataset& inputs, const Target& target,
     const auto [table, is_new] = tables.try_emplace(source);
     if (is_new) {
       const std::filesystem::path file = tables::source_file(source);
-      if (!is_regular_file(file)) return {};
-      // Format 1 knew a table by its bytes, which depend on the scores.
-      table->second = (format_version == 1 ? tables::hash_file(file) : canonical(file).string()) +
-                      source.substr(file.native().size());
+      const bool is_lent = tables::find_loan(source) != nullptr;
+      if (!is_lent && !is_regular_file(file)) return {};
+      // Format 1 knew a table by its bytes, which depend on the scores. A loan has nothing else.
+      table->second =
+          (format_version == 1 || is_lent ? tables::hash_file(file) : canonical(file).string()) +
+          source.substr(file.native().size());
     }
     hashes.push_back(
         tables::hash_bytes(tables::hash_bytes(table->second + "\n" + place) + target.name));

@@ -205,7 +205,8 @@ ConnectomeOptions DatasetReader::reading() const {
           .working_bytes_per_value = options_.working_bytes_per_value,
           // An edge's nodes, and its results unless a model is only applied.
           .working_bytes_per_edge = purpose_ == Purpose::apply ? 24.0 : 80.0,
-          .edge_order = options_.edge_order};
+          .edge_order = options_.edge_order,
+          .likely_nodes = options_.likely_nodes};
 }
 
 void DatasetReader::match_subjects() {

@@ -30,7 +30,7 @@ std::vector<std::string> label_names(const CohortFits& fits) {
 
 void add_estimate(Section& section, const FitColumn& column, double value) {
   // Four decimals line up, but would round away a small linear intensity.
-  const bool is_small = value > 0 && value < 1e-3;
+  const bool is_small = value != 0 && std::abs(value) < 1e-3;
   section.cell(column.name, column.is_for_people ? column.name : "",
                column.is_count        ? Json(static_cast<std::size_t>(value))
                : std::isfinite(value) ? Json(value)
@@ -69,7 +69,8 @@ Section fits_section(const CohortFits& fits) {
 std::string_view flag_meaning(FitFlag flag) {
   switch (flag) {
     case FitFlag::perfect:
-      return "no errors beyond lapses, so the task was too easy to measure a limit";
+      return "no errors beyond lapses, so the levels were too easy, or too far apart, to measure a "
+             "limit";
     case FitFlag::chance:
       return "the answers cannot be told from guesses";
     case FitFlag::grid_end:

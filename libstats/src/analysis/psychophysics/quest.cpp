@@ -87,9 +87,9 @@ CohortFits present(GroupedTrials trials, const std::vector<QuestEstimate>& estim
       .stimulus_label = scale_words.axis,
       .stimulus_is_log = scale != IntensityScale::log10,
       .curve =
-          [quest = std::make_shared<stats::Quest>(options), scale](double stimulus,
-                                                                   double threshold) {
-            return quest->p_correct(to_log10(stimulus, scale), to_log10(threshold, scale));
+          [quest = std::make_shared<stats::Quest>(options), scale](
+              double stimulus, const std::vector<double>& found) {
+            return quest->p_correct(to_log10(stimulus, scale), to_log10(found[0], scale));
           },
       .is_adaptive = true};
   add_columns(fits, estimates, levels);

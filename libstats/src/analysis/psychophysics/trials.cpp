@@ -146,7 +146,9 @@ void report_left_out(const Table& table, const TrialSource& source,
     const std::size_t column = table.column(name);
     const std::size_t count =
         name == source.correct
-            ? arma::find_nan(read_responses(table, column)).eval().n_elem
+            ? arma::find_nan((source.is_choice ? read_choices : read_responses)(table, column))
+                  .eval()
+                  .n_elem
             : std::ranges::count(table.categories(column).codes, Categories::missing);
     if (count > 0)
       gaps.push_back(fmt::format("{} {} {}", grouped(count), count == 1 ? "lacks" : "lack",
@@ -202,7 +204,8 @@ GroupedTrials read_trials(const TrialSource& source,
   for (const std::string& name : stimulus_columns) {
     trials.stimuli.push_back(read_stimuli(table, table.column(name), rule));
   }
-  trials.correct = read_responses(table, table.column(source.correct));
+  trials.correct =
+      (source.is_choice ? read_choices : read_responses)(table, table.column(source.correct));
   keep_complete_rows(table, read_groups(table, source, trials), trials);
   if (trials.correct.empty()) refuse_no_trials(table, source, stimulus_columns);
 
@@ -222,9 +225,21 @@ GroupedTrials read_trials(const TrialSource& source,
   return trials;
 }
 
-void declare_trials(OptionSet& set, TrialSource& source) {
+void add_parameter(CohortFits& fits, const std::string& name,
+                   const std::vector<stats::CurveParameter>& values) {
+  const std::string prefix = fits.columns.empty() ? "" : name + "_";
+  fits.add_column(name, values, &stats::CurveParameter::value);
+  fits.add_column(prefix + "low", values, [](const auto& each) { return each.interval.low; })
+      .is_for_people = prefix.empty();
+  fits.add_column(prefix + "high", values, [](const auto& each) { return each.interval.high; })
+      .is_for_people = prefix.empty();
+}
+
+void declare_trials(OptionSet& set, TrialSource& source, bool needs_correct) {
   declare_files(set, source).required();
-  set.column("correct", source.correct, "1 or 0, true or false, correct or incorrect").required();
+  Option correct =
+      set.column("correct", source.correct, "1 or 0, true or false, correct or incorrect");
+  if (needs_correct) correct.required();
   set.column("by", source.by, "Fit each level of these columns apart");
 }
 

@@ -21,8 +21,12 @@ using StimulusRule = std::function<double(double)>;
 /// The prior, the psychometric function and the grid, as a sentence of a methods paragraph.
 [[nodiscard]] std::string quest_methods(const stats::QuestOptions& options);
 
+/// A column for the values, and two for their intervals, which people see only for the first.
+void add_parameter(CohortFits& fits, const std::string& name,
+                   const std::vector<stats::CurveParameter>& values);
+
 // Options that QUEST's fits and Weber's share.
-void declare_trials(OptionSet& set, TrialSource& source);
+void declare_trials(OptionSet& set, TrialSource& source, bool needs_correct = true);
 void declare_quest(OptionSet& set, stats::QuestOptions& options);
 
 }  // namespace numerus::analysis

@@ -16,6 +16,10 @@ using stats::WeberMethod;
 stats::WeberOptions for_method(const WeberFitOptions& given) {
   stats::WeberOptions options = given.weber;
   options.threads = given.source.table.threads;
+  options.fit_lapse |= std::ranges::count(given.fitted, "lapse") > 0;
+  options.fit_bias |= std::ranges::count(given.fitted, "bias") > 0;
+  if (options.fit_lapse && given.lapse_is_named)
+    throw UsageError("[[lapse]] and [[fit lapse]] cannot be used together.");
   stats::QuestOptions unused;
   OptionSet of_quest;
   declare_quest(of_quest, unused);
@@ -66,8 +70,39 @@ void describe_model(CohortFits& fits, const stats::WeberOptions& options) {
       "likelihood ratio test at the 95% level could not tell from guesses.",
       estimator, options.lapse);
   fits.facts = {{"method", is_ml ? "ml" : "bayes"}, {"lapse", options.lapse}};
-  fits.curve = [lapse = options.lapse](double ratio, double w) {
-    return stats::weber_p_correct(ratio, 1, w, lapse);
+  fits.curve = [lapse = options.lapse](double ratio, const std::vector<double>& estimates) {
+    return stats::weber_p_correct(ratio, 1, estimates[0], lapse);
+  };
+}
+
+/// After describe_model(), where the lapse rate or the bias is fitted.
+void describe_sides(CohortFits& fits, const std::vector<WeberFit>& results,
+                    const stats::WeberOptions& options) {
+  const std::size_t lapse = fits.columns.size();
+  add_parameter(fits, "lapse", collect<stats::CurveParameter>(results, &WeberFit::lapse));
+  const std::size_t bias = fits.columns.size();
+  if (options.fit_bias)
+    add_parameter(fits, "bias", collect<stats::CurveParameter>(results, &WeberFit::bias));
+  fits.add_column("log_likelihood", results, &WeberFit::log_likelihood).is_for_people = false;
+  if (options.fit_lapse) fits.facts["lapse"] = nullptr;
+  fits.methods = fmt::format(
+      "Weber fractions w were estimated by maximum likelihood, with {:g}% profile likelihood "
+      "intervals, in the model P(n1 is chosen) = "
+      "(1 - λ) Φ(((n1 - n2) / √(n1² + n2²) + b) / w) + λ/2. The lapse rate λ was {}, and the side "
+      "bias b {}. No w is given for answers that were "
+      "perfect, or that could not be told from guesses.",
+      100 * options.confidence,
+      options.fit_lapse
+          ? fmt::format("fitted from 0 to {:g}", stats::PsychometricOptions().most_lapses)
+          : fmt::format("fixed at {:g}", options.lapse),
+      options.fit_bias ? "was fitted" : "fixed at 0");
+  fits.curve = [=](double ratio, const std::vector<double>& estimates) {
+    const double shift = options.fit_bias ? estimates[bias] : 0;
+    const auto on_side = [&](double midpoint) {
+      return stats::psychometric_p((ratio - 1) / std::hypot(ratio, 1), midpoint, 1 / estimates[0],
+                                   estimates[lapse], {stats::CurveShape::normal});
+    };
+    return (on_side(shift) + on_side(-shift)) / 2;
   };
 }
 
@@ -90,8 +125,9 @@ void describe_quest(CohortFits& fits, const stats::WeberOptions& options) {
                   "{:g} and SD {:g}. "
                   "It is not comparable with the w of [[method ml]] or bayes.",
                   quest.guess, quest.guess_sd)));
-  fits.curve = [model = std::make_shared<stats::Quest>(quest)](double ratio, double threshold) {
-    return model->p_correct(std::log10(ratio - 1), std::log10(threshold));
+  fits.curve = [model = std::make_shared<stats::Quest>(quest)](
+                   double ratio, const std::vector<double>& estimates) {
+    return model->p_correct(std::log10(ratio - 1), std::log10(estimates[0]));
   };
 }
 
@@ -103,7 +139,8 @@ CohortFits fit_weber_cohort(const WeberFitOptions& given) {
   const std::string& n2 = given.n2;
   CohortFits fits{.trials = read_trials(given.source, {n1, n2}, checked_count),
                   .plotted_stimulus = ratios,
-                  .stimulus_label = "Ratio of the numbers"};
+                  .stimulus_label = "Ratio of the numbers",
+                  .curve_start = 1};
   const GroupedTrials& trials = fits.trials;
   const std::vector<WeberFit> results = stats::fit_weber(trials.stimuli[0], trials.stimuli[1],
                                                          trials.correct, trials.groups, options);
@@ -129,6 +166,7 @@ CohortFits fit_weber_cohort(const WeberFitOptions& given) {
         "Left out {} of equal numbers, where no answer is right.", counted(equal_pairs, "trial")));
   }
   (options.method == WeberMethod::quest ? describe_quest : describe_model)(fits, options);
+  if (options.fit_lapse || options.fit_bias) describe_sides(fits, results, options);
   fits.facts.update({{"confidence", options.confidence}, {"equal_pairs", equal_pairs}});
   return fits;
 }
@@ -147,6 +185,10 @@ void declare(OptionSet& set, WeberFitOptions& given) {
       .below(1)
       .excludes("delta")
       .marks(given.lapse_is_named);
+  set.option("fit", given.fitted,
+             "Also fit the lapse rate, or the bias toward the side of [[n1]], or both")
+      .commas()
+      .one_of({"lapse", "bias"});
   add_confidence(set, options.confidence);
   set.option("prior_low", options.prior_low, "Lower end of the 1/w prior of [[method bayes]]")
       .above(0);

@@ -42,6 +42,10 @@ Anova run_anova(const AnovaOptions& options, TableInput& input) {
     throw UsageError("[[formula]] is required.");
   const stats::Formula formula =
       read_formula(options.formula.empty() ? "score ~ 1" : options.formula, input);
+  if (!formula.random.empty() || formula.failures || formula.offset)
+    throw UsageError(
+        "Random terms, cbind() and offset() are for regress. For a repeated design, anova takes "
+        "[[id]] and [[within]].");
   stats::AnovaOptions settings = options.test;
   settings.threads = input.threads();
   settings.permutations.progress = options.progress;
@@ -52,6 +56,8 @@ Anova run_anova(const AnovaOptions& options, TableInput& input) {
     analysis.within = data.within;
     analysis.test =
         stats::repeated_anova(data.measures, data.within, data.predictors, data.model, settings);
+    report_assumptions(check_assumptions(analysis.test, data.measures, data.predictors),
+                       " They differ.", analysis);
   } else {
     const ModelData& data =
         analysis.data.emplace(read_model(input.table(), formula, Use::anova_rule));
@@ -59,6 +65,12 @@ Anova run_anova(const AnovaOptions& options, TableInput& input) {
     analysis.response_name = data.response_name();
     analysis.between = data.model.variables;
     analysis.test = stats::anova(data.response(), data.predictors(), data.model, settings);
+    report_assumptions(check_assumptions(analysis.test, data.response(), data.predictors()),
+                       settings.welch ? ""
+                       : data.model.variables.size() == 1
+                           ? " They differ, which [[welch]] allows for."
+                           : " They differ.",
+                       analysis);
   }
   if (settings.type == stats::SumOfSquares::type3) note_uncentered(formula, analysis);
   return analysis;
@@ -66,6 +78,7 @@ Anova run_anova(const AnovaOptions& options, TableInput& input) {
 
 Section terms_of(const Anova& analysis, bool permuted) {
   const bool repeated = !analysis.within.empty();
+  const bool welch = analysis.test.welch != nullptr;
   Section section("terms", "", stats::coefficient_limit + 1);
   for (const stats::AnovaTerm& term : analysis.test.terms) {
     Section& record = section.next_row()
@@ -73,7 +86,7 @@ Section terms_of(const Anova& analysis, bool permuted) {
                           .real("ss", "SS", term.ss)
                           .count("df", "df", term.df)
                           .real("error_ss", repeated ? "Error SS" : "", term.error_ss)
-                          .count("error_df", repeated ? "Error df" : "", term.error_df)
+                          .count("error_df", repeated || welch ? "Error df" : "", term.error_df)
                           .ratio("f", "F", term.f)
                           .p("p", "p", term.p);
     if (permuted) record.p("p_permutation", "p (permutation)", term.p_permutation);
@@ -89,7 +102,7 @@ Section terms_of(const Anova& analysis, bool permuted) {
         .ratio("epsilon_hf", "", term.sphericity->huynh_feldt)
         .p("p_hf", "", term.sphericity->p_huynh_feldt);
   }
-  if (!repeated) {
+  if (!repeated && !welch) {
     section.next_row()
         .text("", "Term", "Residuals")
         .real("", "SS", analysis.test.residual_ss)
@@ -120,7 +133,8 @@ std::string type_text(stats::SumOfSquares type) {
 
 std::string design_text(const Anova& analysis) {
   const bool covariates = !std::ranges::all_of(analysis.between, &stats::Variable::is_factor);
-  const char* design = analysis.within.empty()    ? ""
+  const char* design = analysis.test.welch        ? "Welch "
+                       : analysis.within.empty()  ? ""
                        : analysis.between.empty() ? "repeated-measures "
                                                   : "mixed ";
   return fmt::format("{}{}", design, covariates ? "ANCOVA" : "ANOVA");
@@ -147,7 +161,7 @@ std::string anova_sentence(const Anova& analysis, const stats::AnovaOptions& set
                     fixed(term.partial_eta2, 3)));
   }
   return fmt::format("{} {} of {} (n = {}, type {} sums of squares{}) gave, {}.",
-                     analysis.within.empty() ? "An" : "A", design_text(analysis),
+                     analysis.within.empty() && !settings.welch ? "An" : "A", design_text(analysis),
                      analysis.response_name, grouped(analysis.test.n), type_text(settings.type),
                      corrected ? ", Greenhouse-Geisser correction" : "", joined(clauses, "; "));
 }
@@ -171,37 +185,26 @@ Anova analyze_anova(const AnovaOptions& options, TableInput& input) {
   analysis.confidence = options.confidence;
   analysis.leading_factors = analysis.factor_names();
   if (analysis.leading_factors.size() > 2) analysis.leading_factors.resize(2);
-  if (!options.contrasts.empty()) report_contrasts(options, input.threads(), analysis);
+  if (options.contrasts.empty()) return analysis;
+  std::vector<stats::Variable> factors = analysis.within;
+  std::ranges::copy_if(analysis.between, std::back_inserter(factors), &stats::Variable::is_factor);
+  analysis.leading_factors =
+      report_contrasts(options, result, factors, {.threads = input.threads()}, analysis);
   return analysis;
 }
 
 }  // namespace
 
 void declare(OptionSet& set, AnovaOptions& options) {
-  using stats::Adjustment;
-  using stats::SumOfSquares;
-
   set.option("formula", options.formula,
              fmt::format("As in R. Text, or at most {} distinct whole numbers, is a factor; "
                          "factor(x) and num(x) override",
                          stats::factor_level_limit),
              "'Y ~ A * B'");
-  set.choice("type", options.test.type,
-             {{"1", SumOfSquares::type1},
-              {"2", SumOfSquares::type2},
-              {"3", SumOfSquares::type3},
-              {"I", SumOfSquares::type1},
-              {"II", SumOfSquares::type2},
-              {"III", SumOfSquares::type3}},
-             "The type of the sums of squares");
-  set.option("contrasts", options.contrasts,
-             "Compare all pairs of means: of A, of A:B, or of 'A|B', which is A within each B",
-             "FACTORS")
-      .commas();
-  add_adjust(set, options.adjustment,
-             {Adjustment::tukey, Adjustment::holm, Adjustment::fdr, Adjustment::bonferroni,
-              Adjustment::none},
-             "The correction of the contrasts");
+  add_type(set, options.test.type);
+  set.flag("welch", options.test.welch, "For one factor whose groups differ in variance")
+      .excludes("within", "permutations");
+  add_contrasts(set, options);
   add_permutations(set, options.test.permutations);
   add_confidence(set, options.confidence);
   set.heading("Repeated measures");

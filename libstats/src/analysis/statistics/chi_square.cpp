@@ -3,9 +3,11 @@
 
 #include <fmt/format.h>
 
+#include "analysis/statistics/parts.hpp"
 #include "analysis/statistics/reading.hpp"
 #include "numerus/analysis/connectomes.hpp"
 #include "numerus/store/words.hpp"
+#include "numerus/tables/text.hpp"
 
 namespace numerus::analysis {
 namespace {
@@ -71,6 +73,65 @@ Section cells_of(const Counts& found, const stats::ChiSquareResult& test) {
   return section;
 }
 
+/// With the same categories on both sides, since one side may lack some.
+Counts squared(const Counts& found) {
+  Counts square = found;
+  std::vector<std::string>& levels = square.rows.levels;
+  const auto places = collect<arma::uword>(found.columns.levels, [&](const std::string& level) {
+    const auto same = std::ranges::find_if(
+        levels, [&](auto& known) { return tables::equal_ignoring_case(known, level); });
+    const arma::uword place = same - levels.begin();
+    if (same == levels.end()) levels.push_back(level);
+    return place;
+  });
+  if (levels.size() == found.counts.n_rows + found.counts.n_cols && levels.size() > 2)
+    throw InputError({.cause = "a paired test needs the same categories in both columns"});
+  square.columns.levels = levels;
+  square.counts.zeros(levels.size(), levels.size());
+  for (arma::uword j = 0; j < places.size(); ++j)
+    square.counts.col(places[j]).head(found.counts.n_rows) = found.counts.col(j);
+  return square;
+}
+
+void report_symmetry(const ChiSquareOptions& options, ChiSquare& findings) {
+  const Counts& found = findings.observed;
+  const stats::ChiSquareResult& test = findings.test =
+      stats::chi_square_symmetry(found.counts, {!options.no_yates});
+  const char* name = found.counts.n_rows == 2 ? "McNemar's test" : "Bowker's test of symmetry";
+  findings.title = name;
+  findings.sections.push_back(cells_of(found, test));
+  findings.summary.count("n", "n", test.n)
+      .ratio("statistic", "Chi-square", test.statistic)
+      .count("df", "df", test.df)
+      .p("p", "p", test.p)
+      .p("p_exact", "p (exact)", test.p_exact)
+      .ratio("odds_ratio", "Odds ratio", test.effect_size)
+      .value("yates", test.corrected);
+  findings.statistic_text = fmt::format("χ²({}, N = {}) = {}, {}", df_text(test.df),
+                                        grouped(static_cast<std::size_t>(test.n)),
+                                        fixed(test.statistic, 2), p_clause(test.p));
+  findings.sentence =
+      fmt::format("{} of {} against {}{} gave {}{}.", name, found.rows.name, found.columns.name,
+                  test.corrected ? ", with a continuity correction," : "", findings.statistic_text,
+                  std::isnan(test.p_exact) ? "" : " (exact " + p_clause(test.p_exact) + ")");
+}
+
+/// Of the first of two categories.
+void add_binomial_test(const ChiSquareOptions& options, const Counts& found, ChiSquare& findings) {
+  const double n = findings.test.n;
+  const double chance = findings.test.expected[0] / n;
+  const stats::BinomialTest test =
+      stats::binomial_test(found.counts[0], n, chance, options.alternative, options.confidence);
+  findings.summary.ratio("proportion", "Share of " + found.rows.levels[0], found.counts[0] / n)
+      .interval("", options.confidence, test.interval, 3);
+  findings.summary.p("p_exact", "p (binomial)", findings.test.p_exact = test.p);
+  findings.sentence += fmt::format(
+      " The share of {} {} was {}, {}, and a binomial test against {} gave {}{}.", found.rows.name,
+      found.rows.levels[0], fixed(found.counts[0] / n, 3),
+      interval_text(options.confidence, test.interval, 3), fixed(chance, 3), p_clause(test.p),
+      options.alternative == stats::Alternative::two_sided ? "" : " (one-sided)");
+}
+
 ChiSquare analyze_chi_square(const ChiSquareOptions& options, TableInput& input) {
   if (!options.counts.empty() && input.has_table())
     throw UsageError("Give a table or [[counts]], not both.");
@@ -78,6 +139,16 @@ ChiSquare analyze_chi_square(const ChiSquareOptions& options, TableInput& input)
   const Counts found = options.counts.empty() ? chi_square_from_table(options, input, findings)
                                               : chi_square_from_values(options);
   const bool crossed = found.columns.is_factor();
+  const bool is_binomial = !crossed && found.counts.n_elem == 2;
+  if (!is_binomial && options.alternative != stats::Alternative::two_sided)
+    throw UsageError("[[alternative]] is for the binomial test, of two categories.");
+  if (options.paired) {
+    if (!crossed)
+      throw UsageError("[[paired]] needs [[x]] and [[y]], or [[counts]] with [[rows]].");
+    findings.observed = squared(found);
+    report_symmetry(options, findings);
+    return findings;
+  }
   const stats::ChiSquareResult test =
       crossed ? stats::chi_square_independence(found.counts, {!options.no_yates})
               : stats::chi_square_fit(found.counts, options.expected);
@@ -88,9 +159,9 @@ ChiSquare analyze_chi_square(const ChiSquareOptions& options, TableInput& input)
   findings.summary.count("n", "n", test.n)
       .ratio("statistic", "Chi-square", test.statistic)
       .count("df", "df", test.df)
-      .p("p", "p", test.p)
-      .p("p_exact", "p (Fisher's exact)", test.p_exact)
-      .ratio(crossed ? "cramers_v" : "cohens_w", effect, test.effect_size)
+      .p("p", "p", test.p);
+  if (!is_binomial) findings.summary.p("p_exact", "p (Fisher's exact)", test.p_exact);
+  findings.summary.ratio(crossed ? "cramers_v" : "cohens_w", effect, test.effect_size)
       .value("yates", test.corrected);
   if (test.corrected)
     findings.notes.emplace_back("Yates' correction was applied; [[no_yates]] turns it off.");
@@ -114,6 +185,7 @@ ChiSquare analyze_chi_square(const ChiSquareOptions& options, TableInput& input)
   findings.observed = found;
   findings.test = test;
   findings.statistic_text = result;
+  if (is_binomial) add_binomial_test(options, found, findings);
   return findings;
 }
 
@@ -131,6 +203,11 @@ void declare(OptionSet& set, ChiSquareOptions& options) {
       .commas()
       .default_text("equal")
       .excludes("y", "rows");
+  set.flag("paired", options.paired, "McNemar's test, for two ratings of the same subjects")
+      .excludes("expected");
+  add_alternative(set, options.alternative,
+                  "For a one-sided binomial test: where the first category's share is expected");
+  add_confidence(set, options.confidence);
   set.flag("no_yates", options.no_yates, "No continuity correction for a 2 x 2 table");
 }
 

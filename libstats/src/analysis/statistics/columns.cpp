@@ -46,8 +46,7 @@ std::vector<bool> read_numbers(const tables::Table& table,
     for (std::size_t j = 0; j < requests.size(); ++j) {
       const std::size_t column = table.column(requests[j].name);
       const Use use = requests[j].use;
-      numeric[j] =
-          use == Use::number || (use != Use::factor && use != Use::response && is_numeric(column));
+      numeric[j] = use == Use::number || (use >= Use::by_content && is_numeric(column));
       if (numeric[j]) targets.push_back({column, out.colptr(j)});
     }
     table.write_scores(targets);
@@ -65,8 +64,9 @@ std::vector<bool> read_numbers(const tables::Table& table,
 stats::Variable read_variable(const tables::Table& table, const ColumnRequest& request,
                               bool numeric, arma::vec& values) {
   const std::size_t column = table.column(request.name);
-  if (request.use == Use::response) {
-    std::ranges::copy(read_responses(table, column), values.begin());
+  if (request.use == Use::response || request.use == Use::choice) {
+    std::ranges::copy((request.use == Use::choice ? read_choices : read_responses)(table, column),
+                      values.begin());
     return {table.name(column)};
   }
   if (numeric && (request.use != Use::anova_rule || !stats::looks_like_factor(values))) {
@@ -116,6 +116,14 @@ void leave_out_incomplete(Columns& columns, const std::vector<ColumnRequest>& re
     columns.variables[j] = std::move(factor[0]);
   }
   values = std::move(kept);
+}
+
+/// Of whole numbers below `count`, in rising order.
+arma::vec distinct_keys(const arma::vec& keys, std::size_t count) {
+  if (count > 8 * keys.n_elem) return arma::unique(keys);
+  arma::uchar_vec is_seen(count);
+  for (const double key : keys) is_seen[static_cast<std::int64_t>(key)] = 1;
+  return arma::conv_to<arma::vec>::from(arma::find(is_seen));
 }
 
 }  // namespace
@@ -257,8 +265,8 @@ RowGroups find_groups(const Columns& columns, std::size_t count) {
     const std::vector<std::string>& names = columns.variables[j].levels;
     const arma::vec keys = groups.of_row * names.size() + columns.column(j);
     // One factor has every one of its levels, so its codes already number the groups.
-    const arma::vec seen =
-        j == 0 ? arma::regspace(0, names.size() - 1.0) : arma::vec(arma::unique(keys));
+    const arma::vec seen = j == 0 ? arma::regspace(0, names.size() - 1.0)
+                                  : distinct_keys(keys, groups.levels.size() * names.size());
     groups.of_row = keys;
     if (seen.back() != seen.n_elem - 1.0) {
       groups.of_row.transform(

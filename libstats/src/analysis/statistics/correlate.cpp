@@ -10,6 +10,7 @@
 #include "numerus/core/memory.hpp"
 #include "numerus/stats/ranks.hpp"
 #include "numerus/store/words.hpp"
+#include "numerus/tables/text.hpp"
 
 namespace numerus::analysis {
 namespace {
@@ -79,17 +80,19 @@ Correlations correlate_table(const CorrelateOptions& options, TableInput& input)
   return found;
 }
 
+bool is_tau(const Correlations& found) {
+  return found.options.method == stats::Correlation::kendall;
+}
+
 void add_pair(Section& record, const Correlations& found, std::size_t k, bool in_table) {
   const stats::CorrelationTest& test = found.tests[k];
   const auto heading = [&](const char* text) { return in_table ? text : ""; };
   record.text("x", heading("x"), found.options.names[found.pairs[k].first])
       .text("y", heading("y"), found.options.names[found.pairs[k].second])
       .count("n", "n", test.n)
-      .ratio("r", "r", test.r)
-      .interval("", found.options.confidence, test.interval, 3)
-      .ratio("t", "t", test.t)
-      .count("df", "df", test.df)
-      .p("p", "p", test.p);
+      .ratio("r", is_tau(found) ? "tau" : "r", test.r)
+      .interval("", found.options.confidence, test.interval, 3);
+  add_wald_cells(record, test.t, is_tau(found) ? arma::datum::inf : test.df, test.p);
   if (found.options.permutations.count > 0)
     record.p("p_permutation", "p (permutation)", test.p_permutation);
   record.p("p_adjusted", heading("p (adjusted)"), test.p_adjusted);
@@ -100,8 +103,10 @@ std::string result_text(const Correlations& found, const stats::CorrelationTest&
       std::isnan(test.interval.low)
           ? ""
           : interval_text(found.options.confidence, test.interval, 2) + ", ";
-  return fmt::format("{}({}) = {}, {}{}", found.is_ranked() ? "rho" : "r", df_text(test.df),
-                     fixed(test.r, 2), interval, p_clause(p));
+  return fmt::format(
+      "{}{} = {}, {}{}{}", found.symbol(), is_tau(found) ? "" : "(" + df_text(test.df) + ")",
+      fixed(test.r, 2), interval, p_clause(p),
+      found.options.alternative == stats::Alternative::two_sided ? "" : " (one-sided)");
 }
 
 std::string correlation_sentence(const Correlations& found, const std::string& kind,
@@ -144,15 +149,16 @@ Correlations analyze_correlations(const CorrelateOptions& options, TableInput& i
         confound.is_factor() ? "a factor with " + counted(confound.levels.size(), "level")
                              : "a number"));
   }
+  const char* method =
+      std::array{"Pearson", "Spearman", "Kendall"}.at(static_cast<int>(found.options.method));
   const std::string kind =
-      fmt::format("{} {}correlation", found.is_ranked() ? "Spearman" : "Pearson",
-                  confounds.empty() ? "" : "partial ");
+      fmt::format("{} {}correlation", method, confounds.empty() ? "" : "partial ");
   const std::string given = confounds.empty() ? "" : " given " + listed(confounds);
   found.title = one_pair ? fmt::format("{} of {}{}", kind, listed(found.options.names), given)
                          : fmt::format("{}s{}, with {}", kind, given,
                                        adjustment_text(found.options.adjustment));
   if (one_pair) add_pair(found.summary, found, 0, false);
-  found.summary.text("method", "", found.is_ranked() ? "spearman" : "pearson")
+  found.summary.text("method", "", tables::lower_case(method))
       .texts("confounds", "", confounds)
       .text("adjust", "", adjustment_word(found.options.adjustment))
       .count("permutations", "", found.options.permutations.count);
@@ -201,8 +207,12 @@ void declare(OptionSet& set, CorrelateOptions& options) {
   set.column("y", options.y, "The other side").needs("x").default_text("all that hold numbers");
   set.column("columns", options.columns, "Instead, correlate all pairs of these").excludes("x");
   set.choice("method", options.test.method,
-             {{"pearson", stats::Correlation::pearson}, {"spearman", stats::Correlation::spearman}},
-             "Correlate the values or their ranks");
+             {{"pearson", stats::Correlation::pearson},
+              {"spearman", stats::Correlation::spearman},
+              {"kendall", stats::Correlation::kendall}},
+             "Correlate the values, their ranks, or the order of each pair");
+  add_alternative(set, options.test.alternative,
+                  "For a one-sided test: on which side of 0 the correlation is expected");
   set.column("confounds", options.confounds,
              "Hold these constant. Text, or factor(C), counts as groups");
   add_adjust(set, options.test.adjustment,

@@ -241,11 +241,7 @@ class Description {
 };
 
 Descriptives analyze_columns(const DescribeOptions& options, TableInput& input) {
-  const std::string ending =
-      tables::lower_case(std::filesystem::path(options.save).extension().string());
-  input.source().protect_from(options.save);
-  if (!ending.empty() && ending != ".tsv" && ending != ".txt")
-    throw UsageError("[[save]] writes tab-separated text, so the name must end in .tsv or .txt.");
+  check_table_name(input, options.save, "save");
   if (options.rt.size() != (options.correct.empty() ? options.accuracy.size() : 1)) {
     throw UsageError(
         "Each [[rt]] column needs one [[accuracy]] column, or for trials one [[correct]] column.");

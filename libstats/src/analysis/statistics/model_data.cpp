@@ -30,6 +30,8 @@ stats::Formula read_formula(const std::string& text, TableInput& input) {
   stats::Formula formula = stats::parse_formula(text, names);
   formula.response = response;
   std::ranges::for_each(formula.variables, derive);
+  if (formula.failures) derive(*formula.failures);
+  if (formula.offset) derive(*formula.offset);
   if (formula.response.kind == stats::FormulaVariable::Kind::factor) {
     throw UsageError("The response must be a number, not a factor.");
   }
@@ -54,16 +56,18 @@ void transform_column(const stats::FormulaVariable& variable, Columns& columns,
   columns.variables[position].name = variable.name;
 }
 
-ModelData read_model(const tables::Table& table, const stats::Formula& formula, Use rule) {
-  std::vector<ColumnRequest> requests = {{formula.response.column}};
+ModelData read_model(const tables::Table& table, const stats::Formula& formula, Use rule,
+                     Use response, const std::vector<ColumnRequest>& more) {
+  std::vector<ColumnRequest> requests = {{formula.response.column, response}};
   append(requests, predictor_requests(formula, rule));
+  append(requests, more);
   ModelData data{read_columns(table, requests)};
   transform_column(formula.response, data.columns, 0);
   for (std::size_t j = 0; j < formula.variables.size(); ++j) {
     transform_column(formula.variables[j], data.columns, j + 1);
   }
-  data.model = {data.columns.variables_at(1, formula.variables.size()), formula.terms,
-                formula.intercept, fmt::format("'{}'", data.response_name())};
+  data.model = {data.columns.variables_at(1, requests.size() - 1), formula.terms, formula.intercept,
+                fmt::format("'{}'", data.response_name())};
   return data;
 }
 

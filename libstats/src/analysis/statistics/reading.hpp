@@ -18,6 +18,7 @@ enum class Use {
   number,
   factor,
   response,    ///< See read_responses().
+  choice,      ///< See read_choices().
   by_content,  ///< Text is a factor, and numbers are numbers.
   anova_rule,  ///< The same, but a few distinct whole numbers are a factor too.
 };
@@ -44,6 +45,9 @@ struct ColumnRequest {
 /// The values of each of `count` groups, without NaN.
 [[nodiscard]] std::vector<arma::vec> split_by(const arma::vec& values, const arma::vec& groups,
                                               std::size_t count);
+
+/// Paired samples, as subjects x samples.
+[[nodiscard]] arma::mat side_by_side(const std::vector<arma::vec>& samples);
 
 /// Throws InputError unless the factor has exactly two levels.
 void require_two_levels(const stats::Variable& factor);
@@ -75,8 +79,14 @@ struct RowGroups {
 void transform_column(const stats::FormulaVariable& variable, Columns& columns,
                       std::size_t position);
 
+/// The columns of `more` follow the formula's variables, and count among the model's.
 [[nodiscard]] ModelData read_model(const tables::Table& table, const stats::Formula& formula,
-                                   Use rule);
+                                   Use rule, Use response = Use::number,
+                                   const std::vector<ColumnRequest>& more = {});
+
+/// One sample, several columns, or the levels of a column. Paired ones hold the same subjects.
+[[nodiscard]] Samples read_samples(const SampleOptions& options, TableInput& input,
+                                   Result& findings, bool needs_two_levels = false);
 
 /// Says of each variable whether it was a factor or a covariate.
 [[nodiscard]] Section variables_section(const std::vector<stats::Variable>& between,

@@ -3,89 +3,190 @@
 
 #include <fmt/format.h>
 
-#include "analysis/statistics/reading.hpp"
-#include "numerus/store/words.hpp"
+#include "analysis/statistics/models.hpp"
+#include "analysis/statistics/parts.hpp"
+#include "numerus/tables/tsv.hpp"
 
 namespace numerus::analysis {
 namespace {
 
-Section coefficients_of(const stats::RegressionResult& fit, double confidence) {
-  Section section("coefficients");
-  for (const stats::Coefficient& b : fit.coefficients) {
-    Section& record = section.next_row()
-                          .text("term", "Term", b.name)
-                          .real("estimate", "Estimate", b.estimate)
-                          .real("se", "SE", b.se)
-                          .interval("", confidence, b.interval)
-                          .ratio("t", "t", b.t)
-                          .p("p", "p", b.p)
-                          .ratio("beta", "Beta", b.standardized);
-    record.ratio("vif", fit.df > 1 ? "VIF" : "", b.vif);
+/// Those that the terms name.
+std::vector<stats::Variable> variables_of(const stats::Model& model, bool only_factors) {
+  std::vector<stats::Variable> used;
+  for (std::size_t j = 0; j < model.variables.size(); ++j) {
+    const bool is_used = std::ranges::any_of(
+        model.terms, [&](auto& term) { return std::ranges::binary_search(term, j); });
+    if (is_used && (!only_factors || model.variables[j].is_factor()))
+      used.push_back(model.variables[j]);
   }
-  return section;
+  return used;
 }
 
-std::string regression_sentence(const stats::RegressionResult& fit, const ModelData& data,
-                                double confidence) {
-  std::string sentence =
-      fmt::format("A linear regression of {} (n = {})", data.response_name(), grouped(fit.n));
-  if (fit.exact_fit) return sentence + " fitted it exactly.";
-  if (fit.df == 0)
-    return fmt::format("{} had only an intercept, {}.", sentence,
-                       number(fit.coefficients[0].estimate));
-  sentence += fmt::format(" gave R² = {} (adjusted {}), F({}, {}) = {}, {}", fixed(fit.r2, 3),
-                          fixed(fit.adjusted_r2, 3), df_text(fit.df), df_text(fit.error_df),
-                          fixed(fit.f, 2), p_clause(fit.p));
-  constexpr double most_slopes = 8;
-  for (std::size_t j = data.model.intercept ? 1 : 0;
-       fit.df <= most_slopes && j < fit.coefficients.size(); ++j) {
-    const stats::Coefficient& b = fit.coefficients[j];
-    sentence += fmt::format("; for {}, b = {}, {}, t({}) = {}, {}", b.name, number(b.estimate),
-                            interval_text(confidence, b.interval), df_text(fit.error_df),
-                            fixed(b.t, 2), p_clause(b.p));
+void add_terms(const RegressOptions& options, const stats::Estimates& estimates, Result& result) {
+  const std::vector<stats::Term>& terms = estimates.model.terms;
+  // Otherwise they only repeat the coefficients.
+  const bool is_shown = options.type == stats::SumOfSquares::type1 ||
+                        estimates.values.n_elem > terms.size() + 1 ||
+                        std::ranges::any_of(terms, [](auto& term) { return term.size() > 1; });
+  if (!is_shown && options.detail == Detail::text) return;
+  Section& section = result.sections.emplace_back(
+      "terms",
+      fmt::format("Whole terms, type {}", std::string(static_cast<int>(options.type), 'I')),
+      is_shown ? 200 : 0);
+  for (const stats::TermTest& term : test_terms(estimates, options.type)) {
+    section.next_row().text("term", "Term", term.name).count("df", "df", term.df);
+    std::isinf(term.error_df)
+        ? section.ratio("chi_square", "χ²", term.f * term.df)
+        : section.count("error_df", "Error df", term.error_df).ratio("f", "F", term.f);
+    section.p("p", "p", term.p);
   }
-  return sentence + ".";
 }
 
-Regression analyze_regression(const RegressOptions& options, TableInput& input) {
-  const stats::Formula formula = read_formula(options.formula, input);
-  Regression findings{{"Linear regression: " + options.formula},
-                      read_model(input.table(), formula, Use::by_content)};
-  const ModelData& data = findings.data;
-  const stats::RegressionResult& fit = findings.fit =
-      stats::regress(data.response(), data.predictors(), data.model,
-                     {options.confidence, input.threads(), options.detail == Detail::all});
-  findings.sections = {variables_section(data.model.variables),
-                       coefficients_of(fit, options.confidence)};
-  if (std::ranges::none_of(data.model.variables, &stats::Variable::is_factor))
-    findings.sections[0].most_shown = 0;
-  findings.summary.count("n", "n", fit.n)
-      .ratio("r2", "R²", fit.r2)
-      .ratio("adjusted_r2", "Adjusted R²", fit.adjusted_r2)
-      .real("residual_sd", "Residual SD", fit.residual_sd)
-      .real("residual_ss", "", fit.residual_ss)
-      .ratio("f", "F", fit.f)
-      .count("df", "df", fit.df)
-      .count("residual_df", "Residual df", fit.error_df)
-      .p("p", "p", fit.p)
-      .value("exact_fit", fit.exact_fit)
-      .value("log_likelihood", fit.log_likelihood);
+/// The rows that the model used, with all their columns.
+void save_residuals(const std::filesystem::path& file, const tables::Table& table,
+                    const FormulaData& source, const arma::vec& residuals) {
+  std::vector<std::string> names = table.names();
+  for (const char* added : {"fitted", "residual"}) {
+    std::string name = added;
+    while (std::ranges::count(names, name) > 0) name += "_new";
+    names.push_back(name);
+  }
+  tables::TsvWriter tsv(names);
+  const arma::vec observed = source.observed();
+  std::vector<arma::vec> numbers(table.column_count());
+  for (arma::uword i = 0; i < residuals.n_elem; ++i) {
+    const std::size_t row = source.data.columns.table_row(i);
+    for (std::size_t column = 0; column < table.column_count(); ++column) {
+      const std::string_view cell = table.is_missing(row, column) ? "" : table.text(row, column);
+      // Numbers are written anew only where they have a decimal comma.
+      arma::vec& known = numbers[column];
+      if (cell.find(',') != cell.npos && known.is_empty())
+        known = table.is_numeric(column) ? table.numbers(column)
+                                         : arma::vec(table.row_count(), arma::fill::value(NAN));
+      known.is_empty() || std::isnan(known[row]) ? tsv.add(cell) : tsv.add(known[row]);
+    }
+    tsv.row(observed[i] - residuals[i], residuals[i]);
+  }
+  tsv.save(file);
+}
+
+Regression analyze_regression(const RegressOptions& given, TableInput& input) {
+  check_table_name(input, given.save, "save");
+  RegressOptions options = given;
+  options.model.threads = input.threads();
+  options.model.progress = options.progress;
+  const stats::Family family = options.model.family;
+  if (options.model.probit && family != stats::Family::binomial)
+    throw UsageError("[[link probit]] needs [[family binomial]].");
+  FormulaData source(options.formula, input, family);
+  const ModelData& data = source.data;
+  const std::vector<stats::Variable> factors = variables_of(data.model, true);
+  Regression findings = {{.sections = {variables_section(variables_of(data.model, false))}}};
+  findings.family = family;
+  if (factors.empty()) findings.sections[0].most_shown = 0;
+
+  arma::vec residuals;
+  if (source.is_least_squares(family)) {
+    const bool needs_residuals = options.detail == Detail::all || !options.save.empty() ||
+                                 !factors.empty() ||
+                                 data.columns.values.n_rows <= stats::most_for_shapiro_wilk;
+    findings.fit = source.least_squares({options.confidence, input.threads(), needs_residuals});
+    report_least_squares(options, source, findings);
+    residuals = findings.fit.residuals;
+  } else {
+    findings.mixed = source.fit(options.model);
+    report_mixed(options, source, findings);
+    residuals = (findings.observed = source.observed()) - findings.mixed->fitted;
+  }
+  const stats::Estimates& estimates =
+      findings.mixed ? findings.mixed->estimates : findings.fit.estimates;
+  if (!findings.fit.exact_fit) add_terms(options, estimates, findings);
+  if (!options.contrasts.empty())
+    report_contrasts(options, estimates, factors, options.model, findings);
+  if (!options.compare.empty()) report_comparison(options, source, input, findings);
+  if (!options.save.empty()) save_residuals(options.save, input.table(), source, residuals);
+  if (family == stats::Family::normal && !findings.fit.exact_fit) {
+    report_assumptions(stats::check_assumptions(residuals, data.predictors(), data.model),
+                       " They differ.", findings);
+    if (std::ranges::all_of(data.response(), [](double value) { return value == 0 || value == 1; }))
+      findings.notes.emplace_back(
+          "The response is 0 or 1, which a straight line fits poorly. [[family binomial]] fits a "
+          "logistic model.");
+  }
   data.columns.report_rows(findings);
-  input.check_one_row_each(findings);
-  if (fit.exact_fit)
-    findings.notes.emplace_back("The model fits exactly, so its tests mean nothing.");
-  if (!formula.intercept)
-    findings.notes.emplace_back("With no intercept, R² and F compare the model with zero.");
-  findings.sentence = regression_sentence(fit, data, options.confidence);
+  if (source.random.empty())
+    input.check_one_row_each(
+        findings, "Add a random term, such as (1 | id), or keep one row each with [[where]].");
+  findings.data = std::move(source.data);
   return findings;
 }
 
 }  // namespace
 
+FormulaData::FormulaData(const std::string& text, TableInput& input, stats::Family family)
+    : formula(read_formula(text, input)) {
+  const bool is_binomial = family == stats::Family::binomial;
+  if (formula.failures && !is_binomial) throw UsageError("cbind() needs [[family binomial]].");
+  std::vector<ColumnRequest> more;
+  for (const stats::FormulaRandomTerm& term : formula.random) {
+    stats::RandomTerm& added = random.emplace_back(stats::RandomTerm{term.terms, term.intercept});
+    for (const std::string& name : term.group) {
+      const std::size_t known = std::ranges::find(more, name, &ColumnRequest::name) - more.begin();
+      if (known == more.size()) more.push_back({name, Use::factor});
+      added.group.push_back(formula.variables.size() + known);
+    }
+  }
+  for (const auto* extra : {&formula.failures, &formula.offset}) {
+    if (*extra) more.push_back({(*extra)->column});
+  }
+  data = read_model(input.table(), formula, Use::by_content,
+                    is_binomial && !formula.failures ? Use::choice : Use::number, more);
+  std::size_t last = data.columns.values.n_cols - 1;
+  outcomes.response = data.response();
+  if (formula.offset) outcomes.offset = data.columns.values.col(last--);
+  if (formula.failures) outcomes.trials = outcomes.response + data.columns.column(last);
+}
+
+stats::MixedResult FormulaData::fit(const stats::MixedOptions& options) const {
+  return stats::fit_mixed(outcomes, data.predictors(), data.model, random, options);
+}
+
+stats::RegressionResult FormulaData::least_squares(const stats::RegressionOptions& options) const {
+  if (outcomes.offset.is_empty())
+    return stats::regress(outcomes.response, data.predictors(), data.model, options);
+  return stats::regress(outcomes.response - outcomes.offset, data.predictors(), data.model,
+                        options);
+}
+
+void add_likelihood(Section& record, double log_likelihood, double parameters, double n,
+                    bool is_shown) {
+  const auto add = [&](const char* key, const char* heading, double value) {
+    record.cell(key, is_shown ? heading : "", value, fixed(value, 2));
+  };
+  add("log_likelihood", "Log likelihood", log_likelihood);
+  add("aic", "AIC", 2 * parameters - 2 * log_likelihood);
+  add("bic", "BIC", std::log(n) * parameters - 2 * log_likelihood);
+}
+
 void declare(OptionSet& set, RegressOptions& options) {
-  set.option("formula", options.formula, "As in R. Text, or factor(x), counts as groups",
+  using enum stats::Family;
+  stats::MixedOptions& model = options.model;
+  set.option("formula", options.formula,
+             "As in R, with lme4's random terms. Text, or factor(x), counts as groups",
              "'Y ~ A + B'")
       .required();
+  set.choice("family", model.family,
+             {{"gaussian", normal}, {"binomial", binomial}, {"poisson", poisson}},
+             "For measurements, for two outcomes, or for counts");
+  set.choice("link", model.probit, {{"logit", false}, {"probit", true}}, "Of the binomial family");
+  set.choice("likelihood", model.reml, {{"reml", true}, {"ml", false}},
+             "What a linear mixed model maximizes");
+  set.choice("dispersion", model.correct_dispersion, {{"auto", true}, {"none", false}},
+             "Whether to correct for counts that vary more than their family allows");
+  set.option("compare", options.compare, "Test the model against this smaller one", "'Y ~ A'");
+  add_type(set, options.type);
+  add_contrasts(set, options);
+  set.option("save", options.save, "Write the rows, with fitted values and residuals", "FILE.tsv");
   add_confidence(set, options.confidence);
 }
 

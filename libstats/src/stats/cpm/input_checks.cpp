@@ -31,6 +31,8 @@ void check_settings(const CpmOptions& options, arma::uword edges) {
     return !values.empty() &&
            std::ranges::all_of(values, [&](double x) { return x > 0 && x <= high; });
   };
+  if (options.select == Correlation::kendall)
+    refuse("edges are chosen by Pearson's or Spearman's correlation");
   if (!all_within(options.thresholds, 1)) refuse("a threshold is a p value: above 0 and at most 1");
   if (!all_within(options.ridge_penalties, 1e100)) refuse("a ridge penalty must be above 0");
   for (const arma::uvec& lesion : options.lesions) {

@@ -137,12 +137,48 @@ void check_error_varies(const Stratum& stratum, const Fit& fit, double total) {
          ", which leaves no error to test against");
 }
 
+void use_own_variances(const arma::vec& response, const arma::vec& codes, AnovaResult& result) {
+  const Model& model = result.fit->fit.design.model();
+  const Variable& factor = model.variables[0];
+  const arma::uword groups = factor.levels.size();
+  if (groups > 100) refuse("Welch's ANOVA takes at most 100 groups");
+  Estimates cells = {
+      {model.variables, model.terms, false}, {0}, arma::vec(groups), arma::mat(groups, groups)};
+  arma::vec counts(groups), squares(groups);
+  for (arma::uword i = 0; i < codes.n_elem; ++i) {
+    const arma::uword g = level_of(codes[i]);
+    const double step = response[i] - cells.values[g];
+    squares[g] += step * (response[i] - (cells.values[g] += step / ++counts[g]));
+  }
+  if (squares.min() <= 0)
+    refuse("Welch's ANOVA needs each group to vary, and " +
+           in_quotes(factor.levels[squares.index_min()]) + " does not");
+  const arma::vec variances = squares / (counts % (counts - 1));
+  cells.root.diag() = arma::sqrt(variances);
+  for (arma::uword g = 0; g < groups; ++g)
+    cells.covariance_slopes.emplace_back(groups, groups)(g, g) =
+        variances[g] / std::sqrt(counts[g] - 1);
+
+  const arma::vec shares = 1 / variances / arma::accu(1 / variances);
+  const double unevenness =
+      arma::accu(arma::square(1 - shares) / (counts - 1)) / (groups * groups - 1.0);
+  AnovaTerm& term = result.terms[0];
+  term.f = arma::accu(arma::square(cells.values - arma::dot(shares, cells.values)) / variances) /
+           (term.df * (1 + 2 * (groups - 2.0) * unevenness));
+  term.error_df = 1 / (3 * unevenness);
+  term.p = f_tail(term.f, term.df, term.error_df);
+  result.welch = std::make_shared<Estimates>(std::move(cells));
+}
+
 }  // namespace
 
 AnovaResult repeated_anova(const arma::mat& measures, const std::vector<Variable>& within,
                            const arma::mat& predictors, const Model& model,
                            const AnovaOptions& options) {
   check_design(measures, within, model);
+  if (options.welch &&
+      (!within.empty() || model.variables.size() != 1 || !model.variables[0].is_factor()))
+    refuse("Welch's ANOVA takes one factor, between subjects");
   const auto kept = std::make_shared<const AnovaFit>(
       AnovaFit{fit_model(measures, predictors, {model, Coding::sum}, options.threads), within,
                arma::vec(arma::vectorise(arma::mean(predictors, 0)))});
@@ -180,7 +216,28 @@ AnovaResult repeated_anova(const arma::mat& measures, const std::vector<Variable
       result.terms.push_back(std::move(term));
     }
   }
+  if (options.welch) use_own_variances(measures, predictors, result);
   return result;
+}
+
+Assumptions check_assumptions(const AnovaResult& result, const arma::mat& measures,
+                              const arma::mat& predictors) {
+  const Fit& fit = result.fit->fit;
+  const auto residuals = [&](const arma::mat& weights) {
+    arma::mat left = measures * weights;
+    const arma::mat coefficients = fit.solve(fit.effects * weights);
+    for (arma::uword k = 0; k < left.n_cols; ++k)
+      left.col(k) -= fit.design.predict(predictors.is_empty() ? arma::mat(fit.n, 0) : predictors,
+                                        coefficients.col(k));
+    return arma::vec(arma::vectorise(left));
+  };
+  Assumptions checks = check_assumptions(residuals(arma::ones(measures.n_cols) / measures.n_cols),
+                                         predictors, fit.design.model());
+  if (measures.n_cols == 1) return checks;
+  checks.normality = measures.n_elem - fit.n > most_for_shapiro_wilk
+                         ? ShapiroWilk()
+                         : shapiro_wilk(residuals(helmert_contrasts(measures.n_cols)));
+  return checks;
 }
 
 AnovaResult anova(const arma::vec& response, const arma::mat& predictors, const Model& model,

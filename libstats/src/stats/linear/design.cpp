@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "numerus/core/memory.hpp"
 #include "stats/checks.hpp"
 #include "stats/linear/cells.hpp"
 
@@ -122,6 +123,21 @@ void Design::read_levels(const arma::mat& predictors, arma::uword row,
   for (arma::uword j = 0; j < levels.size(); ++j) {
     if (model_.variables[j].is_factor()) levels[j] = level_of(predictors.at(row, j));
   }
+}
+
+arma::mat Design::transposed(const arma::mat& predictors) const {
+  require_memory(3.0 * sizeof(double) * columns_ * predictors.n_rows, "the design matrix");
+  arma::mat rows(columns_, predictors.n_rows, arma::fill::none);
+  std::vector<arma::uword> levels(predictors.n_cols);
+  for (arma::uword i = 0; i < predictors.n_rows; ++i) {
+    read_levels(predictors, i, levels);
+    for (const Block& block : blocks_) {
+      double product = 1;
+      for (const arma::uword j : block.covariates) product *= predictors.at(i, j);
+      fill(block, levels, product, {rows.colptr(i), columns_});
+    }
+  }
+  return rows;
 }
 
 arma::vec Design::predict(const arma::mat& predictors, const arma::vec& coefficients) const {

@@ -15,7 +15,7 @@ enum class Coding {
   sum,        ///< Sums to zero, which type III sums of squares need.
 };
 
-/// The columns of a model's design matrix, laid out as R does. The matrix itself is never needed.
+/// The columns of a model's design matrix, laid out as R does. Least squares never forms it.
 class Design {
  public:
   /// The columns of one term: codes of its factors times the product of its covariates.
@@ -50,6 +50,8 @@ class Design {
   void read_levels(const arma::mat& predictors, arma::uword row,
                    std::span<arma::uword> levels) const;
 
+  /// The design matrix, transposed, for models that least squares cannot fit.
+  [[nodiscard]] arma::mat transposed(const arma::mat& predictors) const;
   /// The design matrix times `coefficients`.
   [[nodiscard]] arma::vec predict(const arma::mat& predictors, const arma::vec& coefficients) const;
 

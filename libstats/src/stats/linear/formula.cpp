@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* repeated_remedy =
     "For a repeated design, name the ID and the within-subject factors (anova [[id]] and "
-    "[[within]]).";
+    "[[within]]), or give regress a random term, such as (1 | id).";
 
 using Kind = FormulaVariable::Kind;
 using Transform = FormulaVariable::Transform;
@@ -67,7 +67,13 @@ class Parser {
 
   Formula parse() && {
     if (text_.find('~') == std::string_view::npos) fail("it has no ~");
-    formula_.response = variable();
+    if (take_call("cbind")) {
+      formula_.response = operand(',');
+      formula_.failures = operand(')');
+    } else {
+      formula_.response = variable();
+      formula_.response.is_expression |= is_comparison(formula_.response.column);
+    }
     expect('~');
     formula_.terms = sum(0);
     if (peek() != '\0') fail("it cannot go on with " + in_quotes(std::string(text_.substr(at_))));
@@ -102,9 +108,9 @@ class Parser {
   }
 
   void expect(char symbol) {
-    if (peek() == '|') {
-      fail("random effects are not fitted", repeated_remedy);
-    }
+    if (peek() == '|' && symbol != '|')
+      fail("a random term must stand alone, in parentheses",
+           "Write it like 'y ~ x + (1 + x | id)'.");
     if (!take(symbol)) fail(std::string("a ") + symbol + " is missing " + here());
   }
 
@@ -142,19 +148,36 @@ class Parser {
     return sign * value;
   }
 
-  /// The text up to the parenthesis that closes a call.
-  std::string argument() {
+  /// The text up to the symbol that ends it, which is usually the parenthesis of its call.
+  std::string argument(char end = ')') {
     peek();
     const std::size_t start = at_;
-    for (int depth = 0; at_ < text_.size() && (depth > 0 || text_[at_] != ')'); ++at_) {
+    for (int depth = 0; at_ < text_.size() && (depth > 0 || text_[at_] != end); ++at_) {
       depth += (text_[at_] == '(' ? 1 : 0) - (text_[at_] == ')' ? 1 : 0);
       if (text_[at_] == '`' || text_[at_] == '"')
         at_ = std::min(text_.find(text_[at_], at_ + 1), text_.size() - 1);
     }
     const std::string_view inside = text_.substr(start, at_ - start);
     if (inside.empty()) fail("a column name is missing " + here());
-    expect(')');
+    expect(end);
     return std::string(inside.substr(0, inside.find_last_not_of(spaces) + 1));
+  }
+
+  bool take_call(std::string_view function) {
+    const std::size_t start = at_;
+    if (take_word(function) && take('(')) return true;
+    at_ = start;
+    return false;
+  }
+
+  [[nodiscard]] bool is_comparison(const std::string& word) const {
+    return word.find_first_of("<>=") != word.npos && std::ranges::count(columns_, word) == 0 &&
+           text_[text_.find_first_not_of(spaces)] != '`';
+  }
+
+  FormulaVariable operand(char end) {
+    const std::string text = argument(end);
+    return {text, text, Kind::number, Transform::none, text.find_first_of("+-*/(`") != text.npos};
   }
 
   FormulaVariable variable() {
@@ -237,6 +260,42 @@ class Parser {
     return terms;
   }
 
+  /// Whether the parenthesis that comes next holds a bar of its own.
+  bool opens_random_term() {
+    if (peek() != '(') return false;
+    int depth = 0;
+    for (const char symbol : text_.substr(at_)) {
+      depth += (symbol == '(' ? 1 : 0) - (symbol == ')' ? 1 : 0);
+      if (depth == 0 || (depth == 1 && symbol == '|')) break;
+    }
+    return depth == 1;
+  }
+
+  void random_term() {
+    expect('(');
+    const bool has_intercept = std::exchange(formula_.intercept, true);
+    FormulaRandomTerm whole = {sum(1)};
+    whole.intercept = std::exchange(formula_.intercept, has_intercept);
+    std::ranges::stable_sort(whole.terms, {}, &Term::size);
+    expect('|');
+    std::vector<FormulaRandomTerm> parts = {whole};
+    if (take('|')) {
+      parts.assign(whole.intercept ? 1 : 0, {});
+      for (const Term& term : whole.terms) parts.push_back({{term}, false});
+    }
+    // a/b is a, and then a:b.
+    std::vector<std::string> group;
+    do {
+      do group.push_back(variable().column);
+      while (take(':'));
+      for (FormulaRandomTerm& part : parts) {
+        part.group = group;
+        formula_.random.push_back(part);
+      }
+    } while (take('/'));
+    expect(')');
+  }
+
   Terms sum(int depth) {
     Terms terms;
     for (bool adding = !take('-');; adding = text_[at_++] == '+') {
@@ -244,6 +303,11 @@ class Parser {
         formula_.intercept = adding;
       } else if (take_word("0")) {
         formula_.intercept = !adding;
+      } else if (depth == 0 && adding && opens_random_term()) {
+        random_term();
+      } else if (depth == 0 && adding && take_call("offset")) {
+        if (formula_.offset) fail("it has two offsets", "Add them up inside one offset().");
+        formula_.offset = operand(')');
       } else if (adding) {
         add_terms(terms, product(depth));
       } else {
@@ -256,10 +320,15 @@ class Parser {
   }
 
   void drop_unused_variables() {
+    std::vector<Term*> terms;
+    for (Term& term : formula_.terms) terms.push_back(&term);
+    for (FormulaRandomTerm& random : formula_.random) {
+      for (Term& term : random.terms) terms.push_back(&term);
+    }
     Term used;
-    for (const Term& term : formula_.terms) used = merged(used, term);
-    for (Term& term : formula_.terms) {
-      for (arma::uword& j : term) j = std::ranges::lower_bound(used, j) - used.begin();
+    for (const Term* term : terms) used = merged(used, *term);
+    for (Term* term : terms) {
+      for (arma::uword& j : *term) j = std::ranges::lower_bound(used, j) - used.begin();
     }
     std::vector<FormulaVariable> kept;
     for (const arma::uword j : used) kept.push_back(formula_.variables[j]);

@@ -30,6 +30,9 @@ RegressionResult regress(const arma::vec& response, const arma::mat& predictors,
   const arma::vec estimates = fit.solve(fit.effects);
   const arma::mat inverse = fit.solve(arma::eye(columns, columns));
   result.covariance = result.residual_ss / result.error_df * inverse * inverse.t();
+  result.estimates = {model,     arma::vectorise(arma::mean(predictors, 0)),
+                      estimates, result.residual_sd * inverse,
+                      fit.r,     result.error_df};
   result.log_likelihood =
       -0.5 * fit.n * (std::log(2 * arma::datum::pi * result.residual_ss / fit.n) + 1);
   if (options.residuals)

@@ -22,6 +22,8 @@ void check_options(const WeberOptions& options) {
   require(options.lapse >= 0 && options.lapse < 1, "the lapse rate must be from 0 to below 1");
   require(options.lapse == 0 || options.method != WeberMethod::quest,
           "QUEST takes its lapse rate from its own delta");
+  require(options.method == WeberMethod::ml || !(options.fit_lapse || options.fit_bias),
+          "a lapse rate or a bias is fitted by maximum likelihood alone");
   require(options.confidence > 0 && options.confidence < 1,
           "the confidence level must lie between 0 and 1");
   require(options.prior_low >= 1e-4 && options.prior_low < options.prior_high &&
@@ -151,6 +153,46 @@ class Fitter {
   std::optional<Quest> quest_;
 };
 
+std::vector<WeberFit> fit_with_sides(const arma::vec& n1, const arma::vec& n2,
+                                     const arma::vec& correct, TrialGroups groups,
+                                     const WeberOptions& options) {
+  require(!options.fit_bias || (arma::any(n1 > n2) && arma::any(n1 < n2)),
+          "a side bias needs the numbers by their sides, and here the larger is always on one");
+  arma::vec levels(n1.n_elem), chose_first(n1.n_elem);
+  for (arma::uword i = 0; i < levels.n_elem; ++i) {
+    // Without a bias the sides do not matter, so trials are dealt to both, as the fit needs.
+    const bool first_is_larger = options.fit_bias ? n1[i] > n2[i] : i % 2 == 0;
+    levels[i] = (first_is_larger ? 1 : -1) * separation(n1[i], n2[i]);
+    chose_first[i] = first_is_larger ? correct[i] : 1 - correct[i];
+  }
+  std::vector<WeberFit> fits(groups.size());
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    fits[g].equal_pairs = arma::accu(n1(groups[g]) == n2(groups[g]));
+    groups[g] = groups[g](arma::find(n1(groups[g]) != n2(groups[g]))).eval();
+  }
+  PsychometricOptions curve = {
+      .shape = CurveShape::normal, .confidence = options.confidence, .threads = options.threads};
+  if (!options.fit_lapse) curve.lapse = options.lapse;
+  if (!options.fit_bias) curve.midpoint = 0;
+  const std::vector<PsychometricFit> curves = fit_psychometric(levels, chose_first, groups, curve);
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    const auto& [midpoint, slope, lapse, log_likelihood, trials, flag] = curves[g];
+    WeberFit& fit = fits[g];
+    fit.trials = trials;
+    fit.correct = static_cast<arma::uword>(arma::accu(correct(groups[g])));
+    fit.flag =
+        slope.value < 0 || (trials > 0 && 2 * fit.correct <= trials) ? FitFlag::chance : flag;
+    if (fit.flag != FitFlag::none) continue;
+    fit.w = 1 / slope.value;
+    fit.low = 1 / slope.interval.high;
+    fit.high = 1 / slope.interval.low;
+    fit.lapse = lapse;
+    fit.bias = {-midpoint.value, {-midpoint.interval.high, -midpoint.interval.low}};
+    fit.log_likelihood = log_likelihood;
+  }
+  return fits;
+}
+
 }  // namespace
 
 double weber_p_correct(double n1, double n2, double w, double lapse) {
@@ -176,6 +218,8 @@ std::vector<WeberFit> fit_weber(const arma::vec& n1, const arma::vec& n2, const 
   check_numbers(n1, correct);
   check_numbers(n2, correct);
   check_groups(groups, correct.n_elem);
+  if (options.fit_lapse || options.fit_bias)
+    return fit_with_sides(n1, n2, correct, groups, options);
   const Fitter fitter(options);
   std::vector<WeberFit> fits(groups.size());
   parallel_for(groups.size(), options.threads, [&](std::size_t g, unsigned) {

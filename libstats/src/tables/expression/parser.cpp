@@ -285,6 +285,7 @@ class ExpressionParser {
     if (const std::optional<std::size_t> column = find_column(name))
       return calculator.column(*column);
     if (name == "pi") return {{std::numbers::pi}};
+    if (name == "row_number") return {arma::cumsum(arma::ones(table_.row_count()))};
     const std::optional<double> number = parse_cell(name, DecimalMark::point);
     return number ? Values{{*number}} : calculator.column(table_.column(name));
   }

@@ -1,4 +1,4 @@
-# Draws data sets, analyzes them with R, car and emmeans, and writes what `numerus stats` must
+# Draws data sets, analyzes them with R and its packages, and writes what `numerus stats` must
 # print for them. reference_test.cpp runs the cases. The files beside this one come from:
 #
 #   Rscript tests/apps/stats/reference/make_reference.R 2027 tests/apps/stats/reference
@@ -9,6 +9,7 @@ suppressMessages({
 })
 arguments <- commandArgs(trailingOnly = TRUE)
 set.seed(as.integer(arguments[1]))
+models <- normalizePath(file.path(dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE))), "models.R"))
 setwd(arguments[2])
 
 cases <- character()
@@ -206,5 +207,7 @@ contrast_case(command, grid, "group", adjust = "holm")
 contrast_case(command, grid, "load", by = "group", adjust = "holm")
 contrast_case(command, grid, "group", by = "time")
 contrast_case(command, grid, c("sex", "load"))
+
+source(models)
 
 writeLines(c("[", paste0(cases, c(rep(",", length(cases) - 1), "")), "]"), "cases.json")
