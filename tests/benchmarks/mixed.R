@@ -35,7 +35,8 @@ for (name in if (length(arguments) > 1) arguments[-1] else names(jobs)) {
     table <- coef(summary(fit))
   })[[3]]
   found <- jsonlite::fromJSON(text)
-  cat(sprintf("| %s | %.3f | %.2f | %.1f | %.4f | %.4f |\n", name, ours, theirs, theirs / ours,
-              max(abs(found$coefficients$estimate - table[, 1]) / table[, 2]),
-              found$log_likelihood - logLik(fit)))
+  gaps <- c(max(abs(c(found$coefficients$estimate, found$coefficients$se) - c(table[, 1:2])) / table[, 2]),
+            found$log_likelihood - logLik(fit))
+  cat(sprintf("| %s | %.3f | %.2f | %.1f | %.4f | %.4f |\n", name, ours, theirs, theirs / ours, gaps[1], gaps[2]))
+  stopifnot(abs(gaps) < 0.05)
 }

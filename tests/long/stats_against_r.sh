@@ -10,3 +10,4 @@ for seed in "$@"; do
   NUMERUS_R_CASES=$folder build/tests/apps_tests --gtest_filter='StatsReference.MatchesR*' \
     --gtest_brief=1
 done
+tests/benchmarks/mixed.sh insteval

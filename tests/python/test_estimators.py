@@ -132,7 +132,9 @@ def test_the_masker_gives_nilearns_series(scans, bold, settings, cleaned):
     confounds = pd.get_dummies(np.arange(image.shape[3]) % 4, drop_first=True)
     each = dict(confounds=confounds, sample_mask=np.arange(5, 170)) if cleaned else {}
     expected = NiftiLabelsMasker(atlas, **{"standardize": None, **settings}).fit_transform(
-        image, **each
+        image,
+        # nilearn would work on true and false in single precision.
+        **(dict(each, confounds=confounds.astype(float)) if cleaned else {}),
     )
     masker = pickle.loads(pickle.dumps(clone(ParcelMasker(atlas, **settings)).fit()))
     np.testing.assert_allclose(masker.transform(image, **each), expected, rtol=1e-5, atol=1e-6)

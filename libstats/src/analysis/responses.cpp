@@ -45,21 +45,34 @@ arma::vec read_responses(const tables::Table& table, std::size_t column) {
 }
 
 arma::vec read_choices(const tables::Table& table, std::size_t column) {
-  try {
-    return read_responses(table, column);
-  } catch (const InputError&) {
-    arma::vec codes(table.row_count());
-    const std::vector<std::string> levels = table.write_levels({column, codes.memptr()});
-    if (levels.size() != 2) {
-      throw InputError({.cause = fmt::format("'{}' must have two values, and has {}",
-                                             table.name(column), tables::list_some(levels)),
-                        .remedy = "Make such a column with [[derive]]. For a model of counts, "
-                                  "write cbind(successes, failures)."});
-    }
-    table.add_note(fmt::format("In {}, {} counts as 1 and {} as 0. [[order]] can swap them.",
-                               table.name(column), levels[1], levels[0]));
-    return codes;
+  if (table.is_numeric(column)) {
+    arma::vec values = table.numbers(column);
+    if (std::ranges::none_of(values,
+                             [](double value) { return std::abs(value * (value - 1)) > 0; }))
+      return values;
   }
+  arma::vec codes(table.row_count());
+  std::vector<std::string> levels = table.write_levels({column, codes.memptr()});
+  const bool has_known_words =
+      !table.has_order(column) && std::ranges::all_of(levels, [](auto& level) {
+        return response_word(level) || level == "None" || level == "0" || level == "1";
+      });
+  if (has_known_words) {
+    std::erase_if(levels, [](auto& level) { return !response_word(level).value_or(level == "1"); });
+    if (!levels.empty())
+      table.add_note(
+          fmt::format("In {}, {} counts as 1.", table.name(column), tables::list_some(levels)));
+    return read_responses(table, column);
+  }
+  if (levels.size() != 2) {
+    throw InputError({.cause = fmt::format("'{}' must have two values, and has {}",
+                                           table.name(column), tables::list_some(levels)),
+                      .remedy = "Make such a column with [[derive]]. For a model of counts, "
+                                "write cbind(successes, failures)."});
+  }
+  table.add_note(fmt::format("In {}, {} counts as 1 and {} as 0. [[order]] can swap them.",
+                             table.name(column), levels[1], levels[0]));
+  return codes;
 }
 
 }  // namespace numerus::analysis

@@ -115,7 +115,8 @@ std::shared_ptr<Buffer<RowAddress>> partner_rows(const Table& table, const Categ
     } else {
       throw other.error(row, other_id,
                         quote(other.text(row, other_id)) + " is on an earlier row too",
-                        "A table for [[join]] needs one row per ID, or per ID and condition.");
+                        "A table for [[join]] needs one row per ID, or per ID and a condition that "
+                        "both tables have. Read the longer table, and join the shorter.");
     }
   }
   auto partners = std::make_shared<Buffer<RowAddress>>(table.row_count());

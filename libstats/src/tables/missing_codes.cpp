@@ -52,6 +52,11 @@ std::optional<double> find_code(std::vector<double> values) {
     if (tally.empty() || tally.back().first != value) tally.emplace_back(value, 0);
     ++tally.back().second;
   }
+  // Signed levels of a stimulus, such as -50, 0 and 50, mirror each other.
+  const auto mirrors = [](auto& low, auto& high) {
+    return low.first == -high.first && (low.first > -99 || !is_usual_code(low.first));
+  };
+  if (std::equal(tally.begin(), tally.end(), tally.rbegin(), mirrors)) return std::nullopt;
   constexpr std::size_t most = 4;
   for (std::size_t below = 0; below <= most; ++below) {
     for (std::size_t above = 0; above <= most && below + above < tally.size(); ++above) {

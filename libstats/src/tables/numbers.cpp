@@ -131,8 +131,12 @@ void convert_columns(const Table& table, const std::vector<ColumnTarget>& target
 
 }  // namespace
 
+bool Table::has_order(std::size_t column) const {
+  return !data_->columns.at(column).first_levels.empty();
+}
+
 bool Table::is_numeric(std::size_t column) const {
-  if (!data_->columns.at(column).first_levels.empty()) return false;
+  if (has_order(column)) return false;
   const ColumnView view(*data_, column, ColumnView::values_only);
   if (view.has_numbers() || view.is_factor()) return view.has_numbers();
   if (view.values() != nullptr &&

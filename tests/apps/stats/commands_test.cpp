@@ -99,7 +99,7 @@ TEST(StatsCommands, NameWhatIsWrong) {
                "'group' has 3 levels (a, b");
   expect_error({"steiger", "-", "--columns", "y,x,twice"}, table, "'twice' is collinear with 'x'");
   expect_error({"describe", "-", "--columns", "a"}, table, "Name a column that holds numbers");
-  expect_error(anova("y ~ x + (1 | a)"), table, "random effects are not fitted");
+  expect_error(anova("y ~ x + (1 | a)"), table, "are for regress", 2);
   expect_error({"describe"}, "", "Name a table", 2);
 }
 

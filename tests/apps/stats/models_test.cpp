@@ -1,5 +1,7 @@
 // What the commands say when a model or its data is in trouble, and how their tables chain.
 
+#include <cmath>
+
 #include <fmt/format.h>
 
 #include "stats_support.hpp"
@@ -25,6 +27,16 @@ TEST(StatsModels, SplitsOddRowsFromEven) {
                                            "y\n1\n20\n300\n")["groups"];
   EXPECT_EQ(groups[0]["y"], 20);
   EXPECT_EQ(groups[1]["y"], 301);
+}
+
+TEST(StatsModels, TheOrderDecidesWhichAnswerCounts) {
+  const auto log_odds = [](std::vector<std::string> command) {
+    command.insert(command.begin(), {"regress", "-", "--formula", "y ~ 1", "--family", "binomial"});
+    return stats_json(command, "y\nyes\nno\nyes\nyes\n")["coefficients"][0]["estimate"]
+        .get<double>();
+  };
+  EXPECT_NEAR(log_odds({}), std::log(3), 1e-6);
+  EXPECT_NEAR(log_odds({"--order", "y=yes"}), -std::log(3), 1e-6);
 }
 
 TEST(StatsModels, NamesASingularFit) {

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <numbers>
 
 #include <gmock/gmock.h>
 
@@ -20,6 +21,7 @@
 #include "numerus/stats/regression.hpp"
 #include "numerus/stats/reliability.hpp"
 #include "numerus/stats/t_test.hpp"
+#include "numerus/stats/weber.hpp"
 #include "support/samples.hpp"
 
 namespace numerus::stats {
@@ -89,6 +91,12 @@ TEST(LevelAndCoverage, RanksAssumptionsAndReliability) {
     verdicts.test("signed ranks with ties", signed_ranks(tied.col(0), tied.col(1)).p, approximate);
     verdicts.test("Kruskal-Wallis",
                   kruskal_wallis({tied.col(0), tied.col(1), tied.col(2).head(9)}).p, approximate);
+    const arma::vec groups = arma::floor(arma::sqrt(arma::regspace(0, 159)) / 4.3);
+    const Model three = {{factor("group", 3)}, {{0}}};
+    verdicts.test("Welch's ANOVA",
+                  anova(values.as_col() / (1 + groups), groups, three, {.welch = true}).terms[0].p,
+                  approximate);
+    verdicts.test("Levene", check_assumptions(values.as_col(), groups, three).variances.p, 0.015);
     verdicts.test("Friedman", friedman(tied).p, approximate);
     verdicts.test("Kendall with ties", kendall(tied.col(0), tied.col(1)).p, approximate);
     verdicts.test("Shapiro-Wilk", shapiro_wilk(values.col(0)).p, approximate);
@@ -152,6 +160,22 @@ TEST(LevelAndCoverage, PsychometricFunctions) {
     verdicts.interval("midpoint", fit.midpoint.interval, 0.4, approximate);
     verdicts.interval("slope", fit.slope.interval, 1.2, 0.015);
     verdicts.interval("lapse", fit.lapse.interval, 0.06, 0.015);
+    // Octaves are so far apart that a step often fits best.
+    const arma::vec octaves = arma::repmat(std::numbers::ln2 * arma::regspace(-3, 2), 20, 1);
+    const arma::vec correct =
+        chances(random, 0.99 - 0.49 * arma::exp2(-arma::exp(3 * (octaves + 0.2))));
+    const PsychometricFit steep =
+        fit_psychometric(octaves, correct, {arma::regspace<arma::uvec>(0, 119)},
+                         {.shape = CurveShape::gumbel, .chance = 0.5, .threads = 1})[0];
+    verdicts.interval("threshold of a steep curve", steep.midpoint.interval, -0.2, 0.025);
+    const arma::vec left = 20 + 2 * levels;
+    const arma::vec right = 20.1 - levels;
+    const arma::vec chose_left = chances(
+        random,
+        0.02 + 0.96 * arma::normcdf(((left - right) / arma::hypot(left, right) + 0.05) / 0.12));
+    const WeberFit weber = fit_weber(left, right, arma::abs(chose_left - (left < right)),
+                                     {.fit_lapse = true, .fit_bias = true});
+    verdicts.interval("Weber's side bias", weber.bias.interval, 0.05, approximate);
   });
 }
 

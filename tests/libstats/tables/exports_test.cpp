@@ -127,6 +127,9 @@ TEST_F(Exports, ACodeIsFoundInComparisonsAndBesideARealValue) {
   EXPECT_REFUSED(vouched.scores(0), "-999 lies far outside");
   EXPECT_REFUSED(vouched.groups(2), "? looks like a code");
   EXPECT_REFUSED(read(text, {.where = {"dose not in (1:3)"}}), "no row has '1:3'");
+  std::string signed_levels = "soa\n";
+  for (int k = 0; k < 60; ++k) signed_levels += std::to_string(k % 6 * 100 - 250) + "\n";
+  EXPECT_EQ(read(signed_levels).scores(0).min(), -250);
   EXPECT_REFUSED(column_with(1, 5, std::vector(10, -8), 50).scores(0), "-8 lies far outside");
   EXPECT_REFUSED(column_with(1, 5, std::vector(10, 98), 50).scores(0), "98 lies far outside");
 }

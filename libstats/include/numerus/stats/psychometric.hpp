@@ -35,7 +35,7 @@ struct CurveParameter {
 /// All but the count and the flag are NaN when flagged.
 struct PsychometricFit {
   CurveParameter midpoint;
-  CurveParameter slope;  ///< Negative if the curve falls.
+  CurveParameter slope;  ///< Negative if the curve falls, and NaN if a step fits best.
   CurveParameter lapse;
   double log_likelihood = undefined;  ///< Of the single trials.
   arma::uword trials = 0;

@@ -58,6 +58,8 @@ class Table {
 
   /// Whether every cell is a number or missing.
   [[nodiscard]] bool is_numeric(std::size_t column) const;
+  /// Whether TableOptions::order names the column, which makes it a factor.
+  [[nodiscard]] bool has_order(std::size_t column) const;
   /// NaN where missing. TRUE and FALSE are 1 and 0.
   ///
   /// Throws an InputError that quotes the first cell that is not a finite number.

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -91,10 +92,19 @@ CohortFits fit_psychometric_cohort(const PsychometricFitOptions& options) {
   fits.add_column("trials", results, &PsychometricFit::trials);
   fits.flags = collect<stats::FitFlag>(results, &PsychometricFit::flag);
   if (has_bias) note_floor(fits);
+  if (const std::size_t steps = std::ranges::count_if(results, [](auto& fit) {
+        return fit.flag == stats::FitFlag::none && std::isnan(fit.slope.value);
+      }))
+    fits.trials.notes.push_back(fmt::format(
+        "No slope is given for {}, where the curve is too steep for the spacing of the levels.",
+        counted(steps, "fit")));
 
   if (is_choice) fits.response_label = "Proportion " + options.response;
   fits.curve = [=](double level, const std::vector<double>& estimates) {
-    return psychometric_p(on_axis(level), on_axis(estimates[midpoint]), estimates[slope],
+    // A step has the sign of the one end that its interval has.
+    const double of_step = 1e6 * estimates[slope + (std::isfinite(estimates[slope + 1]) ? 1 : 2)];
+    return psychometric_p(on_axis(level), on_axis(estimates[midpoint]),
+                          std::isfinite(estimates[slope]) ? estimates[slope] : of_step,
                           estimates[lapse], curve);
   };
   fits.title =

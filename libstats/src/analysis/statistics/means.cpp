@@ -1,6 +1,7 @@
 // The marginal means of a model, and their contrasts.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <sstream>
 
@@ -46,9 +47,16 @@ std::vector<std::string> named_factors(const std::string& text,
 struct Plan {
   arma::mat weights;
   std::vector<std::string> names;
+
+  void add(const arma::vec& column, const std::string& name) {
+    if (!names.empty() && column.n_elem != weights.n_rows)
+      throw UsageError("Contrasts of the same factors need the same number of weights.");
+    weights = arma::join_rows(weights, column);
+    names.push_back(name);
+  }
 };
 
-Plan trend_plan(const stats::Variable& factor, Result& result) {
+void add_trends(const stats::Variable& factor, Plan& plan, Result& result) {
   arma::vec scores(factor.levels.size());
   std::ranges::transform(factor.levels, scores.begin(),
                          [](auto& level) { return tables::parse_number(level).value_or(NAN); });
@@ -61,11 +69,12 @@ Plan trend_plan(const stats::Variable& factor, Result& result) {
     result.notes.push_back(
         fmt::format("The trend follows the values of {}, which are unevenly spaced.", factor.name));
   }
-  return {stats::trend_weights(scores),
-          {"linear", "quadratic", "cubic", "quartic", "degree 5", "degree 6"}};
+  constexpr std::array names = {"linear", "quadratic", "cubic", "quartic", "degree 5", "degree 6"};
+  const arma::mat weights = stats::trend_weights(scores);
+  for (arma::uword k = 0; k < weights.n_cols; ++k) plan.add(weights.col(k), names.at(k));
 }
 
-Plan weighted_plan(const std::string& text) {
+void add_weights(const std::string& text, Plan& plan) {
   std::vector<double> weights;
   std::vector<std::string> written;
   std::istringstream words(text);
@@ -83,39 +92,64 @@ Plan weighted_plan(const std::string& text) {
                     "them, such as '1 -1/2 -1/2', not '{}'.",
                     text));
   }
-  return {column, {joined(written, " ")}};
+  plan.add(column, joined(written, " "));
+}
+
+/// Contrasts that are corrected together.
+struct ContrastFamily {
+  std::vector<std::string> factors;
+  std::vector<std::string> by;
+  Plan plan;
+};
+
+/// From texts such as "time|group". All that is planned of the same means is one family.
+std::vector<ContrastFamily> read_families(const std::vector<std::string>& texts,
+                                          const std::vector<stats::Variable>& known,
+                                          Result& result) {
+  std::vector<ContrastFamily> families;
+  for (const std::string& text : texts) {
+    const std::size_t bar = text.find('|');
+    const std::string compared = text.substr(0, bar);
+    const std::size_t sign = compared.find('=');
+    ContrastFamily family = {named_factors(compared.substr(0, sign), known)};
+    if (bar != std::string::npos) family.by = named_factors(text.substr(bar + 1), known);
+    const auto earlier = std::ranges::find_if(families, [&](const ContrastFamily& each) {
+      return sign != std::string::npos && !each.plan.names.empty() &&
+             each.factors == family.factors && each.by == family.by;
+    });
+    Plan& plan = (earlier == families.end() ? families.emplace_back(family) : *earlier).plan;
+    if (sign == std::string::npos) continue;
+    const std::string wanted = boost::trim_copy(compared.substr(sign + 1));
+    if (wanted != "trend") {
+      add_weights(wanted, plan);
+    } else if (family.factors.size() == 1) {
+      add_trends(*std::ranges::find(known, family.factors[0], &stats::Variable::name), plan,
+                 result);
+    } else {
+      throw UsageError("A trend is of one factor.");
+    }
+  }
+  return families;
 }
 
 struct MeansReport {
   const ModelTestOptions& options;
   const stats::FittedMeans& fit;
-  const std::vector<stats::Variable>& known;
   const stats::MixedOptions& link;
   Result& result;
   Section means{"means", "Marginal means"};
   Section contrasts{"contrasts"};
   std::vector<std::string> corrections;
 
-  /// For text such as "time|group". Returns the factors.
-  std::vector<std::string> add(const std::string& text) {
-    const std::size_t bar = text.find('|');
-    const std::string compared = text.substr(0, bar);
-    const std::size_t sign = compared.find('=');
-    std::vector<std::string> factors = named_factors(compared.substr(0, sign), known);
-    stats::ContrastOptions settings{{}, options.adjustment, options.confidence, link.threads};
-    if (bar != std::string::npos) settings.by = named_factors(text.substr(bar + 1), known);
-    Plan plan;
-    if (sign != std::string::npos) {
-      const std::string wanted = boost::trim_copy(compared.substr(sign + 1));
-      if (wanted == "trend" && factors.size() > 1) throw UsageError("A trend is of one factor.");
-      plan = wanted == "trend"
-                 ? trend_plan(*std::ranges::find(known, factors[0], &stats::Variable::name), result)
-                 : weighted_plan(wanted);
-      settings.weights = plan.weights;
-      if (settings.adjustment == stats::Adjustment::tukey)
-        settings.adjustment = stats::Adjustment::none;
-    }
-    add_comparisons(factors, settings, plan);
+  /// Returns the factors.
+  std::vector<std::string> add(const ContrastFamily& family) {
+    stats::ContrastOptions settings{family.by, options.adjustment, options.confidence,
+                                    link.threads};
+    settings.weights = family.plan.weights;
+    if (!family.plan.names.empty() && settings.adjustment == stats::Adjustment::tukey)
+      settings.adjustment = stats::Adjustment::none;
+    add_comparisons(family.factors, settings, family.plan);
+    std::vector<std::string> factors = family.factors;
     append(factors, settings.by);
     add_means(factors);
     return factors;
@@ -181,9 +215,10 @@ std::vector<std::string> report_contrasts(const ModelTestOptions& options,
                                           const stats::FittedMeans& fit,
                                           const std::vector<stats::Variable>& factors,
                                           const stats::MixedOptions& link, Result& result) {
-  MeansReport report = {options, fit, factors, link, result};
+  MeansReport report = {options, fit, link, result};
   std::vector<std::string> last;
-  for (const std::string& text : options.contrasts) last = report.add(text);
+  for (const ContrastFamily& family : read_families(options.contrasts, factors, result))
+    last = report.add(family);
   report.contrasts.title = "Contrasts, with " + (report.corrections.size() == 1
                                                      ? report.corrections[0]
                                                      : "Tukey's correction of the pairs alone");

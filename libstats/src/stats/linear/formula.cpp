@@ -266,9 +266,9 @@ class Parser {
     int depth = 0;
     for (const char symbol : text_.substr(at_)) {
       depth += (symbol == '(' ? 1 : 0) - (symbol == ')' ? 1 : 0);
-      if (depth == 0 || (depth == 1 && symbol == '|')) break;
+      if (depth == 0 || (depth == 1 && symbol == '|')) return depth == 1;
     }
-    return depth == 1;
+    return false;
   }
 
   void random_term() {

@@ -128,6 +128,21 @@ double CurveLikelihood::climb(Curve& curve, arma::uword held) const {
   return here.height;
 }
 
+double CurveLikelihood::climb_widely(Curve& curve, arma::uword held, double enough) const {
+  double height = climb(curve, held);
+  const Curve first = curve;
+  const double gap = 1.0 / counts_.n_cols;
+  for (Curve other : {Curve{first[0], std::log(gap / 5), high_[2] / 2},
+                      Curve{first[0], std::log(gap), low_[2]}}) {
+    if (height >= enough) break;
+    other = arma::min(arma::max(other, low_), high_);
+    other[held] = first[held];
+    if (const double reached = climb(other, held); reached > height)
+      std::tie(height, curve) = std::pair(reached, other);
+  }
+  return height;
+}
+
 double CurveLikelihood::limit(const Curve& peak, arma::uword parameter, int side,
                               double drop) const {
   const Slopes top = at(peak);
@@ -143,7 +158,8 @@ double CurveLikelihood::limit(const Curve& peak, arma::uword parameter, int side
     distance = std::min(distance, room);
     Curve curve = inside;
     curve[parameter] = peak[parameter] + side * distance;
-    const double root = std::sqrt(std::max(0.0, top.height - climb(curve, parameter)) / drop);
+    const double height = climb_widely(curve, parameter, top.height - 0.999 * drop);
+    const double root = std::sqrt(std::max(0.0, top.height - height) / drop);
     if (std::abs(root - 1) < 1e-4 || far - near < 1e-6) break;
     if (root < 1 && distance == room) return side * arma::datum::inf;
     const double secant = near + (distance - near) * (1 - near_root) / (root - near_root);
@@ -160,11 +176,12 @@ double CurveLikelihood::limit(const Curve& peak, arma::uword parameter, int side
   return peak[parameter] + side * distance;
 }
 
-double CurveLikelihood::of_step() const {
+std::pair<double, Curve> CurveLikelihood::best_step() const {
   const double blind = blind_rate(options_);
   const arma::mat before = arma::cumsum(counts_, 1) - counts_;
   const arma::vec total = arma::sum(counts_, 1);
   double best = -arma::datum::inf;
+  Curve steep;
   // One level may lie on the step itself, and have any chance between the two ends.
   for (arma::uword k = 0; k < counts_.n_cols; ++k) {
     const bool is_fixed = low_[0] == high_[0];
@@ -179,14 +196,17 @@ double CurveLikelihood::of_step() const {
         std::clamp(errors / std::max(chances, 1.0) / (1 - blind), low_[2], high_[2]);
     const double floor = lapse * blind + (1 - lapse) * options_.chance;
     const double ceiling = 1 - lapse * (1 - blind);
-    best = std::max(
-        best, log_chance(before(2, k), before(1, k), floor) +
-                  log_chance(above_yes, above_no, ceiling) +
-                  log_chance(on_yes, on_no,
-                             std::clamp(on_yes / std::max(on_yes + on_no, 1.0), floor, ceiling)));
+    const double height =
+        log_chance(before(2, k), before(1, k), floor) + log_chance(above_yes, above_no, ceiling) +
+        log_chance(on_yes, on_no,
+                   std::clamp(on_yes / std::max(on_yes + on_no, 1.0), floor, ceiling));
+    if (height > best) {
+      best = height;
+      steep = {counts_(0, k), std::log(0.2 / counts_.n_cols), lapse};
+    }
     if (is_fixed) break;
   }
-  return best;
+  return {best, steep};
 }
 
 }  // namespace numerus::stats::psychophysics

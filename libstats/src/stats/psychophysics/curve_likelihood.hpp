@@ -30,8 +30,8 @@ class CurveLikelihood {
   /// Where the profile of one parameter falls `drop` below the peak, on the side -1 or 1. Infinite
   /// if that lies past its bound.
   [[nodiscard]] double limit(const Curve& peak, arma::uword parameter, int side, double drop) const;
-  /// The height that a curve nears as it becomes a step.
-  [[nodiscard]] double of_step() const;
+  /// The height that a curve nears as it becomes a step, and a steep curve at that step.
+  [[nodiscard]] std::pair<double, Curve> best_step() const;
 
  private:
   struct Slopes {
@@ -41,6 +41,8 @@ class CurveLikelihood {
     arma::mat33 rest{arma::fill::zeros};
   };
   [[nodiscard]] Slopes at(const Curve& curve) const;
+  /// As climb(), but if that ends below `enough`, also from a steeper and a shallower curve.
+  double climb_widely(Curve& curve, arma::uword held, double enough) const;
 
   arma::mat counts_;
   Curve low_, high_;

@@ -52,7 +52,12 @@ class CurveFitter {
 
     Curve peak;
     double height = -arma::datum::inf;
-    for (Curve& start : starts(counts, low, high)) {
+    const auto [of_step, steep] = likelihood.best_step();
+    // Above a floor of guesses, even a step has a threshold.
+    const bool may_step = options_.chance > 0 && !options_.midpoint;
+    std::vector<Curve> tries = starts(counts, low, high);
+    if (may_step) tries.push_back(steep);
+    for (Curve& start : tries) {
       if (const double reached = likelihood.climb(start); reached > height)
         std::tie(height, peak) = std::pair(reached, start);
     }
@@ -60,12 +65,12 @@ class CurveFitter {
     const double share = std::max(yes / levels.n_elem, options_.chance);
     const double of_flat =
         (yes > 0 ? yes * std::log(share) : 0) + (no > 0 ? no * std::log1p(-share) : 0);
-    const double of_step = likelihood.of_step();
+    const bool is_step = height - of_step < 1e-3;
     const bool is_at_end =
         (!options_.midpoint && (peak[0] <= low[0] || peak[0] >= high[0])) || peak[1] >= high[1];
     found.flag = no == 0 && options_.chance > 0                                ? FitFlag::perfect
                  : std::max(height, of_step) - of_flat < likelihood_drop(0.95) ? FitFlag::chance
-                 : height - of_step < 1e-3                                     ? FitFlag::perfect
+                 : is_step && !may_step                                        ? FitFlag::perfect
                  : is_at_end                                                   ? FitFlag::grid_end
                                                                                : FitFlag::none;
     if (found.flag != FitFlag::none) return found;
@@ -83,8 +88,15 @@ class CurveFitter {
     found.midpoint = parameter(0, [&](double place) { return origin + unit * place; });
     found.slope = parameter(1, [&](double log_scale) { return std::exp(-log_scale) / unit; });
     found.lapse = parameter(2, [&](double lapse) { return std::clamp(lapse, low[2], high[2]); });
-    found.log_likelihood = height;
-    return found;
+    found.log_likelihood = std::max(height, of_step);
+    if (!is_step) return found;
+    found.slope.value = undefined;
+    // The likelihood has no single peak here, so take the middle of its top.
+    found.midpoint.value =
+        origin +
+        unit * (likelihood.limit(peak, 0, -1, 0.5) + likelihood.limit(peak, 0, 1, 0.5)) / 2;
+    if (std::isfinite(found.midpoint.interval.high - found.midpoint.interval.low)) return found;
+    return {.trials = levels.n_elem, .flag = FitFlag::perfect};
   }
 
  private:

@@ -51,6 +51,10 @@ for (command in c("anova", "regress")) {
 found <- summary(contrast(suppressMessages(emmeans(fit, "group")), "poly"))
 case("anova people.csv --formula y~group*sex --contrasts group=trend", contrasts.t = found$t.ratio,
      contrasts.p = found$p.value)
+weights <- list(c(2, -1, -1), c(1, 0, -1))
+found <- summary(contrast(suppressMessages(emmeans(fit, "group")), weights), infer = TRUE, adjust = "holm")
+case("anova people.csv --formula y~group*sex --adjust holm --contrasts group=2\t-1\t-1,group=1\t0\t-1",
+     contrasts.p = found$p.value, contrasts.low = found$lower.CL)
 fit <- lm(y ~ relevel(group, "c") + x, people)
 case("regress people.csv --formula y~group+x --order group=c --compare y~x", aic = AIC(fit), bic = BIC(fit),
      coefficients.estimate = coef(fit), comparison.p = anova(lm(y ~ x, people), fit)$`Pr(>F)`)

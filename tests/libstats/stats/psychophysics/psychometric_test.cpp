@@ -42,14 +42,18 @@ TEST(Psychometric, NoPointOfAPlainGridIsLikelier) {
                   log_likelihood(fit.midpoint.value, fit.slope.value, fit.lapse.value), 1e-6);
       const auto profile = [&](double midpoint) {
         double best = -arma::datum::inf;
-        for (int k = 0; k < 60 * 21; ++k)
-          best = std::max(best, log_likelihood(midpoint, 0.5 * std::pow(1.04, k % 60),
-                                               0.01 * std::floor(k / 60.0)));
+        for (int k = 0; k < 150 * 21; ++k)
+          best = std::max(best, log_likelihood(midpoint, 0.5 * std::pow(1.04, k % 150),
+                                               0.01 * std::floor(k / 150.0)));
         return best;
       };
       for (int k = 0; k < 10; ++k) EXPECT_LE(profile(0.1 * k), fit.log_likelihood + 1e-6);
-      for (const double end : {fit.midpoint.interval.low, fit.midpoint.interval.high})
-        EXPECT_NEAR(fit.log_likelihood - profile(end), 3.8415 / 2, 0.05);
+      // The profile of a steep curve jumps at each level, so the ends are only bracketed.
+      for (const auto& [end, outward] :
+           {std::pair(fit.midpoint.interval.low, -0.015), {fit.midpoint.interval.high, 0.015}}) {
+        EXPECT_GT(fit.log_likelihood - profile(end + outward), 3.8415 / 2);
+        EXPECT_LT(fit.log_likelihood - profile(end - outward), 3.8415 / 2);
+      }
     }
   }
 }
