@@ -59,7 +59,11 @@ jobs <- list(
   aggregate = function() read("group", "sex", "time", "x", "y")[, lapply(.SD, mean), by = .(group, sex, time)],
   `mann-whitney` = function() read("y", "sex")[, sum(frank(y)[sex == "F"])],
   kruskal = function() read("y", "group")[, rank := frank(y)][, mean(rank), by = group],
-  welch = function() read("y", "group")[, .(.N, mean(y), var(y)), by = group],
+  welch = function() {
+    table <- read("y", "group")
+    list(table[, .(.N, mean(y), var(y)), by = group],
+         table[, spread := abs(y - median(y)), by = group][, .(mean(spread), var(spread)), by = group])
+  },
   reliability = function() cov(read("x", "y", "z", "age")),
   logistic = function() summary(glm(sex ~ x + z + age, binomial, read("sex", "x", "z", "age"))),
   poisson = function() summary(glm(time ~ x + z + age, poisson, read("time", "x", "z", "age"))),

@@ -47,7 +47,7 @@ def regress():
 
 def anova():
     cells = read("y", "group", "sex", "time").groupby(["group", "sex", "time"], observed=True)
-    return cells.y.agg(["count", "mean", "var"])
+    return cells.y.agg(["count", "mean", "var"]), stats.levene(*(part for _, part in cells.y))
 
 
 def ancova():
@@ -102,7 +102,8 @@ JOBS = {
     "mann-whitney": lambda: stats.mannwhitneyu(*by_level("sex")),
     "kruskal": lambda: stats.kruskal(*by_level("group")),
     "kendall": lambda: correlate(stats.kendalltau),
-    "welch": lambda: read("y", "group").groupby("group", observed=True).y.agg(["mean", "var"]),
+    "welch": lambda: (stats.f_oneway(*(parts := by_level("group")), equal_var=False),
+                      stats.levene(*parts)),
     "reliability": lambda: read("x", "y", "z", "age").cov(),
     "logistic": lambda: newton("sex", lambda eta: (p := 1 / (1 + np.exp(-eta)), p * (1 - p))),
     "poisson": lambda: newton("time", lambda eta: (np.exp(eta),) * 2),

@@ -1,6 +1,7 @@
 #include "numerus/stats/rank_tests.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -103,24 +104,27 @@ struct Ties {
   }
 };
 
-/// Sorts by merging, and counts the pairs that were out of order.
-double count_inversions(std::vector<std::uint32_t> values) {
-  std::vector<std::uint32_t> merged(values.size());
+/// The pairs that are out of order, among ranks from 0 whose ties share the lowest.
+double count_inversions(const std::vector<std::uint32_t>& ranks) {
+  // A bit for each rank that was seen, under a tree in which each of 16 branches counts those to
+  // its right.
+  std::vector<std::uint64_t> seen(ranks.size() / 64 + 1);
+  std::vector<std::vector<std::uint32_t>> tree;
+  for (std::size_t last = seen.size() - 1; last > 0; last /= 16) tree.emplace_back((last | 15) + 1);
+  std::vector<std::uint32_t> ties(ranks.size());
+  std::vector<std::uint32_t> untied(ranks.size());
+  std::ranges::transform(ranks, untied.begin(),
+                         [&](std::uint32_t rank) { return rank + ties[rank]++; });
   std::uint64_t count = 0;
-  for (std::size_t run = 1; run < values.size(); run *= 2, values.swap(merged)) {
-    for (std::size_t first = 0; first < values.size(); first += 2 * run) {
-      const std::size_t middle = std::min(first + run, values.size());
-      const std::size_t end = std::min(first + 2 * run, values.size());
-      std::size_t a = first, b = middle, out = first;
-      while (a < middle && b < end) {
-        const std::size_t overtakes = values[b] < values[a] ? 1 : 0;
-        merged[out++] = std::min(values[a], values[b]);
-        count += overtakes * (middle - a);
-        b += overtakes;
-        a += 1 - overtakes;
-      }
-      std::copy(values.begin() + b, values.begin() + end,
-                std::copy(values.begin() + a, values.begin() + middle, merged.begin() + out));
+  for (const std::uint32_t rank : untied) {
+    std::uint32_t place = rank / 64;
+    count += std::popcount(seen[place] >> rank % 64);
+    seen[place] |= std::uint64_t{1} << rank % 64;
+    for (std::vector<std::uint32_t>& level : tree) {
+      count += level[place];
+      std::uint32_t* const branches = &level[place & ~15U];
+      for (int k = 0; k < 16; ++k) branches[k] += k < static_cast<int>(place % 16) ? 1 : 0;
+      place /= 16;
     }
   }
   return count;
@@ -286,8 +290,8 @@ RankTest kendall(const arma::vec& x, const arma::vec& y, Alternative alternative
   all.add(x.n_elem);
   if (of_x.pairs == all.pairs || of_y.pairs == all.pairs)
     refuse("a column is constant, so it has no correlation");
-  const double excess = (all.pairs - of_x.pairs - of_y.pairs + of_both.pairs) / 2 -
-                        2 * count_inversions(std::move(sequence));
+  const double excess =
+      (all.pairs - of_x.pairs - of_y.pairs + of_both.pairs) / 2 - 2 * count_inversions(sequence);
   const double untied = (all.pairs - of_x.pairs) * (all.pairs - of_y.pairs);
   const double variance = untied / (2 * all.pairs) + (all.triples - of_x.triples) *
                                                          (all.triples - of_y.triples) /

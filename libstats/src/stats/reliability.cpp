@@ -1,5 +1,6 @@
 #include "numerus/stats/reliability.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "numerus/stats/correlation.hpp"
@@ -39,7 +40,14 @@ Reliability reliability(const arma::mat& scores, double confidence) {
   check_count(scores.n_rows, 3, "reliability");
   check_finite(scores, "an item");
   const double n = scores.n_rows, k = scores.n_cols;
-  const arma::mat covariance = arma::cov(scores);
+  const arma::rowvec means = arma::mean(scores, 0);
+  arma::mat covariance(scores.n_cols, scores.n_cols);
+  constexpr arma::uword piece = 1024;  // Stays in the cache.
+  for (arma::uword first = 0; first < scores.n_rows; first += piece) {
+    arma::mat centered = scores.rows(first, std::min(first + piece, scores.n_rows) - 1);
+    centered.each_row() -= means;
+    covariance += centered.t() * centered / (n - 1);
+  }
   const arma::vec variances = covariance.diag();
   const double total = arma::accu(covariance);
   if (!(total > 1e-12 * arma::accu(variances)))
@@ -47,7 +55,7 @@ Reliability reliability(const arma::mat& scores, double confidence) {
 
   // The mean squares of a two-way analysis of variance.
   const double subjects = total / k;
-  const double items = n * arma::var(arma::vec(arma::mean(scores, 0).t()));
+  const double items = n * arma::var(means);
   const double error = std::max(0.0, arma::accu(variances) - subjects) / (k - 1);
   const double within = (items + (n - 1) * error) / n;
   Reliability found;

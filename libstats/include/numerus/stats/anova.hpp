@@ -88,6 +88,6 @@ inline constexpr arma::uword measure_limit = 1000;
 /// Of the data that `result` was fitted to. In a repeated design, normality is tested on orthogonal
 /// contrasts of each subject's measures, and equal variances on the subjects' means.
 [[nodiscard]] Assumptions check_assumptions(const AnovaResult& result, const arma::mat& measures,
-                                            const arma::mat& predictors);
+                                            const arma::mat& predictors, unsigned threads = 0);
 
 }  // namespace numerus::stats

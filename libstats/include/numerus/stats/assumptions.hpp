@@ -32,6 +32,6 @@ struct Assumptions {
 };
 
 [[nodiscard]] Assumptions check_assumptions(const arma::vec& residuals, const arma::mat& predictors,
-                                            const Model& model);
+                                            const Model& model, unsigned threads = 0);
 
 }  // namespace numerus::stats

@@ -56,8 +56,9 @@ Anova run_anova(const AnovaOptions& options, TableInput& input) {
     analysis.within = data.within;
     analysis.test =
         stats::repeated_anova(data.measures, data.within, data.predictors, data.model, settings);
-    report_assumptions(check_assumptions(analysis.test, data.measures, data.predictors),
-                       " They differ.", analysis);
+    report_assumptions(
+        check_assumptions(analysis.test, data.measures, data.predictors, input.threads()),
+        " They differ.", analysis);
   } else {
     const ModelData& data =
         analysis.data.emplace(read_model(input.table(), formula, Use::anova_rule));
@@ -65,12 +66,12 @@ Anova run_anova(const AnovaOptions& options, TableInput& input) {
     analysis.response_name = data.response_name();
     analysis.between = data.model.variables;
     analysis.test = stats::anova(data.response(), data.predictors(), data.model, settings);
-    report_assumptions(check_assumptions(analysis.test, data.response(), data.predictors()),
-                       settings.welch ? ""
-                       : data.model.variables.size() == 1
-                           ? " They differ, which [[welch]] allows for."
-                           : " They differ.",
-                       analysis);
+    report_assumptions(
+        check_assumptions(analysis.test, data.response(), data.predictors(), input.threads()),
+        settings.welch                     ? ""
+        : data.model.variables.size() == 1 ? " They differ, which [[welch]] allows for."
+                                           : " They differ.",
+        analysis);
   }
   if (settings.type == stats::SumOfSquares::type3) note_uncentered(formula, analysis);
   return analysis;

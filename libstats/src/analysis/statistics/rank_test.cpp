@@ -4,6 +4,7 @@
 
 #include "analysis/statistics/parts.hpp"
 #include "analysis/statistics/reading.hpp"
+#include "numerus/core/threads.hpp"
 #include "numerus/stats/descriptives.hpp"
 
 namespace numerus::analysis {
@@ -40,14 +41,19 @@ std::pair<stats::RankTest, RankWords> run_rank_test(const RankTestOptions& optio
 RankTest analyze_ranks(const RankTestOptions& options, TableInput& input) {
   RankTest found;
   const Samples& samples = found.samples = read_samples(options, input, found);
-  const auto [test, words] = run_rank_test(options, samples.values);
-  found.test = test;
+  RankWords words{};
+  std::vector<arma::vec> all_quartiles(samples.values.size());
+  parallel_for(samples.values.size() + 1, input.threads(), [&](std::size_t k, unsigned) {
+    if (k == 0) std::tie(found.test, words) = run_rank_test(options, samples.values);
+    if (k > 0) all_quartiles[k - 1] = stats::quantiles(samples.values[k - 1], {0.25, 0.5, 0.75});
+  });
+  const stats::RankTest& test = found.test;
   found.title = fmt::format("{} test{}{}", words.name, samples.measure.empty() ? "" : " of ",
                             samples.measure);
   Section& groups = found.sections.emplace_back("groups");
   std::vector<std::string> described;
   for (std::size_t k = 0; k < samples.values.size(); ++k) {
-    const arma::vec quartiles = stats::quantiles(samples.values[k], {0.25, 0.5, 0.75});
+    const arma::vec& quartiles = all_quartiles[k];
     groups.next_row()
         .text("name", samples.factor.empty() ? "Column" : samples.factor, samples.names[k])
         .count("n", "n", samples.values[k].n_elem)

@@ -106,8 +106,9 @@ Regression analyze_regression(const RegressOptions& given, TableInput& input) {
   if (!options.compare.empty()) report_comparison(options, source, input, findings);
   if (!options.save.empty()) save_residuals(options.save, input.table(), source, residuals);
   if (family == stats::Family::normal && !findings.fit.exact_fit) {
-    report_assumptions(stats::check_assumptions(residuals, data.predictors(), data.model),
-                       " They differ.", findings);
+    report_assumptions(
+        stats::check_assumptions(residuals, data.predictors(), data.model, input.threads()),
+        " They differ.", findings);
     if (std::ranges::all_of(data.response(), [](double value) { return value == 0 || value == 1; }))
       findings.notes.emplace_back(
           "The response is 0 or 1, which a straight line fits poorly. [[family binomial]] fits a "

@@ -5,6 +5,7 @@
 
 #include "analysis/statistics/parts.hpp"
 #include "analysis/statistics/reading.hpp"
+#include "numerus/tables/memory.hpp"
 
 namespace numerus::analysis {
 namespace {
@@ -18,6 +19,7 @@ Samples from_columns(const SampleOptions& options, TableInput& input, Result& fi
   std::size_t empty = 0;
   for (std::size_t j = 0; j < names.size(); ++j) {
     arma::vec& values = samples.values.emplace_back(columns.values.n_rows, arma::fill::none);
+    tables::prefer_huge_pages(values.memptr(), values.n_elem * sizeof(double));
     const auto end =
         std::ranges::remove_copy_if(columns.column(j), values.begin(), [](double value) {
           return std::isnan(value);
@@ -79,6 +81,7 @@ Samples read_samples(const SampleOptions& options, TableInput& input, Result& fi
 
 arma::mat side_by_side(const std::vector<arma::vec>& samples) {
   arma::mat all(samples.at(0).n_elem, samples.size(), arma::fill::none);
+  tables::prefer_huge_pages(all.memptr(), all.n_elem * sizeof(double));
   for (std::size_t k = 0; k < samples.size(); ++k) all.col(k) = samples[k];
   return all;
 }

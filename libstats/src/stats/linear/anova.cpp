@@ -221,10 +221,14 @@ AnovaResult repeated_anova(const arma::mat& measures, const std::vector<Variable
 }
 
 Assumptions check_assumptions(const AnovaResult& result, const arma::mat& measures,
-                              const arma::mat& predictors) {
+                              const arma::mat& predictors, unsigned threads) {
   const Fit& fit = result.fit->fit;
   const auto residuals = [&](const arma::mat& weights) {
     arma::mat left = measures * weights;
+    // Levene's test alone does not depend on the means of the cells.
+    if (fit.n > most_for_shapiro_wilk &&
+        std::ranges::all_of(fit.design.model().variables, &Variable::is_factor))
+      return arma::vec(std::move(left));
     const arma::mat coefficients = fit.solve(fit.effects * weights);
     for (arma::uword k = 0; k < left.n_cols; ++k)
       left.col(k) -= fit.design.predict(predictors.is_empty() ? arma::mat(fit.n, 0) : predictors,
@@ -232,7 +236,7 @@ Assumptions check_assumptions(const AnovaResult& result, const arma::mat& measur
     return arma::vec(arma::vectorise(left));
   };
   Assumptions checks = check_assumptions(residuals(arma::ones(measures.n_cols) / measures.n_cols),
-                                         predictors, fit.design.model());
+                                         predictors, fit.design.model(), threads);
   if (measures.n_cols == 1) return checks;
   checks.normality = measures.n_elem - fit.n > most_for_shapiro_wilk
                          ? ShapiroWilk()

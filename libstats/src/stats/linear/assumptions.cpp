@@ -4,10 +4,12 @@
 #include <cmath>
 #include <numbers>
 
-#include "numerus/stats/descriptives.hpp"
+#include "numerus/core/threads.hpp"
+
 #include "stats/checks.hpp"
 #include "stats/linear/cells.hpp"
 #include "stats/linear/design.hpp"
+#include "stats/sorting.hpp"
 
 namespace numerus::stats {
 namespace {
@@ -50,7 +52,7 @@ double shapiro_p(double w, double n) {
                      std::exp(polynomial(n, {-0.0020322, 0.062767, -0.77857, 1.3822})));
 }
 
-Levene levene(const arma::vec& residuals, const Cells& cells) {
+Levene levene(const arma::vec& residuals, const Cells& cells, unsigned threads) {
   // Two values lie equally far from their median.
   if (cells.count() < 2 || std::ranges::max(cells.sizes) < 3) return {};
   std::vector<arma::vec> parts(cells.count());
@@ -61,17 +63,19 @@ Levene levene(const arma::vec& residuals, const Cells& cells) {
   }
   for (arma::uword i = 0; i < residuals.n_elem; ++i) *next[cells.of_row[i]]++ = residuals[i];
   arma::vec means(parts.size());
-  double within = 0;
-  for (std::size_t cell = 0; cell < parts.size(); ++cell) {
-    parts[cell] = arma::abs(parts[cell] - quantiles(parts[cell], {0.5})[0]);
-    means[cell] = arma::mean(parts[cell]);
-    within += arma::accu(arma::square(parts[cell] - means[cell]));
-  }
+  arma::vec within(parts.size());
+  parallel_for(parts.size(), threads, [&](std::size_t cell, unsigned) {
+    arma::vec& part = parts[cell];
+    sort_values({part.memptr(), part.n_elem});
+    part = arma::abs(part - (part[(part.n_elem - 1) / 2] + part[part.n_elem / 2]) / 2);
+    means[cell] = arma::mean(part);
+    within[cell] = arma::accu(arma::square(part - means[cell]));
+  });
   const auto sizes = arma::conv_to<arma::vec>::from(cells.sizes);
   const double between =
       arma::dot(sizes, arma::square(means - arma::dot(sizes, means) / residuals.n_elem));
   Levene test = {.df = parts.size() - 1.0, .error_df = 1.0 * residuals.n_elem - parts.size()};
-  test.f = between / test.df / (within / test.error_df);
+  test.f = between / test.df / (arma::accu(within) / test.error_df);
   test.p = f_tail(test.f, test.df, test.error_df);
   return test;
 }
@@ -88,11 +92,12 @@ ShapiroWilk shapiro_wilk(const arma::vec& values) {
 }
 
 Assumptions check_assumptions(const arma::vec& residuals, const arma::mat& predictors,
-                              const Model& model) {
+                              const Model& model, unsigned threads) {
   const Term factors = factors_of(Design(model, Coding::treatment), false);
   return {shapiro_wilk(residuals),
-          factors.empty() ? Levene()
-                          : levene(residuals, find_cells(predictors, model.variables, factors))};
+          factors.empty()
+              ? Levene()
+              : levene(residuals, find_cells(predictors, model.variables, factors), threads)};
 }
 
 }  // namespace numerus::stats

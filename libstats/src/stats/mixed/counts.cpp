@@ -9,27 +9,24 @@ namespace {
 
 /// The log likelihood of some linear predictors, and each row's derivatives.
 struct RowTerms {
-  RowTerms(const MixedData& data, const arma::vec& predictors, unsigned threads = 1)
+  /// Of the rows from `first` on.
+  RowTerms(const MixedData& data, const arma::vec& predictors, arma::uword first = 0)
       : scores(predictors.n_elem, arma::fill::none),
         curvatures(scores),
         weights(scores),
         slopes(scores) {
-    constexpr arma::uword share = 8192;
-    arma::vec sums((predictors.n_elem + share - 1) / share);
     const Outcomes& outcomes = data.outcomes;
-    parallel_for(sums.n_elem, threads, [&](std::size_t k, unsigned) {
-      double sum = 0;
-      for (arma::uword i = k * share; i < std::min((k + 1) * share, predictors.n_elem); ++i) {
-        const double eta = predictors[i] + (outcomes.offset.is_empty() ? 0 : outcomes.offset[i]);
-        const double count = outcomes.response[i];
-        const double trials = outcomes.trials.is_empty() ? 1 : outcomes.trials[i];
-        sum += data.options.family == Family::poisson ? poisson(i, eta, count)
-               : data.options.probit                  ? probit(i, eta, count, trials)
-                                                      : logit(i, eta, count, trials);
-      }
-      sums[k] = sum;
-    });
-    log_likelihood = arma::accu(sums);
+    double sum = 0;
+    for (arma::uword i = 0; i < predictors.n_elem; ++i) {
+      const arma::uword row = first + i;
+      const double eta = predictors[i] + (outcomes.offset.is_empty() ? 0 : outcomes.offset[row]);
+      const double count = outcomes.response[row];
+      const double trials = outcomes.trials.is_empty() ? 1 : outcomes.trials[row];
+      sum += data.options.family == Family::poisson ? poisson(i, eta, count)
+             : data.options.probit                  ? probit(i, eta, count, trials)
+                                                    : logit(i, eta, count, trials);
+    }
+    log_likelihood = sum;
   }
 
   double poisson(arma::uword i, double eta, double count) {
@@ -97,17 +94,48 @@ arma::vec means_of(const MixedData& data, arma::vec predictors) {
   return predictors.transform([&](double eta) { return inverse_link(eta, data.options); });
 }
 
-/// X W X', summed in a fixed order.
-arma::mat weighted_products(const arma::mat& x, const arma::vec& weights, unsigned threads) {
-  const arma::uword share = std::max<arma::uword>(4096, x.n_cols / 16 + 1);
-  arma::cube parts(x.n_rows, x.n_rows, (x.n_cols + share - 1) / share);
-  parallel_for(parts.n_slices, threads, [&](std::size_t k, unsigned) {
-    const arma::span own(k * share, std::min((k + 1) * share, x.n_cols) - 1);
-    const arma::mat scaled = x.cols(own) * arma::diagmat(arma::sqrt(weights(own)));
-    arma::mat(parts.slice_memptr(k), x.n_rows, x.n_rows, false, true) = scaled * scaled.t();
-  });
-  return arma::mat(arma::sum(parts, 2));
+/// X W X'.
+arma::mat weighted_products(const arma::mat& x, const arma::vec& weights) {
+  const arma::mat scaled = x * arma::diagmat(arma::sqrt(weights));
+  return scaled * scaled.t();
 }
+
+/// Without random effects.
+struct RowSums {
+  /// In pieces that stay in the cache, and in an order that does not depend on the threads.
+  RowSums(const MixedData& data, const arma::vec& values,
+          arma::vec RowTerms::* weights = &RowTerms::curvatures)
+      : RowSums(values.n_elem) {
+    constexpr arma::uword piece = 1024;
+    const arma::uword n = data.x.n_cols;
+    const arma::uword share = piece * (n / (16 * piece) + 1);
+    std::vector<RowSums> parts((n + share - 1) / share, *this);
+    parallel_for(parts.size(), data.options.threads, [&](std::size_t k, unsigned) {
+      for (arma::uword first = k * share; first < std::min((k + 1) * share, n); first += piece) {
+        const arma::mat x = data.x.cols(first, std::min(first + piece, n) - 1).t();
+        const RowTerms terms(data, x * values, first);
+        parts[k].log_likelihood += terms.log_likelihood;
+        parts[k].chi_square += terms.pearson_chi_square();
+        parts[k].scores += x.t() * terms.scores;
+        parts[k].information += x.t() * (x.each_col() % terms.*weights);
+      }
+    });
+
+    for (const RowSums& part : parts) {
+      log_likelihood += part.log_likelihood;
+      chi_square += part.chi_square;
+      scores += part.scores;
+      information += arma::symmatu(part.information);
+    }
+  }
+
+  double log_likelihood = 0, chi_square = 0;
+  arma::vec scores;
+  arma::mat information;
+
+ private:
+  explicit RowSums(arma::uword p) : scores(p), information(p, p) {}
+};
 
 /// Laplace's approximation. The parameters of the random effects come first, and then the fixed
 /// effects.
@@ -145,7 +173,7 @@ class LaplaceDeviance {
     const arma::vec weights = RowTerms(data_, predictors).curvatures;
     const arma::mat sums =
         random_.sums(random_.entries(parameters), data_.x * arma::diagmat(weights));
-    return weighted_products(data_.x, weights, 1) - sums * cholesky_.solve(sums).t();
+    return weighted_products(data_.x, weights) - sums * cholesky_.solve(sums).t();
   }
 
   arma::rowvec effects;
@@ -199,42 +227,41 @@ double inverse_link(double predictor, const MixedOptions& options) {
 
 MixedResult fit_counts(const MixedData& data) {
   const Outcomes& outcomes = data.outcomes;
-  const unsigned threads = data.options.threads;
+
   const arma::uword n = data.x.n_cols;
   arma::vec guess(n);
   if (data.options.family == Family::poisson) guess = arma::log(outcomes.response + 0.5);
   if (!outcomes.offset.is_empty()) guess -= outcomes.offset;
   arma::vec values = data.x * guess / n;
-  RowTerms terms(data, data.x.t() * values, threads);
+  RowSums terms(data, values);
   arma::vec step(values.n_elem, arma::fill::ones);
   // Under separation the likelihood stops rising while the steps stay long.
-  for (int count = 0; count < 100 && arma::norm(step) > 1e-8; ++count) {
+  for (int count = 0; count < 100; ++count) {
     if (data.options.progress && !data.options.progress(count, count + 4)) throw Canceled();
     arma::vec next;
-    if (!arma::solve(next, weighted_products(data.x, terms.curvatures, threads),
-                     data.x * terms.scores, arma::solve_opts::no_approx))
-      break;
+    if (!arma::solve(next, terms.information, terms.scores, arma::solve_opts::no_approx)) break;
     step = next;
+    if (arma::norm(step) < 1e-9) break;
     const double before = terms.log_likelihood;
     for (int cuts = 0; cuts < 40; ++cuts, next /= 2) {
-      terms = RowTerms(data, data.x.t() * (values + next), threads);
+      terms = RowSums(data, values + next);
       if (terms.log_likelihood >= before - 1e-10 * std::abs(before)) break;
     }
     values += next;
     if (terms.log_likelihood - before < 1e-9 && count > 8) break;
   }
-  const arma::vec predictors = data.x.t() * values;
+  if (data.options.probit) terms = RowSums(data, values, &RowTerms::weights);
   arma::mat root;
-  if (arma::abs(data.x.t() * step).max() > 1e-2 ||
-      !arma::chol(root, weighted_products(data.x, terms.weights, threads)))
+  if ((arma::norm(step) >= 1e-9 && arma::abs(data.x.t() * step).max() > 1e-2) ||
+      !arma::chol(root, terms.information))
     return {.estimates = {.values = step}, .converged = false};
 
   MixedResult result = {.estimates = {.values = values, .root = arma::inv(arma::trimatu(root))},
                         .log_likelihood = terms.log_likelihood + likelihood_constant(data),
                         .parameters = 1.0 * values.n_elem,
-                        .fitted = means_of(data, predictors)};
+                        .fitted = means_of(data, data.x.t() * values)};
   if (!can_be_overdispersed(data)) return result;
-  result.dispersion = terms.pearson_chi_square() / (n - values.n_elem);
+  result.dispersion = terms.chi_square / (n - values.n_elem);
   result.is_corrected = data.options.correct_dispersion && result.dispersion > 1;
   if (!result.is_corrected) return result;
   result.estimates.root *= std::sqrt(result.dispersion);

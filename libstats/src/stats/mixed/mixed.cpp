@@ -83,11 +83,14 @@ MixedResult fit_mixed(const Outcomes& outcomes, const arma::mat& predictors, con
       fit_model(outcomes.response, predictors, {model, Coding::treatment}, options.threads);
   check_outcomes(outcomes, model, options);
   const arma::mat to_own_units = std::sqrt(plain.n) * plain.solve(arma::eye(arma::size(plain.r)));
-  const MixedData data = {
-      outcomes,
-      to_own_units.t() *
-          plain.design.transposed(predictors.is_empty() ? arma::mat(plain.n, 0) : predictors),
+  MixedData data = {
+      outcomes, plain.design.transposed(predictors.is_empty() ? arma::mat(plain.n, 0) : predictors),
       options};
+  constexpr arma::uword piece = 1024;
+  parallel_for((plain.n + piece - 1) / piece, options.threads, [&](std::size_t k, unsigned) {
+    const arma::span own(k * piece, std::min<arma::uword>((k + 1) * piece, plain.n) - 1);
+    data.x.cols(own) = to_own_units.t() * data.x.cols(own);
+  });
   MixedResult result;
   if (options.family == Family::normal) {
     if (random.empty()) refuse("a normal model without random terms is for regress()");
