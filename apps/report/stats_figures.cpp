@@ -177,7 +177,9 @@ std::string figure_svg(const Reliability& result) {
   const std::string note = "alpha = " + fixed(result.found.alpha.value, 2);
   if (items.values.size() > 2)
     return boxes_svg(items.values, items.names, items.factor, "Score", note);
-  return Plot({.label = items.names[0]}, {.label = items.names[1]})
+  const std::string prefix =
+      items.factor.empty() ? "" : items.measure + " in " + items.factor + " ";
+  return Plot({.label = prefix + items.names[0]}, {.label = prefix + items.names[1]})
       .points(items.values[0], items.values[1])
       .diagonal()
       .note(note)

@@ -168,7 +168,7 @@ class Result:
             # A frame keeps the report's styles and scripts apart from the notebook's.
             page = self.read("report.html").decode()
             page = page.replace("<head>", '<head><base href="about:srcdoc">', 1)
-            style = "box-sizing:border-box;width:100%;height:720px;border:1px solid #ddd;resize:vertical"
+            style = "box-sizing:border-box;width:100%;height:720px;border:1px solid #ddd"
             return f'<iframe title="Report" style="{style}" srcdoc="{escape(page)}"></iframe>'
         style = "font-family:monospace;word-break:normal;white-space:pre-wrap"
         text = f'<pre style="{style}">{escape(self.text)}</pre>'

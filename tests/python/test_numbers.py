@@ -192,9 +192,13 @@ def test_a_result_is_a_model_that_knows_its_subjects(cohort):
     )
     found = numerus.cpm.apply(model=pickle.loads(pickle.dumps(trained)), connectomes=matrices[45:])
     assert found.read("predictions.tsv") == Path("new/predictions.tsv").read_bytes()
-    seen = numerus.cpm.apply(model=trained, connectomes=matrices[:45] ** 3, behavior=people.score[:45])
+    seen = numerus.cpm.apply(
+        model=trained, connectomes=matrices[:45] ** 3, behavior=people.score[:45]
+    )
     assert seen.summary["permutations"] == 0
-    assert len(numerus.cpm.apply(model=trained, connectomes=matrices[:1]).tables["predictions"]) == 1
+    assert (
+        len(numerus.cpm.apply(model=trained, connectomes=matrices[:1]).tables["predictions"]) == 1
+    )
     kept = pickle.dumps(trained)
     numerus.cpm(connectomes=matrices, behavior=people.age, out="trained", permutations=0)
     with pytest.raises(numerus.InputError, match="written again"):
@@ -276,7 +280,9 @@ def test_the_battery():
 
 def test_conditions_see_values_as_they_print():
     days = pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-03"] * 20)
-    table = pd.DataFrame({"y": np.arange(60.0), "dose": np.float32([0.1, 0.2, 0.3] * 20), "day": days})
+    table = pd.DataFrame(
+        {"y": np.arange(60.0), "dose": np.float32([0.1, 0.2, 0.3] * 20), "day": days}
+    )
     for condition in ("dose <= 0.2", "day != 2020-01-01"):
         assert numerus.stats.t_test(table, column="y", where=condition).summary["n"] == 40
     with pytest.raises(numerus.UsageError, match="not a table"):
