@@ -115,20 +115,21 @@ void with_options(const nb::dict& given, const nb::callable& watch, const char* 
 
 std::pair<CpmModel, Words> fit(const nb::dict& given, const nb::callable& watch) {
   std::pair<CpmModel, Words> fitted;
-  with_options<analysis::CpmOptions>(given, watch, "Fitting", [&](auto& options, auto progress) {
-    options.data.progress = options.test.progress = progress;
-    options.data.allows_copies = true;
-    const analysis::Dataset data = read_dataset(options);
-    for (const std::string& note : exclusion_notes(data)) app::warn(note);
-    fitted = {fit_cpm(data, options.model, options.test), data.notes};
-  });
+  with_options<analysis::CpmOptions>(
+      given, watch, "Fitting", [&](auto& options, const auto& progress) {
+        options.data.progress = options.test.progress = progress;
+        options.data.allows_copies = true;
+        const analysis::Dataset data = read_dataset(options);
+        for (const std::string& note : exclusion_notes(data)) app::warn(note);
+        fitted = {fit_cpm(data, options.model, options.test), data.notes};
+      });
   return fitted;
 }
 
 Matrix predict(const CpmModel& model, const nb::dict& given, const nb::callable& watch) {
   arma::mat predicted;
   with_options<analysis::ApplyOptions>(
-      given, watch, "Predicting", [&](auto& options, auto progress) {
+      given, watch, "Predicting", [&](auto& options, const auto& progress) {
         options.data.progress = progress;
         options.data.fisher =
             model.fitted.fisher_transformed ? analysis::Fisher::yes : analysis::Fisher::no;
@@ -139,10 +140,11 @@ Matrix predict(const CpmModel& model, const nb::dict& given, const nb::callable&
 
 Matrix masked_series(const nb::dict& given, const nb::callable& watch) {
   arma::mat series;
-  with_options<cohort::MaskerOptions>(given, watch, "Reading", [&](auto& options, auto progress) {
-    options.fmri.connectome.progress = progress;
-    series = cohort::masked_series(options);
-  });
+  with_options<cohort::MaskerOptions>(given, watch, "Reading",
+                                      [&](auto& options, const auto& progress) {
+                                        options.fmri.connectome.progress = progress;
+                                        series = cohort::masked_series(options);
+                                      });
   return to_numpy(std::move(series));
 }
 

@@ -67,6 +67,7 @@ Parameters minimize(const std::function<double(const Parameters&)>& cost, unsign
     return std::exchange(lowest, found.cost) - found.cost;
   };
   for (int round = 0; round < most_rounds; ++round) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): descend() moves the place.
     const arma::vec start = place;
     const double before = lowest;
     arma::vec gains(count);

@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include <armadillo>
+
 #include "preprocess/components.hpp"
 #include "preprocess/powell.hpp"
 

@@ -224,16 +224,18 @@ Assumptions check_assumptions(const AnovaResult& result, const arma::mat& measur
                               const arma::mat& predictors, unsigned threads) {
   const Fit& fit = result.fit->fit;
   const auto residuals = [&](const arma::mat& weights) {
-    arma::mat left = measures * weights;
+    arma::vec all(fit.n * weights.n_cols, arma::fill::none);
+    arma::mat left(all.memptr(), fit.n, weights.n_cols, false, true);
+    left = measures * weights;
     // Levene's test alone does not depend on the means of the cells.
     if (fit.n > most_for_shapiro_wilk &&
         std::ranges::all_of(fit.design.model().variables, &Variable::is_factor))
-      return arma::vec(std::move(left));
+      return all;
     const arma::mat coefficients = fit.solve(fit.effects * weights);
     for (arma::uword k = 0; k < left.n_cols; ++k)
       left.col(k) -= fit.design.predict(predictors.is_empty() ? arma::mat(fit.n, 0) : predictors,
                                         coefficients.col(k));
-    return arma::vec(arma::vectorise(left));
+    return all;
   };
   Assumptions checks = check_assumptions(residuals(arma::ones(measures.n_cols) / measures.n_cols),
                                          predictors, fit.design.model(), threads);

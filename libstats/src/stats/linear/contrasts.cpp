@@ -80,20 +80,20 @@ MeanGrid mean_grid(const FittedMeans& fitted, const std::vector<std::string>& na
   }
   const Estimates* const estimates = fitted.estimates;
   const AnovaFit* const anova = estimates == nullptr ? fitted.anova->fit.get() : nullptr;
-  const Design design = anova ? anova->fit.design : Design(estimates->model, Coding::treatment);
-  const std::vector<Variable> within = anova ? anova->within : std::vector<Variable>();
+  const Design design = estimates ? Design(estimates->model, Coding::treatment) : anova->fit.design;
+  const std::vector<Variable> within = estimates ? std::vector<Variable>() : anova->within;
   MeanGrid grid = {.between = arma::mat(design.columns(), crossing.count()), .fit = fitted};
   arma::mat weights(Crossing(within).count(), crossing.count());
   std::vector<arma::uword> levels(variables.size(), Design::averaged);
   for (std::size_t i = 0; i < crossing.count(); ++i) {
     crossing.set_levels(i, levels);
     grid.between.col(i) =
-        design.row(levels, anova ? anova->predictor_means : estimates->predictor_means);
+        design.row(levels, estimates ? estimates->predictor_means : anova->predictor_means);
     weights.col(i) = measure_weights(within, std::span(levels).last(within.size()));
     std::vector<std::string>& named = grid.levels.emplace_back();
     for (const arma::uword j : factors) named.push_back(variables[j].levels[levels[j]]);
   }
-  if (anova == nullptr) {
+  if (estimates != nullptr) {
     grid.left = estimates->root.t() * grid.between;
     grid.right = weights;
     grid.means = grid.between.t() * estimates->values;
@@ -208,11 +208,11 @@ arma::mat trend_weights(const arma::vec& scores) {
 }
 
 std::vector<Contrast> compare_means(const FittedMeans& fit, const std::vector<std::string>& factors,
-                                    const ContrastOptions& given) {
+                                    const ContrastOptions& options) {
   if (factors.empty()) refuse("a comparison of means needs a factor");
   const std::vector<Variable> variables = all_variables(fit);
   const std::size_t means = Crossing(variables, find_factors(variables, factors)).count();
-  ContrastOptions options = given;
+  ContrastOptions family_options = options;
   if (options.weights.is_empty() && means > family_limit) {
     refuse("all pairs of " + std::to_string(means) + " means are too many: the limit is " +
            std::to_string(family_limit) + " means");
@@ -220,7 +220,7 @@ std::vector<Contrast> compare_means(const FittedMeans& fit, const std::vector<st
   if (!options.weights.is_empty()) {
     if (options.weights.n_rows != means)
       refuse("a contrast of " + std::to_string(means) + " means needs as many weights");
-    if (options.adjustment == Adjustment::tukey) options.adjustment = Adjustment::none;
+    if (options.adjustment == Adjustment::tukey) family_options.adjustment = Adjustment::none;
   }
   std::vector<std::string> names = options.by;
   names.insert(names.end(), factors.begin(), factors.end());
@@ -229,16 +229,16 @@ std::vector<Contrast> compare_means(const FittedMeans& fit, const std::vector<st
   std::vector<Contrast> contrasts;
   double critical = 0;
   for (std::size_t first = 0; first < grid.levels.size(); first += means) {
-    const std::vector<Contrast> family = family_of(grid, first, means, options);
+    const std::vector<Contrast> family = family_of(grid, first, means, family_options);
     for (Contrast contrast : family) {
       if (contrasts.empty() || contrast.df != contrasts.back().df)
-        critical = critical_width(means, family.size(), contrast.df, options);
+        critical = critical_width(means, family.size(), contrast.df, family_options);
       contrast.interval = around(contrast.estimate, critical * contrast.se);
       contrast.t = contrast.estimate / contrast.se;
       contrast.p_unadjusted = two_sided_t_p(contrast.t, contrast.df);
       contrasts.push_back(std::move(contrast));
     }
-    adjust_family(std::span(contrasts).last(family.size()), means, options);
+    adjust_family(std::span(contrasts).last(family.size()), means, family_options);
   }
   return contrasts;
 }

@@ -321,6 +321,7 @@ class Parser {
 
   void drop_unused_variables() {
     std::vector<Term*> terms;
+    terms.reserve(formula_.terms.size());
     for (Term& term : formula_.terms) terms.push_back(&term);
     for (FormulaRandomTerm& random : formula_.random) {
       for (Term& term : random.terms) terms.push_back(&term);

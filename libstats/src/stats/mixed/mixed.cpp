@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numerus/core/threads.hpp"
 #include "stats/checks.hpp"
 #include "stats/linear/fit.hpp"
 #include "stats/mixed/fits.hpp"

@@ -129,8 +129,9 @@ class CurveFitter {
       heights.each_col([&](arma::vec& column) { (table++)->add(binned, column); });
       const arma::mat open = heights.rows(allowed);
       const arma::uvec best = arma::ind2sub(arma::size(open), open.index_max());
-      found.push_back({std::clamp(coarse_midpoints.at(allowed.a + best[0]), low[0], high[0]),
-                       coarse_log_scales.at(best[1]), lapse});
+      const Curve start = {std::clamp(coarse_midpoints.at(allowed.a + best[0]), low[0], high[0]),
+                           coarse_log_scales.at(best[1]), lapse};
+      found.push_back(start);
     }
     return found;
   }
