@@ -71,6 +71,13 @@ class LentFrame(Lent):
         return _column(self._frame.iloc[:, position].array)
 
 
+def _with_gaps_of_r(array: NDArray[Any]) -> NDArray[Any]:
+    """R's missing integer arrives as the lowest value of 32 bits."""
+    if array.dtype != np.int32 or array.min(initial=0) > -(2**31):
+        return array
+    return np.where(array == -(2**31), np.nan, array)
+
+
 def _column(values: Any) -> Column:
     """From one of pandas's arrays."""
     kind = values.dtype.kind
@@ -78,7 +85,10 @@ def _column(values: Any) -> Column:
         return _words(values.codes, values.categories.tolist(), is_factor=True)
     if kind in "fiu":
         is_plain = type(values).__name__ == "NumpyExtensionArray"
-        numbers = np.asarray(values, float) if is_plain else values.to_numpy(float, na_value=np.nan)
+        if is_plain:
+            numbers = np.asarray(_with_gaps_of_r(np.asarray(values)), float)
+        else:
+            numbers = values.to_numpy(float, na_value=np.nan)
         if values.dtype.itemsize == 4 and kind == "f" and len(np.unique(numbers[:1000])) <= 100:
             # The levels of a design are what they print as, so that 0.2 meets `x <= 0.2`.
             levels, places = np.unique(numbers, return_inverse=True)
@@ -117,7 +127,7 @@ def _bytes(data: bytes | NDArray[Any]) -> NDArray[np.uint8]:
 def _lend_array(label: str, value: Any) -> Lent:
     if np.ma.isMaskedArray(value):
         value = np.ma.filled(value.astype(float), np.nan)
-    array = np.asarray(value)
+    array = _with_gaps_of_r(np.asarray(value))
     if array.ndim == 0:
         raise TypeError(f"{label} takes a path, an array, a DataFrame or an image, not {value!r}")
     if array.dtype.kind not in "fiub":

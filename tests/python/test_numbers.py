@@ -287,3 +287,9 @@ def test_conditions_see_values_as_they_print():
         assert numerus.stats.t_test(table, column="y", where=condition).summary["n"] == 40
     with pytest.raises(numerus.UsageError, match="not a table"):
         numerus.stats.chi_square(counts=pd.crosstab(table.dose, table.day))
+
+
+def test_a_missing_integer_of_r_is_missing():
+    values = np.int32([1, 2, -(2**31), 6])
+    for table in (pd.DataFrame({"y": values}), values[:, None]):
+        assert numerus.stats.describe(table).summary["columns"][0]["mean"] == 3
