@@ -6,7 +6,7 @@ set -euo pipefail
 here=$(dirname "$0")
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
-python=${NUMERUS_PYTHON:-/usr/bin/python3}
+python=${NUMERUS_PYTHON:-build/venv/bin/python}
 peer() { env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE "$@"; }
 
 Rscript "$here/stats_peer.R" make "$folder"
