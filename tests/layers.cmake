@@ -15,7 +15,8 @@ set(imaging numerus/core numerus/stats numerus/tables armadillo fmt hwy nlohmann
 set(preprocess numerus/core numerus/stats numerus/tables/text numerus/imaging imaging/ armadillo fmt hwy)
 set(stimuli numerus/core)
 set(probes numerus/core numerus/stats armadillo)
-set(nets numerus/core numerus/stats numerus/tables armadillo fmt hwy ATen/ c10/ torch/ dnnl malloc.h omp.h)
+set(nets numerus/core numerus/stats numerus/tables armadillo fmt hwy nlohmann ATen/ c10/ torch/ dnnl
+  malloc.h omp.h)
 
 # Reports each include of `files` that matches `subject` and starts with none of the rest.
 function(check_includes files subject)
@@ -52,6 +53,16 @@ foreach(file IN LISTS files)
   list(FILTER lines EXCLUDE REGEX "^ *//|iconv --list")
   if(lines)
     message(SEND_ERROR "${file} speaks for a front end: ${lines}")
+  endif()
+endforeach()
+
+# The seam between the CPU and a GPU.
+file(GLOB_RECURSE files ${ROOT}/libnets/src/*)
+list(FILTER files EXCLUDE REGEX "/nets/device.cpp$")
+foreach(file IN LISTS files)
+  file(STRINGS ${file} lines REGEX "data_ptr|accessor|storage\\(\\)\\.data|kCUDA|torch::cuda|\\.cuda\\(")
+  if(lines)
+    message(SEND_ERROR "${file} goes around nets/device.hpp: ${lines}")
   endif()
 endforeach()
 

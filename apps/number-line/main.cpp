@@ -32,7 +32,7 @@ void add_number_line_run(Command& parent) {
   networks::add_study_options(command, options.study);
   command
       .file("weights", options.weights,
-            "Pretrained AlexNet, from torch.save(dict(model.state_dict()), FILE)")
+            "Pretrained AlexNet, as safetensors or a dict from torch.save")
       .default_text("a random start");
   command.option("parts", options.parts, "Run the line and only these experiments")
       .commas()

@@ -1,8 +1,8 @@
 #include "numerus/nets/compute.hpp"
 
-#include <torch/cuda.h>
 #include <torch/version.h>
 
+#include "nets/device.hpp"
 #include "nets/kernels/product.hpp"
 #include "numerus/core/error.hpp"
 #include "numerus/core/threads.hpp"
@@ -12,7 +12,7 @@ namespace numerus::nets {
 Compute resolved(Compute compute) {
   compute.threads = thread_count(compute.threads);
   const bool on_gpu = compute.device == Device::cuda;
-  if (on_gpu && !torch::cuda::is_available()) {
+  if (on_gpu && !gpu()) {
     throw InputError({.cause = "the device cuda was asked for, but " + framework_version() +
                                " finds no GPU here",
                       .remedy = "Use the device cpu. A GPU needs an NVIDIA driver, and Numerus "

@@ -38,9 +38,10 @@ class Checkpoint {
     Position position = {
         .step = static_cast<std::size_t>(stored.at("training.step").item<double>()),
         .loss_sum = stored.at("training.loss_sum").item<double>()};
-    const auto curves = stored.at("training.history").accessor<double, 2>();
+    const Tensor& curves = stored.at("training.history");
     for (std::int64_t epoch = 0; epoch < curves.size(0); ++epoch) {
-      position.history.push_back({curves[epoch][0], curves[epoch][1], curves[epoch][2]});
+      const double* row = host_values<double>(curves[epoch]);
+      position.history.push_back({row[0], row[1], row[2]});
     }
     if (position.history.size() + (position.step > 0 ? 1 : 0) > options_.epochs) {
       refuse(

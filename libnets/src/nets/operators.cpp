@@ -12,16 +12,16 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-float* floats(const Tensor& tensor) { return tensor.data_ptr<float>(); }
+float* floats(const Tensor& tensor) { return host_values<float>(tensor); }
 
 vectors::Values values_of(const Tensor& tensor) {
   if (!tensor.defined()) return {};
-  return {tensor.data_ptr(), tensor.scalar_type() == at::kBFloat16};
+  return {host_values(tensor), tensor.scalar_type() == at::kBFloat16};
 }
 
 MatrixView matrix_of(const Tensor& tensor) {
-  return {tensor.data_ptr(), tensor.size(0),   tensor.size(1),
-          tensor.stride(0),  tensor.stride(1), tensor.scalar_type() == at::kBFloat16};
+  return {host_values(tensor), tensor.size(0),   tensor.size(1),
+          tensor.stride(0),    tensor.stride(1), tensor.scalar_type() == at::kBFloat16};
 }
 
 /// The matrix itself, if it lies in rows or in columns.
@@ -69,7 +69,7 @@ PooledConvolution convolution_of(const Tensor& maps, const Tensor& weights, cons
                     .kernel = weights.size(2)},
           .inputs = floats(maps),
           .weights = floats(weights),
-          .corners = corners.data_ptr<std::uint8_t>()};
+          .corners = host_values<std::uint8_t>(corners)};
 }
 
 /// Takes and gives maps with the images innermost.

@@ -76,7 +76,7 @@ void Optimizer::step(const std::vector<Gradients>& shards, const Compute& comput
     }
     weights.push_back(parameter.detach());
   }
-  const auto steps = static_cast<double>(++*steps_.data_ptr<std::int64_t>());
+  const auto steps = static_cast<double>(++*host_values<std::int64_t>(steps_));
 
   for_each_shard(tasks, compute, [&](const Shard& task) {
     const Slice& slice = slices[task.index];

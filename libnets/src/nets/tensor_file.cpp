@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 #include <torch/csrc/jit/serialization/pickle.h>
 
+#include "nets/safetensors.hpp"
 #include "numerus/core/error.hpp"
 #include "numerus/tables/files.hpp"
 
@@ -59,10 +60,13 @@ Tensor text_tensor(const std::string& text) {
 
 NamedTensors read_tensors(const std::filesystem::path& file) {
   std::optional<NamedTensors> tensors;
-  on_one_thread([&] { tensors = unpickled(tables::read_file(file)); });
+  on_one_thread([&] {
+    const std::string bytes = tables::read_file(file);
+    tensors = is_safetensors(bytes) ? parse_safetensors(bytes, file) : unpickled(bytes);
+  });
   if (tensors) return *tensors;
   throw InputError({.file = file.string(),
-                    .cause = "this is not a plain dict of tensors that LibTorch can read",
+                    .cause = "this is neither safetensors nor a plain dict of tensors from PyTorch",
                     .remedy = "In Python, with the model on the CPU, save it as: "
                               "torch.save(dict(model.state_dict()), FILE)"});
 }

@@ -11,8 +11,8 @@ namespace numerus::nets {
 /// How a file of tensors holds text.
 [[nodiscard]] Tensor text_tensor(const std::string& text);
 
-/// The tensors of any dict that PyTorch saved, on the CPU. Throws InputError, with the line of
-/// Python that saves a model in this form, if the file holds anything else.
+/// The tensors of a safetensors file or of any dict that PyTorch saved, on the CPU. Throws
+/// InputError, with the line of Python that saves such a dict, if the file holds anything else.
 [[nodiscard]] NamedTensors read_tensors(const std::filesystem::path& file);
 
 /// Writes a file of our own, whole or not at all, with its format's version.

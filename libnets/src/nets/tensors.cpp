@@ -51,15 +51,11 @@ class OneThread {
 template <class Draw>
 Tensor drawn_tensor(at::IntArrayRef shape, Draw draw) {
   Tensor tensor = at::empty(shape, at::kFloat);
-  std::generate_n(tensor.data_ptr<float>(), tensor.numel(), draw);
+  std::generate_n(host_values<float>(tensor), tensor.numel(), draw);
   return tensor;
 }
 
 }  // namespace
-
-at::Device device_of(const Compute& compute) {
-  return compute.device == Device::cuda ? at::Device(at::kCUDA) : at::Device(at::kCPU);
-}
 
 at::ScalarType product_type(const Compute& compute) {
   return compute.precision == Precision::bfloat16 ? at::kBFloat16 : at::kFloat;
@@ -88,8 +84,8 @@ Tensor normal_tensor(at::IntArrayRef shape, double sd, RandomStream& random) {
 }
 
 std::string fingerprint(const Tensor& tensor) {
-  const Tensor values = tensor.contiguous();
-  return tables::hash_bytes({static_cast<const char*>(values.data_ptr()), values.nbytes()});
+  const Tensor values = tensor.cpu().contiguous();
+  return tables::hash_bytes({static_cast<const char*>(host_values(values)), values.nbytes()});
 }
 
 std::vector<Shard> split(std::int64_t count, std::int64_t most, const Compute& compute) {

@@ -12,6 +12,7 @@
 
 #include <ATen/ATen.h>
 
+#include "nets/device.hpp"
 #include "numerus/core/progress.hpp"
 #include "numerus/core/random.hpp"
 #include "numerus/nets/compute.hpp"
@@ -21,7 +22,6 @@ namespace numerus::nets {
 using at::Tensor;
 using NamedTensors = std::map<std::string, Tensor>;
 
-[[nodiscard]] at::Device device_of(const Compute& compute);
 /// The type that the products of a resolved `compute` take in.
 [[nodiscard]] at::ScalarType product_type(const Compute& compute);
 
@@ -34,7 +34,7 @@ using NamedTensors = std::map<std::string, Tensor>;
 [[nodiscard]] Tensor uniform_tensor(at::IntArrayRef shape, double bound, RandomStream& random);
 [[nodiscard]] Tensor normal_tensor(at::IntArrayRef shape, double sd, RandomStream& random);
 
-/// Text for Learner::identity() that changes with any of a CPU tensor's values.
+/// Text for Learner::identity() that changes with any of a tensor's values.
 [[nodiscard]] std::string fingerprint(const Tensor& tensor);
 
 /// A run of examples.

@@ -23,6 +23,10 @@ struct HcnnOptions {
   double learning_rate = 5e-4;
   double smoothing = 0.7;  ///< Of RMSProp's mean square, which the paper calls the decay rate.
   std::uint64_t seed = default_seed;
+  /// Follows the authors' code where it departs from their text: pixels are scaled to 255, the
+  /// second convolution is not padded, dropout comes before the sigmoid, the loss takes the softmax
+  /// twice, every epoch has one order, and the last epoch's weights are kept.
+  bool authors_code = false;
 };
 
 /// The hierarchical convolutional network: 8 filters of 5 x 5 and 64 of 3 x 3, each with ReLU and

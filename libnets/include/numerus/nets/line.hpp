@@ -22,7 +22,7 @@ struct PretrainedFront {
   std::array<arma::fmat, 2> biases;
 };
 
-/// Reads a file of torch.save(dict(model.state_dict()), FILE) for torchvision's AlexNet.
+/// Reads torchvision's AlexNet, as safetensors or from torch.save(dict(model.state_dict()), FILE).
 ///
 /// Throws InputError if the file has another form, or a layer is missing or of the wrong shape.
 [[nodiscard]] PretrainedFront read_pretrained_front(const std::filesystem::path& file);

@@ -38,8 +38,7 @@ struct AlexNetWeights {
   Tensor bias;
 };
 
-/// The first `count` convolutions in a file of torch.save(dict(model.state_dict()), FILE). Other
-/// tensors in it are ignored.
+/// The first `count` convolutions in a file that read_tensors() takes. Other tensors are ignored.
 ///
 /// Throws InputError if the file has another form, a layer is missing, a shape is wrong, or a value
 /// is not a finite floating-point number.

@@ -47,10 +47,11 @@ class HcnnLearner : public Learner {
   }
 
   [[nodiscard]] std::string identity() const override {
-    return fmt::format(
-        "hcnn {} {} {} {} {} {} {} {} {}", options_.dropout, options_.batch, options_.learning_rate,
-        options_.smoothing, options_.seed, fingerprint(images_.cpu()), fingerprint(labels_.cpu()),
-        fingerprint(view_of(validation_.inputs)), fingerprint(label_tensor(validation_.labels)));
+    return fmt::format("hcnn{} {} {} {} {} {} {} {} {} {}", options_.authors_code ? " code" : "",
+                       options_.dropout, options_.batch, options_.learning_rate, options_.smoothing,
+                       options_.seed, fingerprint(images_), fingerprint(labels_),
+                       fingerprint(view_of(validation_.inputs)),
+                       fingerprint(label_tensor(validation_.labels)));
   }
 
   [[nodiscard]] std::size_t steps_per_epoch() const override {
@@ -65,7 +66,8 @@ class HcnnLearner : public Learner {
   }
 
   void begin_epoch(std::size_t epoch) override {
-    order_ = epoch_order(images_.size(0), options_.seed, epoch).to(images_.device());
+    order_ = epoch_order(images_.size(0), options_.seed, options_.authors_code ? 0 : epoch)
+                 .to(images_.device());
   }
 
   double step(std::size_t epoch, std::size_t step) override {
@@ -76,9 +78,10 @@ class HcnnLearner : public Learner {
     std::vector<double> losses(shards.size());
     for_each_shard(shards, compute_, [&](const Shard& shard) {
       const Tensor examples = shard.of(batch);
-      const Tensor features =
-          hcnn_features(weights_, images_.index_select(0, examples), options_.side);
-      const Tensor loss = summed_cross_entropy(hcnn_scores(weights_, features * shard.of(kept)),
+      const Tensor scores = hcnn_scores(
+          weights_,
+          hcnn_features(weights_, images_.index_select(0, examples), options_, shard.of(kept)));
+      const Tensor loss = summed_cross_entropy(options_.authors_code ? scores.softmax(1) : scores,
                                                labels_.index_select(0, examples)) /
                           batch.size(0);
       losses[shard.index] = loss.item<double>();
@@ -92,13 +95,13 @@ class HcnnLearner : public Learner {
     const arma::fmat scores =
         map_columns(validation_.inputs, images_.size(1), options_.classes, hcnn_shard, compute_,
                     [&](const Tensor& images) {
-                      return hcnn_scores(weights_, hcnn_features(weights_, images, options_.side));
+                      return hcnn_scores(weights_, hcnn_features(weights_, images, options_));
                     });
     const Tensor labels = label_tensor(validation_.labels);
     const Validation result = {
         .loss = summed_cross_entropy(view_of(scores), labels).item<double>() / scores.n_cols,
         .accuracy = view_of(scores).argmax(1).eq(labels).sum().item<double>() / scores.n_cols};
-    if (result.accuracy > best_accuracy_.item<double>()) {
+    if (options_.authors_code || result.accuracy > best_accuracy_.item<double>()) {
       best_accuracy_.fill_(result.accuracy);
       for (const auto& [name, tensor] : weights_) best_weights_[name].copy_(tensor.detach());
     }
@@ -129,7 +132,7 @@ class HcnnLearner : public Learner {
 };
 
 void check_hcnn_options(const HcnnOptions& options) {
-  check_option(options.side, 4, 256, "the images' side");
+  check_option(options.side, options.authors_code ? 8 : 4, 256, "the images' side");
   if (options.side % 4 != 0) {
     throw InputError({.cause = fmt::format("the images' side is {}, and must be a multiple of 4",
                                            options.side)});
@@ -180,7 +183,7 @@ arma::fmat Hcnn::features(const arma::fmat& images) const {
   const HcnnOptions& model = state_->options;
   return map_columns(
       images, model.side * model.side, model.dense_units, hcnn_shard, state_->compute,
-      [&](const Tensor& some) { return hcnn_features(state_->weights, some, model.side); });
+      [&](const Tensor& some) { return hcnn_features(state_->weights, some, model); });
 }
 
 Readout Hcnn::readout() const {

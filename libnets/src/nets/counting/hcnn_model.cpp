@@ -15,7 +15,7 @@ NamedTensors first_hcnn_weights(const HcnnOptions& options) {
         uniform_tensor(shape, std::sqrt(6.0 / ((shape[0] + shape[1]) * taps)), random);
     weights[name + ".bias"] = at::zeros({shape[0]}, at::kFloat);
   };
-  const auto pooled = static_cast<std::int64_t>(options.side / 4);
+  const auto pooled = static_cast<std::int64_t>(options.side / 4) - (options.authors_code ? 1 : 0);
   const auto units = static_cast<std::int64_t>(options.dense_units);
   add_layer("conv1", {8, 1, 5, 5});
   add_layer("conv2", {64, 8, 3, 3});
@@ -24,11 +24,22 @@ NamedTensors first_hcnn_weights(const HcnnOptions& options) {
   return weights;
 }
 
-Tensor hcnn_features(const NamedTensors& weights, const Tensor& images, std::int64_t side) {
+Tensor hcnn_features(const NamedTensors& weights, const Tensor& images, const HcnnOptions& options,
+                     const Tensor& kept) {
+  const auto layer = [&](auto operation, const Tensor& inputs, const std::string& name) {
+    return operation(inputs, weights.at(name + ".weight"), weights.at(name + ".bias"));
+  };
+  const auto dropped = [&](const Tensor& units) { return kept.defined() ? units * kept : units; };
+  const auto side = static_cast<std::int64_t>(options.side);
   Tensor maps = images.view({-1, 1, side, side});
-  maps = convolve_and_pool(maps, weights.at("conv1.weight"), weights.at("conv1.bias"));
-  maps = convolve_and_pool(maps, weights.at("conv2.weight"), weights.at("conv2.bias"));
-  return linear(maps.flatten(1), weights.at("dense.weight"), weights.at("dense.bias")).sigmoid();
+  if (!options.authors_code) {
+    maps = layer(convolve_and_pool, layer(convolve_and_pool, maps, "conv1"), "conv2");
+    return dropped(layer(linear, maps.flatten(1), "dense").sigmoid());
+  }
+  // A border shifts the pools by one, so that the inner ones are those of an unpadded convolution.
+  maps = at::constant_pad_nd(layer(convolve_and_pool, 255 * maps, "conv1"), {1, 1, 1, 1});
+  maps = layer(convolve_and_pool, maps, "conv2").slice(2, 1, -1).slice(3, 1, -1);
+  return dropped(layer(linear, maps.flatten(1), "dense")).sigmoid();
 }
 
 Tensor hcnn_scores(const NamedTensors& weights, const Tensor& features) {

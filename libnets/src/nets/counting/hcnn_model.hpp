@@ -9,9 +9,9 @@ namespace numerus::nets {
 /// a ".weight" and a ".bias" in PyTorch's shapes.
 [[nodiscard]] NamedTensors first_hcnn_weights(const HcnnOptions& options);
 
-/// The dense layer's responses to images x pixels.
+/// The dense layer's responses to images x pixels. Dropout multiplies by `kept`, if it is given.
 [[nodiscard]] Tensor hcnn_features(const NamedTensors& weights, const Tensor& images,
-                                   std::int64_t side);
+                                   const HcnnOptions& options, const Tensor& kept = {});
 
 [[nodiscard]] Tensor hcnn_scores(const NamedTensors& weights, const Tensor& features);
 

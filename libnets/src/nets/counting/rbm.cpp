@@ -42,8 +42,8 @@ class RbmLearner : public Learner {
   [[nodiscard]] std::string identity() const override {
     return fmt::format("rbm {} {} {} {} {} {} {} {} {} {}", options_.batch, options_.learning_rate,
                        options_.weight_cost, options_.first_momentum, options_.first_epochs,
-                       options_.momentum, options_.weight_sd, options_.seed,
-                       fingerprint(data_.cpu()), fingerprint(validation_.cpu()));
+                       options_.momentum, options_.weight_sd, options_.seed, fingerprint(data_),
+                       fingerprint(validation_));
   }
 
   [[nodiscard]] std::size_t steps_per_epoch() const override {

@@ -42,7 +42,7 @@ Tensor whitening(const Tensor& features, const Tensor& mean, double ridge, const
     multiply(product, centered.t(), centered);
     return product;
   });
-  arma::mat covariance(products.data_ptr<double>(), width, width);
+  arma::mat covariance(host_values<double>(products), width, width);
   covariance = arma::symmatl(covariance) / features.size(0);
   covariance.diag() += ridge;
   arma::mat factor;

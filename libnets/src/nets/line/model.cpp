@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "nets/alexnet/layers.hpp"
+#include "nets/line/sparse_convolution.hpp"
 #include "nets/operators.hpp"
 #include "numerus/core/error.hpp"
 
@@ -40,6 +41,24 @@ std::int64_t last_side(std::size_t image_side) {
 std::int64_t embeddings_seen(ClassifierInput input) {
   if (input == ClassifierInput::all) return 3;
   return input == ClassifierInput::no_difference ? 2 : 1;
+}
+
+/// Which inputs of conv2 and of conv3 can see a pixel that is not black, for a black image and then
+/// each of `images`. Both are undefined where a whole convolution would be quicker.
+std::pair<Tensor, Tensor> lit_inputs(const Tensor& images, std::int64_t side) {
+  // The pixels under three outputs of conv1, which a pool of stride 2 joins.
+  const AlexNetLayer& first = alexnet_layers[0];
+  const std::int64_t field = first.kernel + 2 * first.stride;
+  const std::int64_t pooled = (side + 2 * first.padding - field) / (2 * first.stride) + 1;
+  const Tensor offsets =
+      at::arange(side) + first.padding - 2 * first.stride * at::arange(pooled).unsqueeze(1);
+  const Tensor sees = (offsets.ge(0) & offsets.lt(field)).to(at::kFloat);
+  const Tensor across = linear(images.view({-1, side}).abs(), sees, at::zeros({pooled}));
+  const Tensor lit2 = at::constant_pad_nd(sees.matmul(across.view({-1, 1, side, pooled})),
+                                          {0, 0, 0, 0, 0, 0, 1, 0});
+  const Tensor lit3 = at::max_pool2d(lit2, 5, 1, 2);
+  if (lit3.count_nonzero().item<std::int64_t>() > lit3.numel() / 3) return {};
+  return {lit2, lit3};
 }
 
 // Each shard repacks the weights and adds a set of gradients, so there are few: an even number,
@@ -114,8 +133,12 @@ NamedTensors LineModel::trainable() const {
   return learning;
 }
 
-Tensor LineModel::convolve(const std::string& name, const Tensor& maps) const {
+Tensor LineModel::convolve(const std::string& name, const Tensor& maps, const Tensor& lit) const {
   const at::ScalarType type = product_type(compute_);
+  if (lit.defined()) {
+    return convolve_differences(maps, lit, parameters_.at(name + ".weight"),
+                                parameters_.at(name + ".bias"), type);
+  }
   const Tensor weight = parameters_.at(name + ".weight").permute({0, 3, 1, 2});
   const Tensor bias = parameters_.at(name + ".bias").to(type);
   if (name != "conv1") {
@@ -141,12 +164,16 @@ Tensor LineModel::dense(const std::string& name, const Tensor& inputs) const {
   return nets::linear(inputs, parameters_.at(name + ".weight"), parameters_.at(name + ".bias"));
 }
 
-Tensor LineModel::encode(const Tensor& images) const {
+Tensor LineModel::encode(const Tensor& images, bool skip_background) const {
   const auto side = static_cast<std::int64_t>(options_.side);
   Tensor maps = images.to(device_of(compute_)).view({-1, side, side, 1}).permute({0, 3, 1, 2});
+  const auto [lit2, lit3] =
+      skip_background ? lit_inputs(images, side) : std::pair<Tensor, Tensor>();
+  if (lit2.defined()) maps = at::constant_pad_nd(maps, {0, 0, 0, 0, 0, 0, 1, 0});
   maps = at::max_pool2d(convolve("conv1", maps), 3, 2).relu();
-  maps = convolve("conv2", maps).relu_();
-  maps = activate_and_pool("conv3", convolve("conv3", maps));
+  maps = convolve("conv2", maps, lit2).relu();
+  maps = activate_and_pool("conv3", convolve("conv3", maps, lit3));
+  if (lit2.defined()) maps = maps.slice(0, 1);
   maps = activate_and_pool("conv4", convolve("conv4", maps));
   const Tensor hidden = dense("dense1", maps.flatten(1));
   return dense("dense2", at::prelu(hidden, parameters_.at("dense1.slope")));
@@ -190,8 +217,9 @@ EpisodeGradients LineModel::gradients(const Episode& episode) const {
   const Tensor images = view_of(episode.images);
   const std::vector<Shard> shards = split(images.size(0), shard_images(episode), compute_);
   std::vector<Tensor> parts(shards.size());
-  for_each_shard(shards, compute_,
-                 [&](const Shard& shard) { parts[shard.index] = encode(shard.of(images)); });
+  for_each_shard(shards, compute_, [&](const Shard& shard) {
+    parts[shard.index] = encode(shard.of(images), compute_.device == Device::cpu);
+  });
 
   EpisodeGradients result{.shards = std::vector<Gradients>(shards.size() + 1)};
   Tensor slopes;

@@ -27,8 +27,9 @@ class LineModel {
   [[nodiscard]] NamedTensors trainable() const;
 
   // These three compute on the calling thread, so they belong inside a shard.
-  /// Images x dimensions, from images x pixels.
-  [[nodiscard]] Tensor encode(const Tensor& images) const;
+  /// Images x dimensions, from images x pixels. With `skip_background`, mostly black images are
+  /// quicker, but their pixels get no gradients.
+  [[nodiscard]] Tensor encode(const Tensor& images, bool skip_background = false) const;
   /// The log probabilities of the actions, pairs x 3.
   [[nodiscard]] Tensor classify(const Tensor& before, const Tensor& after) const;
   /// As classify(), for an episode's pairs, from the embeddings of its images.
@@ -47,7 +48,8 @@ class LineModel {
   void check(const arma::fmat& images) const;
   void add_layer(const std::string& name, const std::vector<std::int64_t>& shape);
   void add_front(const std::string& name, std::size_t index);
-  [[nodiscard]] Tensor convolve(const std::string& name, const Tensor& maps) const;
+  [[nodiscard]] Tensor convolve(const std::string& name, const Tensor& maps,
+                                const Tensor& lit = {}) const;
   [[nodiscard]] Tensor activate_and_pool(const std::string& name, const Tensor& maps) const;
   [[nodiscard]] Tensor dense(const std::string& name, const Tensor& inputs) const;
 

@@ -35,7 +35,7 @@ class LineLearner : public Learner {
         lessons_.learning_rate, fingerprint(view_of(lessons_.validation.images)),
         lessons_.identity);
     for (const auto& [name, parameter] : model_.parameters()) {
-      if (!parameter.requires_grad()) text += fingerprint(parameter.cpu());
+      if (!parameter.requires_grad()) text += fingerprint(parameter);
     }
     return text;
   }

@@ -97,7 +97,7 @@ TEST(NetOperators, HcnnAndItsGradientsMatchThePlainNetwork) {
       if (tensor.dim() == 1) tensor = uniform_tensor(tensor.sizes(), 0.1, random);
     }
     expect_twins(
-        [&](const NamedTensors& w) { return hcnn_scores(w, hcnn_features(w, images, 28)); },
+        [&](const NamedTensors& w) { return hcnn_scores(w, hcnn_features(w, images, {})); },
         [&](const NamedTensors& w) {
           Tensor x = images.to(at::kDouble).view({-1, 1, 28, 28});
           x = plain_block(x, w.at("conv1.weight"), w.at("conv1.bias"));
@@ -106,6 +106,27 @@ TEST(NetOperators, HcnnAndItsGradientsMatchThePlainNetwork) {
           return at::linear(x, w.at("softmax.weight"), w.at("softmax.bias"));
         },
         weights);
+  });
+}
+
+TEST(NetOperators, TheAuthorsHcnnMatchesItsPlainNetwork) {
+  on_one_thread([] {
+    const Tensor images = view_of(test::counting_examples("gradients", 7).inputs) / 100;
+    const HcnnOptions options = {.authors_code = true};
+    RandomStream random(1, "dropout");
+    const Tensor kept = (uniform_tensor({21, 90}, 1, random) > -0.5) / 0.75;
+    expect_twins(
+        [&](const NamedTensors& w) {
+          return hcnn_scores(w, hcnn_features(w, images, options, kept));
+        },
+        [&](const NamedTensors& w) {
+          Tensor x = 255 * images.to(at::kDouble).view({-1, 1, 28, 28});
+          x = plain_block(x, w.at("conv1.weight"), w.at("conv1.bias"));
+          x = at::max_pool2d(at::conv2d(x, w.at("conv2.weight"), w.at("conv2.bias")).relu(), 2);
+          x = at::linear(x.view({-1, 2304}), w.at("dense.weight"), w.at("dense.bias"));
+          return at::linear((x * kept).sigmoid(), w.at("softmax.weight"), w.at("softmax.bias"));
+        },
+        first_hcnn_weights(options));
   });
 }
 

@@ -11,6 +11,7 @@
 #include "numerus/stats/embeddings.hpp"
 #include "numerus/stimuli/images.hpp"
 #include "numerus/stimuli/walks.hpp"
+#include "numerus/tables/files.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
 
@@ -95,12 +96,14 @@ struct PlainLine {
 };
 
 // Each gradient may be off by `tolerance` of its norm.
-void expect_plain_gradients(const LineModel& model, std::size_t actions, double tolerance) {
+void expect_plain_gradients(const LineModel& model, std::size_t actions, double tolerance,
+                            bool noisy = true) {
   const auto side = static_cast<std::int64_t>(model.options().side);
   Episode episode = walked(side, actions, "gradients");
-  // Noise breaks the ties of black backgrounds, at which a pool's gradient is a matter of choice.
+  // Noise breaks the ties of flat regions, at which a pool's gradient is a matter of choice.
   RandomStream random(1, "noise");
-  episode.images.transform([&](float pixel) { return pixel + random.uniform(); });
+  episode.images.transform(
+      [&](float pixel) { return noisy || pixel > 0 ? pixel + random.uniform() : 0; });
   const EpisodeGradients found = model.gradients(episode);
 
   const PlainLine plain(model);
@@ -138,6 +141,25 @@ TEST(LineModel, HasTheGradientsOfThePlainNetwork) {
   }
 }
 
+TEST(LineModel, HasThoseGradientsWhereItSkipsTheBackground) {
+  for (const std::size_t side : {150, 227}) {
+    expect_plain_gradients(LineModel({.side = side, .width = 0.1}, in_floats), 9, 1e-3, false);
+  }
+  const LineModel model({.width = 0.1}, in_floats);
+  // Each corner's pixel reaches the edge of the maps, and the last image is black.
+  arma::fmat images(227 * 227, 5);
+  images
+      .elem(arma::uvec{0, 226, 227 * 226, 227 * 227 - 1} +
+            227 * 227 * arma::regspace<arma::uvec>(0, 3))
+      .fill(50);
+  on_one_thread([&] {
+    const Tensor whole = model.encode(view_of(images));
+    const Tensor skipped = model.encode(view_of(images), true);
+    EXPECT_LT((skipped - whole).abs().max().item<double>(),
+              1e-3 * whole.std(0).min().item<double>());
+  });
+}
+
 TEST(LineModel, PoolsAfterAnActivationThatFalls) {
   const LineModel model(small_network, in_floats);
   for (const char* name : {"conv3.slope", "conv4.slope"}) {
@@ -164,6 +186,27 @@ TEST(LineModel, TakesItsFrontFromPyTorchAndKeepsItFrozen) {
   EXPECT_EQ(model.trainable().size(), model.parameters().size() - 4);
   EXPECT_EQ(model.trainable().count("conv2.weight"), 0U);
   expect_plain_gradients(model, 4, 1e-3);
+}
+
+TEST(WeightsFile, ReadsSafetensorsOfEachFloatingType) {
+  const NamedTensors tensors = read_tensors(fixture("types.safetensors"));
+  EXPECT_EQ(tensors.size(), 4U);
+  for (const char* name : {"float16", "bfloat16", "float32", "float64"}) {
+    EXPECT_TRUE(tensors.at(name).to(at::kFloat).equal(at::arange(6.0).view({2, 3}) / 4 - 1))
+        << name;
+  }
+  EXPECT_REFUSED(read_pretrained_front(fixture("types.safetensors")),
+                 "'features.0.weight' is missing");
+
+  const test::ScratchFolder folder;
+  const std::string whole = tables::read_file(fixture("types.safetensors"));
+  std::string reshaped = whole;
+  reshaped.replace(whole.rfind("[2,3]"), 5, "[9,3]");
+  for (const std::string& bytes :
+       {whole.substr(0, 20), whole.substr(0, whole.size() - 1), reshaped}) {
+    tables::write_file(folder / "damaged", bytes);
+    EXPECT_REFUSED(read_tensors(folder / "damaged"), "cut short or damaged");
+  }
 }
 
 TEST(LineNetwork, OrdersNumbersThatItNeverSawAfterTraining) {
