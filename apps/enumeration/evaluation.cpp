@@ -34,7 +34,8 @@ nets::Readout readout_of(const nets::Hcnn& network, Workbench&) { return network
 nets::Readout readout_of(const nets::Dbn& network, Workbench& bench) {
   const nets::Examples& examples = bench.training_examples();
   const auto fit = [&](const arma::fmat& features) {
-    return nets::fit_readout(features, examples.labels, {}, bench.study.compute());
+    return nets::fit_readout(features, examples.labels,
+                             {.iterations = bench.plan.readout_iterations}, bench.study.compute());
   };
   return network.layers.empty() ? fit(examples.inputs) : fit(network.features(examples.inputs));
 }
@@ -56,6 +57,10 @@ Answers answers_of(const Trained<Network>& trained, Workbench& bench) {
   step.name += "-answers";
   step.label += ", answers";
   step.recipe += fmt::format(" {}", bench.test.count);
+  if (std::same_as<Network, nets::Dbn> &&
+      bench.plan.readout_iterations != Plan().readout_iterations) {
+    step.name += fmt::format("-{}", bench.plan.readout_iterations);
+  }
   const Json kept = bench.study.measure(step, [&](const Progress&) {
     const nets::Readout readout = readout_of(trained.network, bench);
     const auto classes = [&](const Sample& sample) {

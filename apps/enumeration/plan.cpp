@@ -10,16 +10,16 @@
 
 #include "enumeration/images.hpp"
 #include "numerus/core/error.hpp"
+#include "numerus/core/lists.hpp"
 #include "numerus/core/memory.hpp"
 #include "numerus/store/stage.hpp"
 #include "numerus/tables/files.hpp"
 
-#include "numerus/core/lists.hpp"
-
 namespace numerus::enumeration {
 namespace {
 
-constexpr int plan_format = 1;
+/// Version 1 lacks readout-iterations and authors_code, which had their defaults.
+constexpr int plan_format = 2;
 constexpr double most_images = 1e6;
 /// What an HCNN and a readout both take. They would refuse more only after other training.
 constexpr double most_units = 4096;
@@ -43,6 +43,8 @@ void for_each_setting(const Visit& visit) {
   visit("dbn-epochs", &Plan::dbn_epochs, "Of the DBN's two layers", 1, most_epochs);
   visit("sweep-units", &Plan::sweep_units, "Sizes to try in each layer of the DBN", 2, most_units);
   visit("sweep-epochs", &Plan::sweep_epochs, "Of each layer in the sweep", 1, most_epochs);
+  visit("readout-iterations", &Plan::readout_iterations, "Of L-BFGS, for each readout of the DBN",
+        1, most_epochs);
 }
 
 Plan preset_plan(networks::Preset preset) {
@@ -126,6 +128,9 @@ void add_plan_options(app::Command& command, PlanOptions& options) {
   });
   command.flag("no_sweep", options.no_sweep, "Leave out the sweep of sizes")
       .excludes("sweep-units");
+  command.flag(
+      "authors_code", options.given.authors_code,
+      "Build and train the HCNN as the authors' code does, where that departs from their text");
 }
 
 Plan chosen_plan(networks::Preset preset, const PlanOptions& options,
@@ -138,6 +143,7 @@ Plan chosen_plan(networks::Preset preset, const PlanOptions& options,
   for_each_setting([&](const std::string& key, auto member, auto...) {
     if (invocation.given(key)) plan.*member = options.given.*member;
   });
+  plan.authors_code = options.given.authors_code;
   if (options.no_sweep) plan.sweep_units.clear();
   if (plan.sweep_units.empty() && invocation.given("sweep-epochs")) {
     throw UsageError("--sweep-epochs needs a sweep: name its sizes with --sweep-units.");
@@ -176,6 +182,7 @@ std::vector<std::string> departures(const Plan& plan) {
   compare(plan.hcnn_epochs, paper.hcnn_epochs, "HCNN epochs");
   compare(plan.dbn_units, paper.dbn_units, "DBN units");
   compare(plan.dbn_epochs, paper.dbn_epochs, "DBN epochs");
+  if (plan.authors_code) clauses.emplace_back("the HCNN of the authors' code, not of their text");
   return clauses;
 }
 
@@ -191,6 +198,7 @@ void save_plan(const Plan& plan, const networks::StudyOptions& options) {
                {"seed", options.seed},
                {"seeds", options.seeds},
                {"cuda", options.compute.device == nets::Device::cuda},
+               {"authors_code", plan.authors_code},
                {"bfloat16", options.compute.precision == nets::Precision::bfloat16}};
   json.update(plan_json(plan));
   const std::string text = json_text(json);
@@ -209,8 +217,10 @@ Plan load_plan(networks::StudyOptions& options) {
   };
   if (!std::filesystem::exists(file)) throw refuse(options.out, "no networks were trained here");
   try {
-    const Json json = Json::parse(tables::read_file(file));
-    if (json.at("format_version") != plan_format) {
+    Json json = Json::parse(tables::read_file(file));
+    if (json.at("format_version") == 1) {
+      json.update({{"readout-iterations", Plan().readout_iterations}, {"authors_code", false}});
+    } else if (json.at("format_version") != plan_format) {
       throw refuse(file, "another version of Numerus wrote this plan");
     }
     using networks::Preset;
@@ -222,6 +232,7 @@ Plan load_plan(networks::StudyOptions& options) {
         json.at("bfloat16").get<bool>() ? nets::Precision::bfloat16 : nets::Precision::float32;
     Plan plan;
     json.at("sets").get_to(plan.sets);
+    json.at("authors_code").get_to(plan.authors_code);
     for_each_setting(
         [&](const char* key, auto member, auto...) { json.at(key).get_to(plan.*member); });
     check_plan(plan);

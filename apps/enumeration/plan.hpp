@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "networks/study_options.hpp"
+#include "numerus/nets/readout.hpp"
 #include "numerus/store/json.hpp"
 #include "numerus/store/provenance.hpp"
 
@@ -30,6 +31,8 @@ struct Plan {
   /// Each is tried in each layer. The paper's 10 x 10 grid at 400 epochs takes hours.
   std::vector<std::size_t> sweep_units = {100, 200, 1000};
   std::size_t sweep_epochs = 30;
+  std::size_t readout_iterations = nets::ReadoutOptions().iterations;
+  bool authors_code = false;  ///< See nets::HcnnOptions.
 };
 
 /// The options that depart from a preset.

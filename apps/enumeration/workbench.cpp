@@ -53,9 +53,11 @@ Trained<nets::Hcnn> Workbench::hcnn(std::size_t dense_units) {
   Trained<nets::Hcnn> trained{nets::Hcnn({.side = image_side,
                                           .dense_units = dense_units,
                                           .classes = numbers_shown,
-                                          .seed = training.seed},
+                                          .seed = training.seed,
+                                          .authors_code = plan.authors_code},
                                          study.compute()),
-                              step_of(fmt::format("hcnn-{}x{}", dense_units, plan.hcnn_epochs),
+                              step_of(fmt::format("hcnn-{}{}x{}", plan.authors_code ? "code-" : "",
+                                                  dense_units, plan.hcnn_epochs),
                                       fmt::format("HCNN of {} units", dense_units))};
   const auto model = obtain(trained.step, [&](nets::TrainOptions options, const auto& file) {
     options.epochs = plan.hcnn_epochs;

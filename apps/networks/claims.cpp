@@ -12,12 +12,15 @@
 namespace numerus::networks {
 namespace {
 
-const char* judge(const Claim& claim, double measured) {
+const char* judge(const Claim& claim, const BySeed& values) {
   const auto [low, high] = claim.agrees;
   if (!claim.comparable) return app::verdict::not_comparable;
   if (std::isinf(low) && std::isinf(high)) return app::verdict::not_in_paper;
-  return measured >= low && measured <= high ? app::verdict::reproduced
-                                             : app::verdict::not_reproduced;
+  const auto agreeing = std::ranges::count_if(values, [&](double value) {
+    return value >= claim.agrees.low && value <= claim.agrees.high;
+  });
+  if (agreeing == 0) return app::verdict::not_reproduced;
+  return agreeing == std::ssize(values) ? app::verdict::reproduced : app::verdict::seeds_disagree;
 }
 
 std::string rule_text(const Agreement& agrees) {
@@ -43,7 +46,7 @@ void Claims::add(Claim claim, const BySeed& values) {
     ++untestable_;
   }
   const auto [mean, interval] = over_seeds(values);
-  findings_.push_back({claim.name, claim.paper, mean, interval, judge(claim, mean)});
+  findings_.push_back({claim.name, claim.paper, mean, interval, judge(claim, values)});
   claims_.push_back(std::move(claim));
 }
 
@@ -77,7 +80,8 @@ std::string Claims::size_note() const {
 std::string Claims::tally() const {
   using namespace app::verdict;
   std::vector<std::string> parts;
-  for (const char* kind : {reproduced, not_reproduced, not_comparable, not_in_paper}) {
+  for (const char* kind :
+       {reproduced, seeds_disagree, not_reproduced, not_comparable, not_in_paper}) {
     const auto count = std::ranges::count(findings_, kind, &app::Finding::verdict);
     if (count > 0) parts.push_back(fmt::format("{} {}", count, kind));
   }

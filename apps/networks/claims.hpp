@@ -50,7 +50,7 @@ struct Claim {
   bool comparable = true;
 };
 
-/// The rows of results.tsv, each with a verdict that follows from its claim and its mean.
+/// The rows of results.tsv, each with a verdict that follows from its claim and each seed's figure.
 ///
 ///     claims.add({"dbn_accuracy", "DBN's test accuracy", 0.6, around(0.6, 0.05)}, accuracies);
 class Claims {

@@ -11,6 +11,8 @@ namespace numerus::app {
 namespace verdict {
 inline constexpr const char* reproduced = "reproduced";
 inline constexpr const char* not_reproduced = "not reproduced";
+/// Some seeds reproduce the figure, and others do not.
+inline constexpr const char* seeds_disagree = "seeds disagree";
 /// The run departs from the paper in a way that bears on the figure.
 inline constexpr const char* not_comparable = "not comparable";
 inline constexpr const char* not_in_paper = "not in the paper";

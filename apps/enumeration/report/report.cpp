@@ -24,13 +24,16 @@ KeyFigure accuracy_key(const char* label, const app::Finding& finding) {
 void add_misses(const networks::Claims& claims, app::Report& report) {
   const TextTable all = claims.table();
   const auto shown = [](const std::vector<std::string>& row) {
-    return std::vector{row[0], row[1], row[2], row[row.size() - 2]};
+    return std::vector{row[0], row[1], row[2], row[row.size() - 2], row.back()};
   };
   TextTable misses{.header = shown(all.header)};
   for (const std::vector<std::string>& row : all.rows) {
-    if (row.back() == app::verdict::not_reproduced) misses.rows.push_back(shown(row));
+    if (row.back() == app::verdict::not_reproduced || row.back() == app::verdict::seeds_disagree) {
+      misses.rows.push_back(shown(row));
+    }
   }
-  if (!misses.rows.empty()) report.table(misses, "The findings that this run did not reproduce.");
+  if (!misses.rows.empty())
+    report.table(misses, "The findings that one or more seeds did not reproduce.");
 }
 
 void add_overview(const Results& results, const networks::Claims& claims, app::Report& report) {
@@ -70,12 +73,14 @@ std::string methods_text(const Results& results) {
   text += fmt::format(
       "The HCNN had 8 filters of 5 x 5 and 64 of 3 x 3, each with ReLU and 2 x 2 max pooling, then "
       "{} sigmoid units with dropout {}, and a softmax. It was trained by cross-entropy for {} "
-      "with "
-      "RMSProp (rate {}, smoothing {}, batches of {}), and kept the weights of its first best "
-      "epoch "
-      "on the validation images. ",
+      "with RMSProp (rate {}, smoothing {}, batches of {}). {} ",
       plan.dense_units[0], hcnn.dropout, counted(plan.hcnn_epochs, "epoch"), hcnn.learning_rate,
-      hcnn.smoothing, hcnn.batch);
+      hcnn.smoothing, hcnn.batch,
+      plan.authors_code
+          ? "As in the authors' code, pixels ran to 255, the second convolution was not padded, "
+            "dropout came before the sigmoid, the loss took the softmax twice, every epoch had one "
+            "order, and the last epoch's weights were kept."
+          : "It kept the weights of its first best epoch on the validation images.");
   text += fmt::format(
       "The DBN had layers of {} and {} units, trained in turn by one-step contrastive divergence "
       "for {} and {} epochs (rate {}, weight cost {}, momentum {} and after {} epochs {}, batches "
@@ -83,7 +88,7 @@ std::string methods_text(const Results& results) {
       "L-BFGS. ",
       plan.dbn_units[0], plan.dbn_units[1], plan.dbn_epochs[0], plan.dbn_epochs[1],
       rbm.learning_rate, rbm.weight_cost, rbm.first_momentum, rbm.first_epochs, rbm.momentum,
-      rbm.batch, nets::ReadoutOptions().iterations);
+      rbm.batch, plan.readout_iterations);
   if (!results.analyses.empty()) {
     text += fmt::format(
         "Tuning curves come from {} further images of set A, and similarity and silencing from its "
