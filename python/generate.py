@@ -17,8 +17,8 @@ Written by generate.py, from the declaration of the options.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
 
 from ._call import Data, command
 from ._result import Result
@@ -41,7 +41,7 @@ weights_, intercept_ : array, float
 
 def annotation(option: Declared) -> str:
     kind = {"flag": "bool", "integer": "int", "real": "float", "text": "str", "path": "Data"}
-    item = kind[option["type"]]
+    item = "Callable[[Any], Any]" if option["value_name"] == "FUNCTION" else kind[option["type"]]
     if option["choices"]:
         item = f"Literal[{', '.join(map(repr, option['choices']))}]"
         if "yes" in option["choices"] or option["key"] == "standardize":
@@ -178,6 +178,8 @@ def write_package(package: Path) -> None:
             quest_class(x) if [name, child] == ["quest", "next"] else function([name, child], x)
             for child, x in group["commands"].items()
         ]
+        if name == "number-units":
+            members.append("from ._torch import torch_responses as torch_responses\n")
         write(module, group["summary"], members)
     names = [name.replace("-", "_") for name in commands]
     write("_commands", "The commands", [*top, f"__all__ = {names!r}\n"])

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "cli/progress.hpp"
+#include "number-units/live_network.hpp"
 #include "number-units/results.hpp"
 #include "numerus/core/error.hpp"
 #include "numerus/tables/files.hpp"
@@ -24,6 +26,7 @@ struct AnalyzeOptions {
   /// One for each layer, which is named after its file.
   std::vector<std::filesystem::path> activations;
   std::string cues;
+  LiveOptions live;
   double alpha = probes::default_alpha;
 };
 
@@ -73,16 +76,17 @@ void read_finite(const SavedLayer& layer, const arma::uvec& images, arma::uword 
 
 /// A file in Fortran order or gzipped is costly to come back to, so few units are read at once,
 /// with all their images.
-probes::UnitSource saved_source(const std::vector<SavedLayer>& layers, arma::uword images) {
+probes::UnitSource saved_source(const std::shared_ptr<const std::vector<SavedLayer>>& layers,
+                                arma::uword images) {
   constexpr arma::uword most_values = 40'000'000;
   probes::UnitSource source = {.images_at_once = std::min<arma::uword>(images, most_values / 1024)};
   source.units_at_once = most_values / source.images_at_once;
-  for (const SavedLayer& layer : layers) source.layers.push_back(layer.array.column_count());
-  source.read = [&layers](const arma::uvec& rows, arma::uword first, arma::uword count,
-                          arma::fmat& responses) {
+  for (const SavedLayer& layer : *layers) source.layers.push_back(layer.array.column_count());
+  source.read = [layers](const arma::uvec& rows, arma::uword first, arma::uword count,
+                         arma::fmat& responses) {
     responses.set_size(count, rows.n_elem);
     arma::uword start = 0;
-    for (const SavedLayer& layer : layers) {
+    for (const SavedLayer& layer : *layers) {
       const arma::uword low = std::max(first, start);
       const arma::uword end =
           std::min<arma::uword>(first + count, start + layer.array.column_count());
@@ -104,40 +108,51 @@ void note_unrelated_layers(Results& results) {
     const probes::LayerUnits& layer = results.shown().units[k];
     const double by_chance = results.protocol.alpha * (layer.units - layer.constant);
     if (layer.with_number_effect > 3 * by_chance) continue;
-    results.notes.push_back(fmt::format(
-        "In {}, hardly more units respond to number than chance would give. Check that its rows "
-        "are in the order of the cue table.",
-        results.protocol.layers[k]));
+    results.notes.push_back(
+        fmt::format("In {}, hardly more units respond to number than chance would give. Check that "
+                    "its rows are in the order of the images.",
+                    results.protocol.layers[k]));
   }
 }
 
-void analyze(const AnalyzeOptions& options, const Invocation& invocation) {
-  if (options.activations.size() > most_layers) {
-    throw UsageError(fmt::format("[[activations]] takes at most {} files", most_layers));
-  }
-  const CueTable table = read_cue_table(options.cues);
-  Results results = {
-      .protocol = table.protocol, .notes = table.notes, .inputs = options.activations};
-  results.protocol.alpha = options.alpha;
+/// Sets the protocol, network, notes and inputs of `results`.
+Subject saved_subject(const AnalyzeOptions& options, Results& results) {
+  const auto table = std::make_shared<CueTable>(read_cue_table(options.cues));
+  table->protocol.alpha = options.alpha;
+  results = {.protocol = table->protocol, .notes = table->notes, .inputs = options.activations};
   results.inputs.push_back(tables::source_file(options.cues));
-  std::vector<SavedLayer> layers;
+  const auto layers = std::make_shared<std::vector<SavedLayer>>();
   for (const std::filesystem::path& file : options.activations) {
     const std::string name = layer_name(file);
     if (std::ranges::count(results.protocol.layers, name) > 0) {
       throw UsageError("[[activations]] names each layer after its file, and two are " + name);
     }
     results.protocol.layers.push_back(name);
-    layers.push_back(open_layer(file, options.cues, table.cues.n_rows));
+    layers->push_back(open_layer(file, options.cues, table->cues.n_rows));
   }
   results.network =
-      fmt::format("We read a network's saved responses to {}, for the {} {}.",
-                  counted(table.cues.n_rows, "image"), layers.size() == 1 ? "layer" : "layers",
-                  fmt::join(results.protocol.layers, ", "));
+      "We read a network's saved responses to " + counted(table->cues.n_rows, "image");
+  return {saved_source(layers, table->protocol.design.images.n_elem),
+          [table](const arma::uvec& images) { return arma::mat(table->cues.rows(images)); }};
+}
+
+void analyze(const AnalyzeOptions& options, const Invocation& invocation) {
+  const bool is_live = !options.live.responses.empty();
+  if (!is_live && (options.activations.empty() || options.cues.empty())) {
+    throw UsageError("Give [[responses]], or both [[activations]] and [[cues]].");
+  }
+  Results results = {.protocol = {.alpha = options.alpha}};
+  const Subject subject = is_live ? live_subject(options.live, options.study, results)
+                                  : saved_subject(options, results);
+  const std::vector<std::string>& layers = results.protocol.layers;
+  if (layers.size() > most_layers) {
+    throw UsageError(fmt::format("[[{}]] takes at most {} layers",
+                                 is_live ? "responses" : "activations", most_layers));
+  }
+  results.network += fmt::format(", and tested the {} {}.", layers.size() == 1 ? "layer" : "layers",
+                                 fmt::join(layers, ", "));
 
   networks::Study study("numerus number-units analyze", options.study, invocation);
-  const Subject subject = {
-      saved_source(layers, table.protocol.design.images.n_elem),
-      [&](const arma::uvec& images) { return arma::mat(table.cues.rows(images)); }};
   app::ProgressLine line("Responses");
   results.main.seeds = {run_battery(results.protocol, subject,
                                     {.seed = options.study.seed,
@@ -154,16 +169,36 @@ void add_alpha(app::Command& command, double& alpha) {
   command.option("alpha", alpha, "The level of each of the ANOVA's three tests").above(0).below(1);
 }
 
-void add_analyze(app::Command& root) {
+void add_analyze(app::Command& root, bool takes_functions) {
   app::Command& command =
-      root.subcommand("analyze", "Run the same tests on any network's saved responses");
+      root.subcommand("analyze", "Run the same tests on any network's responses");
   auto& options = command.make<AnalyzeOptions>();
-  command
-      .file("activations", options.activations,
-            "A .npy file for each layer, with the images along its first axis")
-      .required();
-  command.file("cues", options.cues, "The cues.tsv that came with the images").required();
-  options.study.out = "number-units-analysis";
+  Option activations =
+      command.file("activations", options.activations,
+                   "A .npy file for each layer, with the images along its first axis");
+  Option cues = command.file("cues", options.cues, "The cues.tsv that came with the images");
+  if (takes_functions) {
+    LiveOptions& live = options.live;
+    command
+        .option("responses", live.responses,
+                "In place of those two: a function from an array of images x side x side to an "
+                "array of responses, or to a dict of one for each layer",
+                "FUNCTION")
+        .or_name()
+        .excludes("activations", "cues");
+    networks::add_numbers(command, live.numbers).default_text("1,2,4,...,30").needs("responses");
+    command.option("images", live.images, "Images for each set and number. As many again are fresh")
+        .range(2, 10'000)
+        .needs("responses");
+    command.option("side", live.side, "Pixels along an image").range(8, 1024).needs("responses");
+    command.option("batch", live.batch, "Images in each call of the function")
+        .range(1, 1024)
+        .needs("responses");
+  } else {
+    activations.required();
+    cues.required();
+    options.study.out = "number-units-analysis";
+  }
   networks::add_output_options(command, options.study);
   add_seed(command, options.study.seed);
   add_alpha(command, options.alpha);

@@ -18,7 +18,7 @@ app::Command& add_stage(app::Command& root, const std::string& name, const std::
                  "How the untrained weights are drawn");
   command
       .file("weights", options.weights,
-            "AlexNet's weights instead, from torch.save(dict(model.state_dict()), FILE)")
+            "AlexNet's weights instead, as safetensors or a dict from torch.save")
       .excludes("init");
   command.heading("Design");
   networks::add_numbers(command, options.numbers).default_text("1,2,4,...,30; for the paper, all");

@@ -25,12 +25,11 @@ class UnitReport {
       : results_(results),
         protocol_(results.protocol),
         shown_(results.shown()),
-        report_(
-            results.is_alexnet() ? "Number units in AlexNet" : "Number units in saved responses",
-            fmt::format("{} numbers in {} stimulus sets, with {} images of each{}",
-                        protocol_.numbers().n_elem, protocol_.sets.size(),
-                        grouped(protocol_.repeats()),
-                        results.is_alexnet() ? ", after Rabiichuk (2022)" : "")) {}
+        report_(results.is_alexnet() ? "Number units in AlexNet" : "Number units in a network",
+                fmt::format("{} numbers in {} stimulus sets, with {} images of each{}",
+                            protocol_.numbers().n_elem, protocol_.sets.size(),
+                            grouped(protocol_.repeats()),
+                            results.is_alexnet() ? ", after Rabiichuk (2022)" : "")) {}
 
   app::Report write() && {
     add_headline();

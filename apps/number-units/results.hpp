@@ -19,6 +19,7 @@ inline constexpr std::array<double, 4> thesis_controlled = {6651, 1401, 531, 261
 
 inline constexpr std::size_t thesis_images = 150;
 inline constexpr std::size_t thesis_numbers = 30;
+inline constexpr std::size_t quick_images = 50;
 
 /// Networks with one kind of weights.
 struct Family {
@@ -29,7 +30,7 @@ struct Family {
 
 /// How near a run comes to the thesis.
 enum class Likeness {
-  other_network,  ///< Responses from a file: there is nothing to compare with.
+  other_network,  ///< A user's own: there is nothing to compare with.
   other_weights,
   other_design,  ///< Patterns can be compared, but not shares, which follow the sample size.
   same,

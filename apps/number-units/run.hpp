@@ -1,4 +1,4 @@
-// The study, on AlexNet or on saved responses.
+// The study, on AlexNet or on any other network.
 #pragma once
 
 #include <filesystem>
@@ -37,8 +37,9 @@ struct Stages {
 void run_study(const RunOptions& options, const Stages& stages, const Invocation& invocation);
 
 void add_alpha(app::Command& command, double& alpha);
-/// Adds the command that puts saved responses through the tests of the study.
-void add_analyze(app::Command& root);
+/// Adds the command that puts any network through the tests of the study. A front end that
+/// `takes_functions` can lend a LiveNetwork.
+void add_analyze(app::Command& root, bool takes_functions = false);
 
 /// A table with a row for each image, such as the `stimuli` command writes.
 struct CueTable {

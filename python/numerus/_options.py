@@ -15,6 +15,7 @@ import numpy as np
 from ._data import Lent, sources
 from ._errors import UsageError
 from ._load import _core
+from ._network import LentNetwork
 
 Option = dict[str, Any]  # As python/src/commands.cpp describes it.
 
@@ -87,7 +88,9 @@ def for_core(command: str, keywords: Mapping[str, Any]) -> dict[str, list[bytes 
         option = options[keyword]
         if value is None:
             continue
-        if option["type"] == "path":
+        if option["value_name"] == "FUNCTION":
+            items: list[bytes | Lent] = [LentNetwork(keyword, value)]
+        elif option["type"] == "path":
             items = sources(keyword, value, option["is_list"])
             if not items:
                 raise UsageError(f"{keyword} is empty.")

@@ -5,6 +5,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "number-units/live_network.hpp"
+
 namespace numerus::python {
 namespace {
 
@@ -19,6 +21,25 @@ std::shared_ptr<nb::object> shared(nb::handle object) {
           }};
 }
 
+/// `respond` is that of a numerus._network.LentNetwork.
+units::LiveNetwork live_network(nb::handle respond) {
+  return [function = shared(respond)](const arma::fmat& pixels, std::size_t side) {
+    const nb::gil_scoped_acquire gil;
+    // The function gets a copy, which it may keep or change.
+    const nb::ndarray<nb::numpy, float> images(const_cast<float*>(pixels.memptr()),
+                                               {pixels.n_cols, side, side});
+    std::vector<units::LayerResponses> layers;
+    const auto given = nb::cast<nb::dict>((*function)(nb::cast(images, nb::rv_policy::copy)));
+    for (const auto [name, values] : given) {
+      const auto array = nb::cast<Flat<float>>(values, /*convert=*/false);
+      layers.push_back({nb::cast<std::string>(name),
+                        {shared(values), array.data()},
+                        array.size() / pixels.n_cols});
+    }
+    return layers;
+  };
+}
+
 tables::LentData lent_data(nb::handle lent) {
   tables::LentData data = {.ending = nb::cast<std::string>(lent.attr("ending")),
                            .index_columns = nb::cast<std::size_t>(lent.attr("index_columns")),
@@ -28,6 +49,7 @@ tables::LentData lent_data(nb::handle lent) {
     const auto bytes = nb::cast<Flat<std::uint8_t>>(piece, /*convert=*/false);
     data.pieces.emplace_back(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   }
+  if (nb::hasattr(lent, "respond")) data.object = live_network(lent.attr("respond"));
   const std::shared_ptr<nb::object> owner = shared(lent);
   for (const nb::handle name : lent.attr("names")) {
     const auto values = [owner, position = data.columns.size()] {

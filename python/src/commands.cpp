@@ -25,7 +25,7 @@ struct Group {
 
 void add_battery(Command& root) {
   app::add_number_units_stimuli(root);
-  units::add_analyze(root);
+  units::add_analyze(root, /*takes_functions=*/true);
 }
 
 constexpr std::array groups = {Group{"cpm", app::add_cpm},

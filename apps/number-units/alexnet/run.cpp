@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <memory>
-#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "number-units/drawn_design.hpp"
 #include "number-units/results.hpp"
 #include "numerus/core/threads.hpp"
-#include "numerus/stimuli/images.hpp"
 #include "numerus/store/fields.hpp"
 
 namespace numerus::units {
@@ -21,86 +20,26 @@ using nets::Initialization;
 using networks::Preset;
 using networks::Step;
 
-/// The quick preset has the design of Kim et al. (2021), as the thesis reports it.
-std::vector<std::size_t> chosen_numbers(const RunOptions& options) {
-  std::set<std::size_t> numbers;
-  for (const std::string& text : options.numbers) {
-    const auto [low, high] = networks::number_range(text);
-    if (low < 1 || high > thesis_numbers) {
-      throw UsageError(
-          fmt::format("--numbers must be from 1 to {}, not '{}'.", thesis_numbers, text));
-    }
-    for (std::size_t n = low; n <= high; ++n) numbers.insert(n);
-  }
-  for (std::size_t n = 1; options.numbers.empty() && n <= thesis_numbers; ++n) {
-    if (options.study.preset == Preset::paper || n == 1 || n % 2 == 0) numbers.insert(n);
-  }
-  if (numbers.size() < 2) throw UsageError("--numbers needs two or more different numbers");
-  return {numbers.begin(), numbers.end()};
-}
-
-/// One image of each kind. Image k shows kind k modulo their count, as in the `stimuli` command.
-std::vector<stimuli::Stimulus> round_of(const std::vector<std::size_t>& numbers) {
-  std::vector<stimuli::Stimulus> round =
-      stimuli::balanced_design(app::number_unit_sets, numbers, 1);
-  for (const double elongation : stimuli::ellipse_elongations()) {
-    round.push_back({stimuli::Set::morphing_ellipse, 1, {.elongation = elongation}});
-  }
-  return round;
-}
-
 Protocol alexnet_protocol(const RunOptions& options, const std::vector<std::size_t>& numbers) {
-  const std::size_t repeats =
-      options.images.value_or(options.study.preset == Preset::paper ? thesis_images : 50);
-  Protocol protocol = {.cues = {"area", "perimeter", "hull"},
-                       .elongations = stimuli::ellipse_elongations(),
-                       .alpha = options.alpha};
+  const std::size_t usual = options.study.preset == Preset::paper ? thesis_images : quick_images;
+  Protocol protocol = drawn_protocol(numbers, options.images.value_or(usual), options.alpha);
   for (const nets::RecordedLayer& layer : AlexNet::layers()) protocol.layers.push_back(layer.name);
-  for (const stimuli::Set set : app::number_unit_sets)
-    protocol.sets.emplace_back(stimuli::set_info(set).name);
-  protocol.design = {arma::conv_to<arma::vec>::from(numbers),
-                     arma::ucube(numbers.size(), app::number_unit_sets.size(), repeats), true};
-  arma::ucube& images = protocol.design.images;
-  const arma::uword cells = images.n_elem_slice;
-  const arma::uword round = cells + protocol.elongations.n_elem;
-  for (arma::uword k = 0; k < images.n_elem; ++k) images[k] = k / cells * round + k % cells;
-  protocol.fresh = protocol.design;
-  protocol.fresh.images += repeats * round;
-  for (arma::uword kind = cells; kind < round; ++kind) {
-    protocol.ellipses.emplace_back(kind + round * arma::regspace<arma::uvec>(0, repeats - 1));
-  }
   return protocol;
 }
 
-/// AlexNet, with images that are drawn when they are asked for.
 Subject alexnet_subject(const nets::AlexNetOptions& weights, const nets::Compute& compute,
-                        const std::vector<stimuli::Stimulus>& round) {
+                        const std::vector<std::size_t>& numbers) {
   const auto network = std::make_shared<AlexNet>(weights, compute);
-  const auto pixels = std::make_shared<arma::fmat>();
-  const stimuli::ImageOptions drawing = {.seed = weights.seed};
-  Subject subject;
+  // The moments of all units fit at once for any design here, so all are always asked for.
+  Subject subject = drawn_subject(
+      numbers, {.seed = weights.seed, .side = AlexNet::image_side, .threads = compute.threads},
+      [=](const arma::fmat& pixels, arma::uword, arma::uword, arma::fmat& responses) {
+        network->respond(pixels, responses);
+      });
   for (const nets::RecordedLayer& layer : AlexNet::layers()) {
     subject.source.layers.push_back(layer.units());
   }
   subject.source.images_at_once = std::clamp(8 * thread_count(compute.threads), 64U, 128U);
-  // The moments of all units fit at once for any design here, so all are always asked for.
-  subject.source.read = [=](const arma::uvec& images, arma::uword, arma::uword,
-                            arma::fmat& responses) {
-    pixels->set_size(AlexNet::image_side * AlexNet::image_side, images.n_elem);
-    parallel_for(images.n_elem, compute.threads, [&](std::size_t k, unsigned) {
-      stimuli::render_image(round[images[k] % round.size()], drawing, images[k], pixels->colptr(k));
-    });
-    network->respond(*pixels, responses);
-  };
-  subject.cues = [=](const arma::uvec& images) {
-    arma::mat table(images.n_elem, 3);
-    parallel_for(images.n_elem, compute.threads, [&](std::size_t k, unsigned) {
-      stimuli::ImageCues cues;
-      stimuli::render_image(round[images[k] % round.size()], drawing, images[k], nullptr, &cues);
-      table.row(k) = {cues.area, cues.perimeter, cues.hull};
-    });
-    return table;
-  };
   return subject;
 }
 
@@ -113,7 +52,7 @@ Family family_of(const nets::AlexNetOptions& weights) {
 class UnitStudy {
  public:
   UnitStudy(const RunOptions& options, const Invocation& invocation)
-      : numbers_(chosen_numbers(options)),
+      : numbers_(chosen_numbers(options.numbers, options.study.preset == Preset::paper)),
         protocol_(alexnet_protocol(options, numbers_)),
         weights_{options.initialization, options.study.seed, options.weights.value_or("")},
         study_("numerus number-units", with_network(options.study), invocation) {
@@ -166,7 +105,7 @@ class UnitStudy {
                              std::size_t index, const Work& work) const {
     return study_.measure(step_of(stage, weights, index), [&](const Progress& progress) {
       weights.seed += index;
-      return work(alexnet_subject(weights, study_.compute(), round_of(numbers_)),
+      return work(alexnet_subject(weights, study_.compute(), numbers_),
                   {protocol_.alpha, weights.seed, study_.compute().threads, progress});
     });
   }

@@ -1,6 +1,7 @@
 // Data in the caller's memory, which readers take in place of a file.
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -36,6 +37,8 @@ struct LentData {
   std::size_t rows = 0;
   /// For one of a collection, such as a subject's scan: its name there, or "" in a plain list.
   std::optional<std::string> key;
+  std::any
+      object;  ///< What no file could hold, such as a function, for the one option that takes it.
 };
 
 /// While it exists, its name stands for the data wherever a file is read. Nothing is copied.

@@ -1,0 +1,139 @@
+#include "number-units/live_network.hpp"
+
+#include <algorithm>
+#include <any>
+
+#include <fmt/format.h>
+
+#include "number-units/drawn_design.hpp"
+#include "numerus/core/error.hpp"
+#include "numerus/core/threads.hpp"
+#include "numerus/tables/loan.hpp"
+
+namespace numerus::units {
+namespace {
+
+class Caller {
+ public:
+  Caller(LiveNetwork network, const LiveOptions& options, unsigned threads)
+      : network_(std::move(network)),
+        side_(options.side),
+        batch_(options.batch),
+        threads_(threads) {
+    for (const LayerResponses& layer : respond(arma::fmat(side_ * side_, 1))) {
+      names.push_back(layer.name);
+      units.push_back(layer.units);
+    }
+  }
+
+  void operator()(const arma::fmat& pixels, arma::uword first, arma::uword count,
+                  arma::fmat& responses) const {
+    const std::vector<LayerResponses> layers = respond(pixels);
+    if (!std::ranges::equal(layers, names, {}, &LayerResponses::name) ||
+        !std::ranges::equal(layers, units, {}, &LayerResponses::units)) {
+      throw InputError({.cause = "[[responses]] gave other layers, or other sizes, than at first"});
+    }
+    responses.set_size(count, pixels.n_cols);
+    parallel_for(pixels.n_cols, threads_, [&](std::size_t image, unsigned) {
+      arma::uword start = 0;
+      for (const LayerResponses& layer : layers) {
+        const arma::uword low = std::max(first, start);
+        const arma::uword end = std::min<arma::uword>(first + count, start + layer.units);
+        if (low < end) {
+          const arma::fvec part(
+              const_cast<float*>(layer.values.get()) + image * layer.units + (low - start),
+              end - low, false);
+          check_finite(part, layer.name);
+          responses.col(image).rows(low - first, end - first - 1) = part;
+        }
+        start += layer.units;
+      }
+    });
+  }
+
+  std::vector<std::string> names;
+  std::vector<arma::uword> units;
+
+ private:
+  /// Every batch has one size, since another could pick a kernel that rounds differently. A unit
+  /// that sees only background would then seem to respond to the images of the last batch.
+  [[nodiscard]] std::vector<LayerResponses> respond(const arma::fmat& pixels) const {
+    if (pixels.n_cols == batch_) return network_(pixels, side_);
+    return network_(arma::resize(pixels, pixels.n_rows, batch_), side_);
+  }
+
+  static void check_finite(const arma::fvec& responses, const std::string& layer) {
+    // A sum is the quicker test, but may overflow.
+    if (std::isfinite(arma::dot(responses, responses)) || responses.is_finite()) return;
+    throw InputError({.place = "the layer " + layer,
+                      .cause = "a response is not a finite 32-bit number",
+                      .remedy = "If the network overflowed, run it in float32."});
+  }
+
+  LiveNetwork network_;
+  std::size_t side_;
+  std::size_t batch_;
+  unsigned threads_;
+};
+
+/// A batch mostly shows one number, so statistics of the batch would tell every unit that number.
+void check_independence(const Subject& subject, std::size_t batch, Results& results) {
+  const arma::ucube& design = results.protocol.design.images;
+  const std::vector<arma::uword>& layers = subject.source.layers;
+  const auto first_image_among = [&](arma::uword others) {
+    arma::uvec images(batch, arma::fill::value(others));
+    images[0] = design.front();
+    arma::fmat responses;
+    subject.source.read(images, 0, arma::accu(arma::uvec(layers)), responses);
+    return arma::fvec(responses.col(0));
+  };
+  const arma::fvec usual = first_image_among(design.front());
+  const arma::fvec noise = first_image_among(design.front()) - usual;
+  const arma::fvec sway = first_image_among(design(design.n_rows - 1, 0, 0)) - usual;
+  arma::uword first = 0;
+  for (std::size_t k = 0; k < layers.size(); first += layers[k++]) {
+    const arma::span rows(first, first + layers[k] - 1);
+    const float rounding = 1e-4F * arma::norm(usual(rows));
+    const std::string& name = results.protocol.layers[k];
+    if (arma::norm(noise(rows)) > rounding) {
+      results.notes.push_back(
+          fmt::format("{} responds differently each time that it sees one image. If that is "
+                      "dropout, turn it off, as model.eval() does.",
+                      name));
+    }
+    if (arma::norm(sway(rows)) <= rounding + 3 * arma::norm(noise(rows))) continue;
+    throw InputError({.place = "the layer " + name,
+                      .cause = "its response to an image depends on the other images of the batch",
+                      .remedy = "Keep the images along the first axis, and take batch "
+                                "normalization out of training, as model.eval() does."});
+  }
+}
+
+}  // namespace
+
+Subject live_subject(const LiveOptions& options, const networks::StudyOptions& study,
+                     Results& results) {
+  const auto lent = tables::find_loan(options.responses);
+  const auto* network = lent ? std::any_cast<LiveNetwork>(&lent->object) : nullptr;
+  if (network == nullptr) {
+    throw UsageError(
+        "[[responses]] takes a function of images. Give saved responses as [[activations]].");
+  }
+  const std::vector<std::size_t> numbers = chosen_numbers(options.numbers, false);
+  results.protocol = drawn_protocol(numbers, options.images, results.protocol.alpha);
+  const Caller caller(*network, options, study.compute.threads);
+  results.protocol.layers = caller.names;
+  results.network = fmt::format(
+      "We showed a network gray images of {} pixels a side, with values from 0 to 1 and the seed "
+      "{}",
+      options.side, study.seed);
+  Subject subject = drawn_subject(
+      numbers, {.seed = study.seed, .side = options.side, .threads = study.compute.threads},
+      caller);
+  subject.source.layers = caller.units;
+  subject.source.images_at_once = options.batch;
+  check_independence(subject, options.batch, results);
+  return subject;
+}
+
+}  // namespace numerus::units
