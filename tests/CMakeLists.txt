@@ -72,7 +72,7 @@ if(NUMERUS_NETS AND NUMERUS_APPS)
   find_package(PNG REQUIRED)
   # These run the programs, and so do not wait for LibTorch to load themselves.
   numerus_add_tests(networks_tests FOLDERS apps/networks
-    LIBRARIES app_cli numerus::stimuli PNG::PNG)
+    LIBRARIES app_networks PNG::PNG)
   add_dependencies(networks_tests
     numerus numerus-enumeration numerus-number-line numerus-number-units)
 endif()

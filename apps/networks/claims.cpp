@@ -83,7 +83,8 @@ std::string Claims::tally() const {
   for (const char* kind :
        {reproduced, seeds_disagree, not_reproduced, not_comparable, not_in_paper}) {
     const auto count = std::ranges::count(findings_, kind, &app::Finding::verdict);
-    if (count > 0) parts.push_back(fmt::format("{} {}", count, kind));
+    const char* lead = kind == std::string_view(seeds_disagree) ? "on which the " : "";
+    if (count > 0) parts.push_back(fmt::format("{} {}{}", count, lead, kind));
   }
   return joined(parts, ", ");
 }

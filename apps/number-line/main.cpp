@@ -43,7 +43,8 @@ void add_number_line_run(Command& parent) {
   command.example(
       "numerus number-line run --out line --parts extrapolation --seeds 5  # takes minutes");
   command.example(
-      "numerus number-line run --out thesis --full-size --weights alexnet.pt  # takes hours");
+      "numerus number-line run --out thesis --full-size --weights alexnet.safetensors  # takes "
+      "hours");
   command.example(
       "numerus number-line run --parts line --side 40 --width 0.1 --epochs 2 --steps 2 --images 2 "
       "--out tiny");

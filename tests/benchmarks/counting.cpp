@@ -1,5 +1,5 @@
 // For counting.py: times the HCNN, an RBM of each size and a readout, and saves their images.
-// usage: counting_benchmark FOLDER TRAINING_IMAGES EPOCHS float32|automatic
+// usage: counting_benchmark FOLDER TRAINING_IMAGES EPOCHS float32|automatic cpu|cuda
 
 #include <chrono>
 #include <cstdio>
@@ -40,13 +40,14 @@ double accuracy(const arma::uvec& answers, const arma::uvec& labels) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 5) return 2;
+  if (argc != 6) return 2;
   const nets::Examples training = saved_examples(argv[1], "training", std::stoul(argv[2]));
   const nets::Examples validation = saved_examples(argv[1], "validation", 1000);
   const nets::Examples test = saved_examples(argv[1], "test", 15000);
   const nets::TrainOptions options = {.epochs = std::stoul(argv[3])};
   nets::Compute compute;
   if (std::string(argv[4]) == "float32") compute.precision = nets::Precision::float32;
+  if (std::string(argv[5]) == "cuda") compute.device = nets::Device::cuda;
 
   nets::Hcnn hcnn({}, compute);
   timed("HCNN training",

@@ -1,6 +1,6 @@
 """Times the enumeration networks beside PyTorch, written the usual way and tuned.
 
-usage: counting.py PROGRAM TRAINING_IMAGES EPOCHS automatic|float32
+usage: counting.py PROGRAM TRAINING_IMAGES EPOCHS automatic|float32 cpu|cuda
 """
 
 import subprocess
@@ -12,7 +12,8 @@ import numpy as np
 import torch
 from torch import nn
 
-program, count, epochs, precision = sys.argv[1], sys.argv[2], int(sys.argv[3]), sys.argv[4]
+program, count, epochs, precision, device = *sys.argv[1:3], int(sys.argv[3]), *sys.argv[4:]
+torch.set_default_device(device)
 BF16 = precision == "automatic" and torch.cpu._is_avx512_bf16_supported()
 
 
@@ -146,9 +147,10 @@ def timed(tuned):
 
 
 with tempfile.TemporaryDirectory() as folder:
-    lines = subprocess.check_output([program, folder, count, str(epochs), precision], text=True)
+    words = [program, folder, count, str(epochs), precision, device]
+    lines = subprocess.check_output(words, text=True)
     training, validation, test = (
-        torch.from_numpy(np.fromfile(f"{folder}/{name}.f32", np.float32)).view(-1, 784)
+        torch.tensor(np.fromfile(f"{folder}/{name}.f32", np.float32)).view(-1, 784)
         for name in ("training", "validation", "test"))
 # The first optimizer that PyTorch makes imports its compiler, which is no part of training.
 torch.optim.SGD(hcnn(False).parameters(), 1).step()

@@ -3,5 +3,5 @@
 set -euo pipefail
 for precision in automatic float32; do
   "${NUMERUS_PYTHON:-/usr/bin/python3}" "$(dirname "$0")/counting.py" \
-    build/tests/counting_benchmark 45000 2 $precision
+    build/tests/counting_benchmark 45000 2 $precision cpu
 done

@@ -1,5 +1,5 @@
 // For line_step.py: times training steps of the number line at full size, and saves their scenes.
-// usage: line_step_benchmark FOLDER STEPS float32|automatic cpu|cuda
+// usage: line_step_benchmark FOLDER STEPS float32|bfloat16|automatic cpu|cuda
 
 #include <chrono>
 #include <cstdio>
@@ -34,6 +34,7 @@ int main(int argc, char** argv) try {
   const std::size_t steps = std::stoul(argv[2]);
   nets::Compute compute;
   if (std::string(argv[3]) == "float32") compute.precision = nets::Precision::float32;
+  if (std::string(argv[3]) == "bfloat16") compute.precision = nets::Precision::bfloat16;
   if (std::string(argv[4]) == "cuda") compute.device = nets::Device::cuda;
   const auto episode = [](std::size_t step) { return episode_of(step, 180); };
   for (std::size_t step = 0; step < steps; ++step) {

@@ -1,6 +1,6 @@
 """A training step of the number line at full size, beside tuned PyTorch on the same scenes.
 
-usage: line_step.py PROGRAM float32|automatic cpu|cuda
+usage: line_step.py PROGRAM float32|bfloat16|automatic cpu|cuda
 
 PyTorch gets every saving that needs no new operator: each distinct scene is encoded once, the three
 equal channels are one, channels are last, pools come before activations, and Adam is fused. On the

@@ -1,6 +1,6 @@
 """For number_units.sh: the number-units study in PyTorch and SciPy, on exported images.
 
-usage: number_units.py IMAGES_FOLDER WEIGHTS_TO_WRITE
+usage: number_units.py IMAGES_FOLDER WEIGHTS_TO_WRITE cpu|cuda
 Prints the shares of selective units as `finding<TAB>percent`. It draws no figures.
 """
 
@@ -14,7 +14,7 @@ from torch import nn
 torch.set_grad_enabled(False)
 torch.manual_seed(1)
 random = np.random.default_rng(1)
-folder, weights_file = sys.argv[1:]
+folder, weights_file, device = sys.argv[1:]
 images = np.load(f"{folder}/images.npy", mmap_mode="r")
 cues = np.genfromtxt(f"{folder}/cues.tsv", delimiter="\t", names=True, dtype=None, encoding="utf8")
 SETS = ["standard", "same-area", "same-hull", "same-perimeter"]
@@ -51,7 +51,8 @@ class AlexNet(nn.Module):
 def responses(model, rows):
     for start in range(0, len(rows), 32):
         batch = rows[start:start + 32]
-        yield batch, model(torch.from_numpy(images[batch])[:, None].repeat(1, 3, 1, 1))
+        pixels = torch.from_numpy(images[batch]).to(device)
+        yield batch, model(pixels[:, None].repeat(1, 3, 1, 1)).cpu()
 
 
 def selective(sums, squares, repeats):
@@ -138,7 +139,7 @@ def weber_fraction(x):
 
 model = AlexNet().eval()
 torch.save(dict(model.state_dict()), weights_file)
-found, tuning = search(model)
+found, tuning = search(model.to(device))
 units = np.flatnonzero(found["selective"])
 samples = [random.choice(pool, 256, replace=False) for layer in LAYERS.values()
            for pool in (units[(units >= layer.start) & (units < layer.stop)],

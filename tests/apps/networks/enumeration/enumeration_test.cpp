@@ -9,6 +9,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
+#include "numerus/tables/files.hpp"
 #include "numerus/tables/table.hpp"
 #include "support/program.hpp"
 
@@ -116,6 +117,34 @@ TEST(Enumeration, GivesIntervalsOverSeedsAndNeverLearnsFromTestImages) {
     EXPECT_TRUE(arma::all(tsv_column(out / "one/answers.tsv", observer, {}) == all.head(100)))
         << observer;
   }
+}
+
+TEST(Enumeration, KeepsTheAuthorsHcnnAndEachReadoutApart) {
+  const ScratchFolder out;
+  const auto run = [&](const Words& more) {
+    Words words = small_study("run", out.path(), more);
+    words.insert(words.end(),
+                 {"--test-images", "500", "--hcnn-epochs", "1", "--dbn-epochs", "1,1"});
+    EXPECT_EQ(run_numerus(words).status, 0);
+    return file_text(out / "answers.tsv");
+  };
+  const std::string usual = run({});
+  const arma::vec hcnn = tsv_column(out / "answers.tsv", "hcnn", {});
+  EXPECT_NE(run({"--readout-iterations", "1"}), usual);
+  EXPECT_TRUE(arma::all(tsv_column(out / "answers.tsv", "hcnn", {}) == hcnn));
+  const std::string of_code = run({"--authors-code"});
+  EXPECT_NE(of_code, usual);
+  ASSERT_EQ(run_numerus({"enumeration", "evaluate", "--out", out.path()}).status, 0);
+  EXPECT_EQ(file_text(out / "answers.tsv"), of_code);
+  EXPECT_THAT(file_text(out / "report.html"), HasSubstr("dropout came before the sigmoid"));
+
+  // A plan of version 1 had neither setting.
+  auto plan = nlohmann::json::parse(file_text(out / "models/plan.json"));
+  plan["format_version"] = 1;
+  ASSERT_EQ(plan.erase("authors_code") + plan.erase("readout-iterations"), 2U);
+  tables::write_file(out / "models/plan.json", plan.dump());
+  ASSERT_EQ(run_numerus({"enumeration", "evaluate", "--out", out.path()}).status, 0);
+  EXPECT_EQ(file_text(out / "answers.tsv"), usual);
 }
 
 TEST(Enumeration, LearnsAlikeInOneRunAndInInterruptedStages) {
