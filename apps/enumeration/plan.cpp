@@ -109,6 +109,11 @@ void check_plan(const Plan& plan) {
 
 }  // namespace
 
+std::string option_key(std::string setting) {
+  std::ranges::replace(setting, '-', '_');
+  return setting;
+}
+
 void add_plan_options(app::Command& command, PlanOptions& options) {
   command.heading("Departures from the preset");
   std::vector<std::string> words = Plan().sets;
@@ -122,12 +127,12 @@ void add_plan_options(app::Command& command, PlanOptions& options) {
       .default_text(preset_defaults(&Plan::sets));
   for_each_setting([&]<class T>(const std::string& key, T Plan::* member, const char* help,
                                 double low, double high) {
-    Option option = command.option(key, options.given.*member, help);
+    Option option = command.option(option_key(key), options.given.*member, help);
     option.range(low, high).default_text(preset_defaults(member));
     if constexpr (!std::integral<T>) option.commas();
   });
   command.flag("no_sweep", options.no_sweep, "Leave out the sweep of sizes")
-      .excludes("sweep-units");
+      .excludes("sweep_units");
   command.flag(
       "authors_code", options.given.authors_code,
       "Build and train the HCNN as the authors' code does, where that departs from their text");
@@ -141,11 +146,11 @@ Plan chosen_plan(networks::Preset preset, const PlanOptions& options,
     std::ranges::replace(plan.sets, stimuli_name(letter), letter);
   }
   for_each_setting([&](const std::string& key, auto member, auto...) {
-    if (invocation.given(key)) plan.*member = options.given.*member;
+    if (invocation.given(option_key(key))) plan.*member = options.given.*member;
   });
   plan.authors_code = options.given.authors_code;
   if (options.no_sweep) plan.sweep_units.clear();
-  if (plan.sweep_units.empty() && invocation.given("sweep-epochs")) {
+  if (plan.sweep_units.empty() && invocation.given("sweep_epochs")) {
     throw UsageError("--sweep-epochs needs a sweep: name its sizes with --sweep-units.");
   }
   sort_distinct(plan.sets);
@@ -182,6 +187,7 @@ std::vector<std::string> departures(const Plan& plan) {
   compare(plan.hcnn_epochs, paper.hcnn_epochs, "HCNN epochs");
   compare(plan.dbn_units, paper.dbn_units, "DBN units");
   compare(plan.dbn_epochs, paper.dbn_epochs, "DBN epochs");
+  compare(plan.readout_iterations, paper.readout_iterations, "readout iterations");
   if (plan.authors_code) clauses.emplace_back("the HCNN of the authors' code, not of their text");
   return clauses;
 }

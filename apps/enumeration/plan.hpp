@@ -41,6 +41,9 @@ struct PlanOptions {
   bool no_sweep = false;
 };
 
+/// Of a setting as plan_json() names it.
+[[nodiscard]] std::string option_key(std::string setting);
+
 void add_plan_options(app::Command& command, PlanOptions& options);
 
 /// The preset with the options that were given. Throws UsageError if they make no study.

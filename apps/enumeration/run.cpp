@@ -17,8 +17,8 @@ Invocation with_settings(Invocation invocation, const Plan& plan, std::uint64_t 
   Json settings = plan_json(plan);
   settings["seed"] = seed;
   for (const auto& [key, setting] : settings.items()) {
-    ResolvedOption option{.key = key, .name = key, .is_list = setting.is_array()};
-    option.given = invocation.given(option.name);
+    ResolvedOption option{.key = option_key(key), .name = key, .is_list = setting.is_array()};
+    option.given = invocation.given(option.key);
     for (const Json& value : setting) {
       option.values.push_back(value.is_string() ? OptionValue(value.get<std::string>())
                                                 : OptionValue(value.get<std::uint64_t>()));

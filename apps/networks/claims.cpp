@@ -48,6 +48,7 @@ void Claims::add(Claim claim, const BySeed& values) {
   const auto [mean, interval] = over_seeds(values);
   findings_.push_back({claim.name, claim.paper, mean, interval, judge(claim, values)});
   claims_.push_back(std::move(claim));
+  values_.push_back(values);
 }
 
 const app::Finding& Claims::operator[](const std::string& name) const {

@@ -61,6 +61,8 @@ class Claims {
   void add(Claim claim, const BySeed& values);
 
   [[nodiscard]] const std::vector<app::Finding>& findings() const { return findings_; }
+  /// Each row's values, in the order of findings().
+  [[nodiscard]] const std::vector<BySeed>& values() const { return values_; }
   /// Throws std::out_of_range if no row has the name.
   [[nodiscard]] const app::Finding& operator[](const std::string& name) const;
   /// For a report: each row with its meaning and the rule of its verdict.
@@ -74,6 +76,7 @@ class Claims {
   bool large_enough_ = true;
   std::size_t untestable_ = 0;
   std::vector<Claim> claims_;
+  std::vector<BySeed> values_;
   std::vector<app::Finding> findings_;
 };
 

@@ -144,6 +144,11 @@ void Study::finish(const Claims& claims, app::Report report, const Json& details
       .value("device", device_name(compute().device))
       .value("precision", precision_name(compute().precision));
   app::add_findings(result_, claims.findings());
+  Json by_seed = Json::object();
+  for (std::size_t k = 0; k < claims.values().size(); ++k) {
+    by_seed[claims.findings()[k].name] = claims.values()[k];
+  }
+  result_.summary.values({{"by_seed", by_seed}});
   result_.summary.values(details);
   const std::string seeds =
       options_.seeds == 1 ? "" : fmt::format(" Each is the mean of {} seeds.", options_.seeds);

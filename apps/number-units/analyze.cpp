@@ -110,7 +110,7 @@ void note_unrelated_layers(Results& results) {
     if (layer.with_number_effect > 3 * by_chance) continue;
     results.notes.push_back(
         fmt::format("In {}, hardly more units respond to number than chance would give. Check that "
-                    "its rows are in the order of the images.",
+                    "its rows are in the order of the cue table.",
                     results.protocol.layers[k]));
   }
 }
@@ -159,7 +159,7 @@ void analyze(const AnalyzeOptions& options, const Invocation& invocation) {
                                      .threads = options.study.compute.threads,
                                      .progress = line.callback()})};
   line.erase();
-  note_unrelated_layers(results);
+  if (!is_live) note_unrelated_layers(results);
   publish(study, results);
 }
 
@@ -193,6 +193,8 @@ void add_analyze(app::Command& root, bool takes_functions) {
     command.option("side", live.side, "Pixels along an image").range(8, 1024).needs("responses");
     command.option("batch", live.batch, "Images in each call of the function")
         .range(1, 1024)
+        .needs("responses");
+    command.flag("noisy", live.noisy, "The responses are random on purpose, so do not check them")
         .needs("responses");
   } else {
     activations.required();

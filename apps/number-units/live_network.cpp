@@ -77,35 +77,30 @@ class Caller {
 };
 
 /// A batch mostly shows one number, so statistics of the batch would tell every unit that number.
-void check_independence(const Subject& subject, std::size_t batch, Results& results) {
-  const arma::ucube& design = results.protocol.design.images;
+/// Noise could hide that, so it is refused too.
+void check_independence(const Subject& subject, std::size_t batch, const Protocol& protocol) {
+  const arma::ucube& design = protocol.design.images;
   const std::vector<arma::uword>& layers = subject.source.layers;
-  const auto first_image_among = [&](arma::uword others) {
+  const arma::uvec ends = {0, batch - 1};
+  const auto at_ends_among = [&](arma::uword others) {
     arma::uvec images(batch, arma::fill::value(others));
-    images[0] = design.front();
+    images(ends).fill(design.front());
     arma::fmat responses;
     subject.source.read(images, 0, arma::accu(arma::uvec(layers)), responses);
-    return arma::fvec(responses.col(0));
+    return arma::fmat(responses.cols(ends));
   };
-  const arma::fvec usual = first_image_among(design.front());
-  const arma::fvec noise = first_image_among(design.front()) - usual;
-  const arma::fvec sway = first_image_among(design(design.n_rows - 1, 0, 0)) - usual;
+  const arma::fmat usual = at_ends_among(design.front());
+  const arma::fmat sway = at_ends_among(design(design.n_rows - 1, 0, 0)) - usual;
   arma::uword first = 0;
   for (std::size_t k = 0; k < layers.size(); first += layers[k++]) {
     const arma::span rows(first, first + layers[k] - 1);
-    const float rounding = 1e-4F * arma::norm(usual(rows));
-    const std::string& name = results.protocol.layers[k];
-    if (arma::norm(noise(rows)) > rounding) {
-      results.notes.push_back(
-          fmt::format("{} responds differently each time that it sees one image. If that is "
-                      "dropout, turn it off, as model.eval() does.",
-                      name));
-    }
-    if (arma::norm(sway(rows)) <= rounding + 3 * arma::norm(noise(rows))) continue;
-    throw InputError({.place = "the layer " + name,
-                      .cause = "its response to an image depends on the other images of the batch",
-                      .remedy = "Keep the images along the first axis, and take batch "
-                                "normalization out of training, as model.eval() does."});
+    if (arma::norm(sway.rows(rows), "fro") <= 1e-4F * arma::norm(usual.rows(rows), "fro")) continue;
+    throw InputError(
+        {.place = "the layer " + protocol.layers[k],
+         .cause = "its response to an image is random, or depends on the other images of the batch",
+         .remedy =
+             "Keep the images along the first axis, and take dropout and batch normalization out "
+             "of training, as model.eval() does. If the noise is meant, pass [[noisy]]."});
   }
 }
 
@@ -132,7 +127,7 @@ Subject live_subject(const LiveOptions& options, const networks::StudyOptions& s
       caller);
   subject.source.layers = caller.units;
   subject.source.images_at_once = options.batch;
-  check_independence(subject, options.batch, results);
+  if (!options.noisy) check_independence(subject, options.batch, results.protocol);
   return subject;
 }
 

@@ -26,11 +26,12 @@ struct LiveOptions {
   std::size_t images = quick_images;
   std::size_t side = 224;
   std::size_t batch = 16;
+  bool noisy = false;
 };
 
-/// Sets the protocol, network and notes of `results`, with the alpha that its protocol has.
+/// Sets the protocol and network of `results`, with the alpha that its protocol has.
 ///
-/// Throws InputError if an image's responses depend on the other images of its batch. The subject
+/// Throws InputError if an image's responses vary between batches, unless `noisy`. The subject
 /// throws it if the layers change, or a response is not finite.
 [[nodiscard]] Subject live_subject(const LiveOptions& options, const networks::StudyOptions& study,
                                    Results& results);

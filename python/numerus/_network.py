@@ -16,6 +16,8 @@ class LentNetwork(Lent):
     def __init__(self, label: str, function: Callable[[NDArray[np.float32]], Any]) -> None:
         if not callable(function):
             raise TypeError(f"{label} takes a function. Give saved responses as activations.")
+        if hasattr(function, "named_modules"):
+            raise TypeError(f"For a PyTorch module, give {label}=torch_responses(module, layers).")
         super().__init__(label)
         self._function = function
 

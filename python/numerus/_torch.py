@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import functools
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
 from ._errors import InputError, UsageError
+
+
+def _leaves(output: Any) -> Iterator[Any]:
+    if isinstance(output, Mapping | tuple | list):
+        for item in output.values() if isinstance(output, Mapping) else output:
+            yield from _leaves(item)
+    else:
+        yield output
 
 
 def torch_responses(
@@ -35,7 +43,7 @@ def torch_responses(
         How many copies of the gray image the module takes.
     """
     torch: Any = importlib.import_module("torch")
-    names = [layers] if isinstance(layers, str) else list(dict.fromkeys(layers))
+    names = [layers] if isinstance(layers, str) else list(dict.fromkeys(map(str, layers)))
     parts = dict(module.named_modules(remove_duplicate=False))
     for name in names:
         if name not in parts:
@@ -43,13 +51,14 @@ def torch_responses(
             raise UsageError(f"The module has no layer '{name}'. Among its layers are: {known}.")
     center, scale = (torch.tensor(x, dtype=torch.float32).view(-1, 1, 1) for x in (mean, std))
     if not {len(center), len(scale)} <= {1, channels}:
-        raise UsageError(f"mean and std each take one number, or one for each of {channels} channels.")
+        raise UsageError("Give mean and std, each as one number or as one for each channel.")
 
     def record(recorded: dict[str, Any], name: str, _: Any, __: Any, output: Any) -> None:
         if name in recorded:
-            raise InputError(f"The layer '{name}' runs twice for one image. Name the block around it.")
-        while not isinstance(output, torch.Tensor):
-            output = next(iter(output.values() if hasattr(output, "values") else output))
+            raise InputError(f"The layer '{name}' runs twice. Name the block around it.")
+        output = next(filter(torch.is_tensor, _leaves(output)), None)
+        if output is None:
+            raise InputError(f"The layer '{name}' gives no tensor, nor a tuple or dict of them.")
         # A later step may work in place, as many a ReLU does.
         recorded[name] = output.to(torch.float32, memory_format=torch.contiguous_format, copy=True)
 

@@ -29,7 +29,7 @@ def peer_seconds(folder, in_bfloat16, piece):
     dense = nn.Sequential(nn.Linear(128 * 6 * 6, 2), nn.PReLU(), nn.Linear(2, 2))
     classifier = nn.Sequential(nn.PReLU(), nn.Linear(6, 256), nn.Linear(256, 3))
     model = nn.ModuleList([front, dense, classifier]).to(DEVICE, memory_format=torch.channels_last)
-    adam = torch.optim.Adam(model.parameters(), 1e-4, fused=True)
+    adam = torch.optim.Adam(model.parameters(), 1e-4, fused=torch.__version__ >= "2.4")
     seconds = []
     for step in range(STEPS):
         images, scenes, actions = (

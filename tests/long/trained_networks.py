@@ -45,6 +45,6 @@ for load, name, scaling in NETWORKS:
                          out=f"{sys.argv[1]}/{name.split('/')[1]}-{weights}")
         (layer, found), = result.summary["layers"].items()
         measured = result.tables["results"].set_index("finding").measured
-        print(name, weights, layer, found["units"],
-              *(f"{measured[f'{finding}_{layer}']:.4g}" for finding in FINDINGS), sep="\t", flush=True)
+        figures = (f"{measured[f'{finding}_{layer}']:.4g}" for finding in FINDINGS)
+        print(name, weights, layer, found["units"], *figures, sep="\t", flush=True)
         assert measured[f"shuffled_{layer}"] < 2, "Shuffled labels must leave about 1%."

@@ -52,7 +52,9 @@ def test_every_command_and_option_is_there_with_its_default():
         shown = dict(options_in(text))
         if function is numerus.Quest:
             del shown["json"]  # The object has no output to format.
-        assert sorted(parameters) == sorted(shown), words
+        # A shell cannot pass a function.
+        own = ["responses", "numbers", "images", "side", "batch", "noisy"] * ("cues" in shown)
+        assert sorted(parameters) == sorted([*shown, *own]), words
         for name, expected in shown.items():
             default, place = parameters[name].default, (words, name)
             if default is inspect.Parameter.empty or default is False or name == "level":

@@ -53,6 +53,7 @@ def test_units_past_the_memory_of_one_pass():
     [
         (lambda x: x - x.mean(), "depends on the other images"),
         (lambda x: x[:, :16].transpose(1, 0, 2), "depends on the other images"),
+        (lambda x: x[:, :16].transpose(1, 0, 2) * np.arange(16)[:, None, None], "other images"),
         (lambda x: x[0], r"shape \(32, 32\) for 'output'"),
         (lambda x: None, "gave a NoneType"),
         (lambda x: (x, x), "gave a tuple"),
@@ -66,10 +67,16 @@ def test_what_would_give_a_wrong_result_is_refused(function, message):
         analyze(responses=function, **SMALL)
 
 
-def test_noise_is_told_and_allowed():
+def test_noise_must_be_meant():
     random = np.random.default_rng(1)
-    with pytest.warns(numerus.NumerusWarning, match="responds differently each time"):
-        analyze(responses=lambda x: x + random.normal(0, 0.01, x.shape), **SMALL)
+
+    def noisy(images):
+        return images + random.normal(0, 0.01, images.shape)
+
+    with pytest.raises(numerus.InputError, match="(?s)is random.*noisy"):
+        analyze(responses=noisy, **SMALL)
+    result = analyze(responses=noisy, noisy=True, **SMALL)
+    assert result.summary["layers"]["output"]["units"] == 1024
 
 
 def test_the_function_s_own_error_comes_through():

@@ -30,6 +30,11 @@ class TorchResponses(unittest.TestCase):
         self.assertEqual(self.model[2].num_batches_tracked, 0)
         self.assertFalse(self.model[0]._forward_hooks)
 
+    def test_it_finds_the_first_tensor(self):
+        self.model[3].forward = lambda x: {"name": "maps", "loss": None, "both": ((), 2 * x, x)}
+        found = torch_responses(self.model, [2, 3])(self.images)
+        self.assertTrue(found["3"].equal(2 * found["2"]))
+
     def test_layers_that_cannot_be_recorded(self):
         with self.assertRaisesRegex(numerus.UsageError, "no layer 'conv'.*0, 1, 2, 3"):
             torch_responses(self.model, "conv")
@@ -45,8 +50,7 @@ class TorchResponses(unittest.TestCase):
             result = analyze(responses=torch_responses(self.model, "2"), **small)
             self.assertEqual(result.summary["layers"]["2"]["units"], 4 * 7 * 7)
             with self.assertRaisesRegex(numerus.InputError, "depends on the other images"):
-                analyze(responses=lambda x: self.model[:3](torch.tensor(x)[:, None].repeat(1, 3, 1, 1)),
-                        **small)
+                analyze(responses=lambda x: self.model(torch.tensor(np.stack([x] * 3, 1))), **small)
 
 
 unittest.main()

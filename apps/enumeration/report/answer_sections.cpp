@@ -80,8 +80,8 @@ void add_learning(const Evaluation& evaluation, app::Report& report) {
   const std::vector<nets::History>& layers = evaluation.sets[0].dbn_histories;
   report.section("Learning")
       .figure("hcnn_learning", networks::accuracy_curves(hcnns).title("HCNN").svg(),
-              "Accuracy jumps between epochs, so each network keeps the weights of its best epoch "
-              "on these validation images.")
+              "Accuracy on the validation images jumps between epochs. The methods say which "
+              "epoch's weights were kept.")
       .figure(
           "dbn_learning",
           networks::loss_curves({{"Layer 1", layers[0]}, {"Layer 2", layers[1]}},

@@ -105,6 +105,7 @@ TEST(Enumeration, GivesIntervalsOverSeedsAndNeverLearnsFromTestImages) {
   const double first = accuracy_in(out / "both", "dbn", {"seed = 1"});
   const double second = accuracy_in(out / "both", "dbn", {"seed = 2"});
   ASSERT_NE(first, second);
+  EXPECT_EQ(both.at("by_seed").at("dbn_accuracy_a"), nlohmann::json({first, second}));
   const auto& finding = both.at("findings").at("dbn_accuracy_a");
   EXPECT_NEAR(finding.at("measured"), (first + second) / 2, 1e-12);
   // Student's t with one degree of freedom is 12.7062.
@@ -137,6 +138,9 @@ TEST(Enumeration, KeepsTheAuthorsHcnnAndEachReadoutApart) {
   ASSERT_EQ(run_numerus({"enumeration", "evaluate", "--out", out.path()}).status, 0);
   EXPECT_EQ(file_text(out / "answers.tsv"), of_code);
   EXPECT_THAT(file_text(out / "report.html"), HasSubstr("dropout came before the sigmoid"));
+
+  EXPECT_THAT(run_numerus({"enumeration", "run", "--readout-iterations", "0"}).err,
+              HasSubstr(": --readout-iterations must"));
 
   // A plan of version 1 had neither setting.
   auto plan = nlohmann::json::parse(file_text(out / "models/plan.json"));
