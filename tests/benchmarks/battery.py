@@ -30,7 +30,7 @@ def responses(images):
 
 
 start = time.perf_counter()
-numerus.number_units.analyze(responses=responses, images=int(sys.argv[1]) if sys.argv[1:] else None)
+numerus.number_units.analyze(responses=responses, images=int(sys.argv[1]) if sys.argv[1:] else 10)
 ours = time.perf_counter() - start - sum(bare)
 passes = calls * sum(bare) / len(bare)
 gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9

@@ -52,9 +52,11 @@ def test_every_command_and_option_is_there_with_its_default():
         shown = dict(options_in(text))
         if function is numerus.Quest:
             del shown["json"]  # The object has no output to format.
-        # A shell cannot pass a function.
-        own = ["responses", "numbers", "images", "side", "batch", "noisy"] * ("cues" in shown)
-        assert sorted(parameters) == sorted([*shown, *own]), words
+        if function is numerus.number_units.analyze:
+            # A shell cannot pass a function, and in Python no result needs a folder.
+            shown |= {"responses": None, "numbers": "1,2,4,...,30", "images": "50", "side": "224",
+                      "batch": "16", "noisy": None, "out": None}
+        assert sorted(parameters) == sorted(shown), words
         for name, expected in shown.items():
             default, place = parameters[name].default, (words, name)
             if default is inspect.Parameter.empty or default is False or name == "level":
