@@ -1,6 +1,6 @@
 #include "nets/safetensors.hpp"
 
-#include <algorithm>
+#include <array>
 #include <cstring>
 
 #include <nlohmann/json.hpp>
@@ -39,7 +39,7 @@ NamedTensors parse_safetensors(std::string_view bytes, const std::filesystem::pa
         throw damaged("'" + name + "'");
       }
       const Tensor& tensor = tensors[name] = at::empty(shape, type->second);
-      std::ranges::copy(values.substr(first, end - first), static_cast<char*>(host_values(tensor)));
+      values.copy(static_cast<char*>(host_values(tensor)), end - first, first);
     }
   } catch (const nlohmann::json::exception&) {
     throw damaged("its header");

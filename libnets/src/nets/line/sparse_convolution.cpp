@@ -1,7 +1,6 @@
 #include "nets/line/sparse_convolution.hpp"
 
 #include <algorithm>
-#include <span>
 
 #include <torch/csrc/autograd/custom_function.h>
 
@@ -19,7 +18,7 @@ Tensor tap_targets(const Tensor& places, std::int64_t side, std::int64_t kernel,
                    std::int64_t past) {
   Tensor targets = at::empty({kernel * kernel, places.size(0)}, at::kLong);
   auto* target = host_values<std::int64_t>(targets);
-  const std::span from(host_values<std::int64_t>(places), places.size(0));
+  const at::IntArrayRef from(host_values<std::int64_t>(places), places.size(0));
   for (std::int64_t down = kernel / 2; down >= -(kernel / 2); --down) {
     for (std::int64_t right = kernel / 2; right >= -(kernel / 2); --right) {
       for (const std::int64_t place : from) {

@@ -31,8 +31,8 @@ class Gpu : public testing::Test {
   }
 
   /// Two epochs, of which the second starts from a checkpoint. The network is then reloaded.
-  template <class Network>
-  static void train_in_parts(Network& network, const auto&... lessons) {
+  template <class Network, class... Data>
+  static void train_in_parts(Network& network, const Data&... lessons) {
     const test::ScratchFolder folder;
     for (const std::size_t epochs : {1, 2}) {
       (void)network.train(lessons..., {.epochs = epochs, .checkpoint = folder / "checkpoint.pt"});
