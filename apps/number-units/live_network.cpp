@@ -81,7 +81,8 @@ class Caller {
 void check_independence(const Subject& subject, std::size_t batch, const Protocol& protocol) {
   const arma::ucube& design = protocol.design.images;
   const std::vector<arma::uword>& layers = subject.source.layers;
-  const arma::uvec ends = {0, batch - 1};
+  // A batch of two must keep a place for the other image.
+  const arma::uvec ends = {0, batch > 2 ? batch - 1 : 0};
   const auto at_ends_among = [&](arma::uword others) {
     arma::uvec images(batch, arma::fill::value(others));
     images(ends).fill(design.front());

@@ -67,6 +67,12 @@ def test_what_would_give_a_wrong_result_is_refused(function, message):
         analyze(responses=function, **SMALL)
 
 
+@pytest.mark.parametrize("batch", [2, 3])
+def test_statistics_of_a_small_batch_are_refused(batch):
+    with pytest.raises(numerus.InputError, match="depends on the other images"):
+        analyze(responses=lambda x: x - x.mean(), batch=batch, **SMALL)
+
+
 def test_noise_must_be_meant():
     random = np.random.default_rng(1)
 
