@@ -92,21 +92,18 @@ add_test(NAME Layers.IncludesRunOneWay
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 
 # Programs that time a library call for the scripts in benchmarks/.
-if(NUMERUS_APPS)
-  foreach(name cpm_library scaling stimuli two_way)
+function(numerus_add_benchmarks names)
+  foreach(name IN LISTS names)
     add_executable(${name}_benchmark benchmarks/${name}.cpp)
     numerus_configure(${name}_benchmark)
     set_target_properties(${name}_benchmark PROPERTIES
       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-    target_link_libraries(${name}_benchmark PRIVATE numerus::stimuli numerus::tables)
+    target_link_libraries(${name}_benchmark PRIVATE ${ARGN})
   endforeach()
+endfunction()
+if(NUMERUS_APPS)
+  numerus_add_benchmarks("cpm_library;scaling;stimuli;two_way" numerus::stimuli numerus::tables)
 endif()
 if(NUMERUS_NETS)
-  foreach(name counting line_step)
-    add_executable(${name}_benchmark benchmarks/${name}.cpp)
-    numerus_configure(${name}_benchmark)
-    set_target_properties(${name}_benchmark PROPERTIES
-      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-    target_link_libraries(${name}_benchmark PRIVATE numerus::nets numerus::stimuli)
-  endforeach()
+  numerus_add_benchmarks("counting;line_step" numerus::nets numerus::stimuli)
 endif()
