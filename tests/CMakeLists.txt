@@ -77,11 +77,13 @@ if(NUMERUS_NETS AND NUMERUS_APPS)
     numerus numerus-enumeration numerus-number-line numerus-number-units)
 endif()
 
-if(NUMERUS_FMRI AND NUMERUS_APPS)
+if(NUMERUS_FMRI AND NUMERUS_NETS AND NUMERUS_APPS)
   # long/fuzz.sh builds these with Clang. Here they only give lint their compile commands.
-  add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)
+  add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp
+    fuzz/nets/safetensors.cpp)
   numerus_configure(fuzz_targets)
-  target_link_libraries(fuzz_targets PRIVATE app_neuromarker)
+  target_link_libraries(fuzz_targets PRIVATE app_neuromarker numerus::nets torch)
+  target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/libnets/src)
 endif()
 
 if(NUMERUS_PYTHON)

@@ -38,8 +38,11 @@ def tables():
             add("npy", file.read_bytes())
     add("text", 'Title\n\nid;w;note\n007;1,5;"a\n""b"""\n8;-9999;=1+1\n9;2;x\nTotal;3,5;\n')
     add("text", "label\tname\tx\ty\tz\tlobe\n1\t7Networks_LH_A_1\t-1\t2\t3\ta\n2\tb\t1\t2\t3\tb\n")
-    for condition in ("age >= 18", "sex != 'F'", "site = n/a"):
-        add("where", condition, "id,age,sex\nsub-01,20,F\n2,17,m\n", "id,site\n1,a\n02,\n")
+    for text in ("age >= 18", "sex != 'F'", "site = n/a", "sex not in (F, x) or !is.na(`age`)",
+                 "z = ifelse(age %% 2 == 0 & sex = F, -scale(age)^2, round(log(age, 2), 1) / pi)",
+                 "age = max(age, row_number) - median(age) * sd(age)"):
+        add("expression", text, "id,age,sex\nsub-01,20,F\n2,17,m\n", "id,site\n1,a\n02,\n")
+    add("text", "id,when,iq,group\nID,Date,Score,Arm\n1,2020-01-02,999,None\n2,3/4/20,5%,?\n")
     add("mask", "node_1\tnode_2\ttail\n1\t2\tpositive\n2\t4\tnegative\n")
     add("mask", "0 1 -1\n1 0 0\n-1 0 0\n")
 
@@ -101,7 +104,13 @@ def texts():
                  "sub-01_task-rest_bold_space-MNI_variant-smooth_preproc.nii.gz",
                  "1003/MNINonLinear/Results/rfMRI_REST1_LR/rfMRI_REST1_LR_Atlas.dtseries.nii"):
         add("names", scan, "NYU_0050952_rois.1D", "01", "1-3,9")
-    add("sidecar", '{"RepetitionTime": 2, "SliceTiming": [0, 1], "SliceEncodingDirection": "k-"}')
+    add("sidecar", '{"RepetitionTime": 2, "SliceTiming": [0, 1], "SliceEncodingDirection": "k-"}',
+        "phasediff", '{"IntendedFor": ["bids::sub-1/func/sub-1_task-a_bold.nii"]}')
+    add("sidecar", '{"B0FieldSource": "a", "PhaseEncodingDirection": "j"}',
+        "dir-PA_epi", '{"B0FieldIdentifier": ["a"], "PhaseEncodingDirection": "j-"}')
+    header = (b'{"__metadata__":{},"a":{"dtype":"F32","shape":[2,1],"data_offsets":[0,8]},'
+              b'"b":{"dtype":"BF16","shape":[],"data_offsets":[8,10]}}')
+    add("safetensors", len(header).to_bytes(8, "little") + header + bytes(10))
 
 
 def own_files():

@@ -57,10 +57,11 @@ void text(std::string_view bytes) {
       [&] { return analysis::read_connectomes({{{file}}}, {.timeseries = true, .threads = 1}); });
 }
 
-void where(std::string_view bytes) {
+void expression(std::string_view bytes) {
   const std::vector<std::string> parts = pieces(bytes, 3);
-  as_table(saved("left.csv", parts[1]),
-           {.where = {parts[0]}, .join = {saved("right.csv", parts[2])}, .id = "id"});
+  const std::string left = saved("left.csv", parts[1]);
+  attempt([&] { as_table(left, {.derive = {parts[0]}}); });
+  as_table(left, {.where = {parts[0]}, .join = {saved("right.csv", parts[2])}, .id = "id"});
 }
 
 /// The XML is zipped here, since a changed archive would seldom pass its checksums.
@@ -136,9 +137,21 @@ void names(std::string_view bytes) {
   attempt([&] { return imaging::select_labels({1, 2, 3, 9}, " " + parts[3], "atlas.nii"); });
 }
 
+/// A raw run's sidecar, and then the name and the sidecar of an image that may be its field map.
 void sidecar(std::string_view bytes) {
-  saved("run.json", bytes);
-  const imaging::Sidecar values("run.nii");
+  const std::vector<std::string> parts = pieces(bytes, 3);
+  std::filesystem::remove_all("raw");
+  for (const char* kind : {"anat", "fmap", "func"})
+    std::filesystem::create_directories(std::string("raw/sub-1/") + kind);
+  saved("raw/sub-1/anat/sub-1_T1w.nii", "");
+  const std::string run = saved("raw/sub-1/func/sub-1_task-a_bold.nii", "");
+  saved("raw/sub-1/func/sub-1_task-a_bold.json", parts[0]);
+  if (parts[1].size() < 200 && parts[1].find('/') == std::string::npos) {
+    saved("raw/sub-1/fmap/sub-1_" + parts[1] + ".nii", "");
+    saved("raw/sub-1/fmap/sub-1_" + parts[1] + ".json", parts[2]);
+  }
+  attempt([] { return imaging::find_cohort("raw", {.raw = true}); });
+  const imaging::Sidecar values(run);
   attempt([&] { return values.number("RepetitionTime"); });
   attempt([&] { return values.numbers("SliceTiming"); });
   attempt([&] { return values.text("SliceEncodingDirection"); });
@@ -166,7 +179,7 @@ void study(std::string_view bytes) {
 
 const std::map<std::string, Target>& targets() {
   static const std::map<std::string, Target> all = {{"text", text},
-                                                    {"where", where},
+                                                    {"expression", expression},
                                                     {"xlsx", xlsx},
                                                     {"npy", npy},
                                                     {"mat", mat},
@@ -180,7 +193,8 @@ const std::map<std::string, Target>& targets() {
                                                     {"model", model},
                                                     {"mask", mask},
                                                     {"shard", shard},
-                                                    {"study", study}};
+                                                    {"study", study},
+                                                    {"safetensors", safetensors}};
   return all;
 }
 

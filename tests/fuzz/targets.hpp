@@ -11,6 +11,9 @@ namespace numerus::fuzz {
 /// Hands some bytes to a parser. It may throw InputError; any other way to fail is a finding.
 using Target = void (*)(std::string_view bytes);
 
+/// The one target that needs LibTorch.
+void safetensors(std::string_view bytes);
+
 /// By name, which is also that of the target's folder of seeds.
 [[nodiscard]] const std::map<std::string, Target>& targets();
 

@@ -17,9 +17,15 @@ whole  simulate cohort --subjects 6 --nodes 6 --seed {1|2} --out out
 whole  cpm --connectomes cohort/connectomes --behavior cohort/scores.tsv --target score --permutations {19|29} --out out
 whole  cpm --connectomes cohort/connectomes --behavior cohort/scores.tsv --target score --permutations 19 --shard {1|2}/2 --out out
 whole  cpm apply --model model/model.json --connectomes cohort/connectomes --behavior cohort/scores.tsv --seed {1|2} --out out
+whole  edges --connectomes cohort/connectomes --behavior cohort/scores.tsv --target score --permutations {19|29} --out out
+whole  edges --connectomes cohort/connectomes --behavior cohort/scores.tsv --target score --permutations 19 --shard {1|2}/2 --out out
+whole  edges {--connectomes cohort/connectomes --behavior cohort/scores.tsv --target score --permutations 19 --shard 1/1 --out|merge} out
 whole  quest simulate --true-threshold -1 --runs 3 --seed {1|2} --out out
 whole  quest fit trials.csv --intensity b --scale linear --correct hit --guess {1|1.1} --out out
 whole  weber fit trials.csv --n1 a --n2 b --correct hit --method {ml|bayes} --out out
+whole  psychometric fit trials.csv --level b --correct hit --shape {weibull|logistic} --out out
+whole  stats aggregate trials.csv --by hit --columns b --statistic {mean|median} --out out/means.tsv
+whole  stats regress trials.csv --formula b~{hit|1} --save out/rows.tsv
 whole  stats describe cohort/scores.tsv --outliers {1|2} --drop-outliers --save out/kept.tsv
 whole  stats t-test cohort/scores.tsv --column score --mu {90|100} --plot out/test.svg
 whole  fmri simulate --subjects 2 --volumes 20 --voxel-size 12 --nodes 20 --seed {1|2} --out out
@@ -27,12 +33,14 @@ whole  fmri connectome scan.nii.gz --atlas scans/atlas.nii.gz --drop-volumes {0|
 stages fmri run scans out participant --atlas scans/atlas.nii.gz --strategy none --drop-volumes {0|1}
 whole  fmri fetch {--list|shen268} --mirror MIRROR/data/atlases
 whole  fmri preprocess data/studyforrest/sub-02/func/sub-02_task-oneback_run-1_bold.nii.gz --t1 data/studyforrest/sub-02/anat/sub-02_T1w.nii.gz --template data/mni152/MNI152_T1_2mm.nii.gz --template-mask data/mni152/MNI152_T1_2mm_brain_mask.nii.gz --drop-volumes {130|131} --out out
+whole  fmri unwarp data/raw/ge-opposite-pairs/sub-01/fmap/sub-01_dir-AP_run-{1|2}_epi.nii.gz data/raw/ge-opposite-pairs/sub-01/fmap/sub-01_dir-PA_run-1_epi.nii.gz --out out
 whole  neuromarker init out/{first|second}.toml
 whole  neuromarker simulate --format connectomes --subjects 10,10,10 --nodes 20 --seed {1|2} --out out
 stages neuromarker run study/{a|b}.toml --out out
 whole  neuromarker reproduce --authors-data data/neuromarker-paper {--json|--node-table=data/atlases/shen268_nodes.tsv} --out out
 whole  enumeration stimuli --sets squares --images 1 --seed {1|2} --out out
 stages enumeration run --training-images 200 --validation-images 20 --test-images 200 --tuning-images 200 --dense-units 8 --hcnn-epochs {1|2} --dbn-units 8,8 --dbn-epochs 1,1 --out out
+stages enumeration {train --training-images 200 --validation-images 20 --test-images 200 --tuning-images 200 --dense-units 8 --hcnn-epochs 1 --dbn-units 8,8 --dbn-epochs 1,1|analyze} --out out
 stages number-line run --side 40 --width 0.1 --epochs 1 --steps {2|3} --images 2 --parts line --out out
 stages number-units select --numbers 1,9 --images 2 --seeds 1 --seed {1|2} --out out
 TABLE
