@@ -16,7 +16,7 @@ analysis::CpmModel network_model(const Plan& plan, const CpmEvaluation& cpm) {
   analysis::CpmModel model = cpm.final_model();
   const arma::uvec& network = cpm.result.models[plan.tail].consensus_edges;
   model.edge_nodes = cpm.inputs.edge_nodes.rows(network);
-  model.training_hashes = analysis::subject_hashes(cpm.inputs.edges.cols(network));
+  model.training_hashes = analysis::subject_hashes(cpm.inputs.edges, network);
   for (std::size_t k = 0; k < cpm.inputs.subjects.size(); ++k) {
     model.training_scores[cpm.inputs.subjects[k]].insert(cpm.target.scores[k]);
   }

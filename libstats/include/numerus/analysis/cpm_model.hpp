@@ -93,8 +93,9 @@ struct CpmModel {
 /// Every edge of `negative_file` is negative. Either name may be empty.
 [[nodiscard]] CpmModel read_masks(const std::string& file, const std::string& negative_file);
 
-/// Ascending. Each stands for a subject's values of some edges (subjects x edges), in any order.
-[[nodiscard]] std::vector<std::string> subject_hashes(const arma::mat& edges);
+/// Ascending. Each stands for a subject's values of some `columns`, in any order.
+[[nodiscard]] std::vector<std::string> subject_hashes(const stats::EdgeView& edges,
+                                                      const arma::uvec& columns);
 
 /// How many of the cohort the model was trained on: those with the same edges, the same row of the
 /// same table, or the same ID and score as in CpmModel::training_scores.

@@ -65,10 +65,6 @@ std::vector<bool> with_same_scores(const CpmModel& model, const Dataset& inputs,
 
 }  // namespace
 
-std::vector<std::string> subject_hashes(const arma::mat& edges) {
-  return subject_hashes(edges, stats::first_indices(edges.n_cols));
-}
-
 std::vector<std::string> subject_hashes(const stats::EdgeView& edges, const arma::uvec& columns) {
   std::vector<std::string> hashes(edges.n_rows);
   for_each_subject(edges, columns,

@@ -37,9 +37,4 @@ namespace numerus::analysis {
 /// How many have the ID of a training subject, unless the user vouched that they are other people.
 [[nodiscard]] std::size_t count_namesakes(const CpmModel& model, const Dataset& inputs);
 
-/// As subject_hashes() of some columns, of which no whole copy is made. A strong effect can put
-/// most of a large cohort's edges into a model.
-[[nodiscard]] std::vector<std::string> subject_hashes(const stats::EdgeView& edges,
-                                                      const arma::uvec& columns);
-
 }  // namespace numerus::analysis

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/connectomes/edges.hpp"
 #include "numerus/analysis/dataset.hpp"
 #include "numerus/stats/cpm.hpp"
 #include "numerus/tables/ids.hpp"
@@ -65,14 +66,13 @@ Dataset make_dataset(stats::EdgeMatrix edges, const arma::vec& scores,
     throw InputError({.cause = fmt::format("the edges are of {}, but a score or covariate is of {}",
                                            counted(subjects, "subject"), rows)});
   }
-  const auto nodes =
-      static_cast<std::size_t>(std::llround((1 + std::sqrt(1 + 8.0 * edges.n_cols)) / 2));
-  if (edges.is_empty() || nodes * (nodes - 1) / 2 != edges.n_cols)
+  const std::size_t nodes = node_count(edges.n_cols).value_or(0);
+  if (edges.is_empty() || nodes == 0)
     throw InputError({.cause = fmt::format("no connectome has {}: n nodes have n(n-1)/2",
                                            counted(edges.n_cols, "edge"))});
   for (arma::uword edge = 0; edge < edges.n_cols; ++edge) {
+    if (stats::count_beyond(edges, edge, std::numeric_limits<double>::max()) == 0) continue;
     const arma::uvec bad = arma::find_nonfinite(edges.col(edge));
-    if (bad.is_empty()) continue;
     throw InputError(
         {.cause = fmt::format("edge {} of subject {} is not finite", edge + 1, bad[0] + 1),
          .remedy = "Leave that subject out."});

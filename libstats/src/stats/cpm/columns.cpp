@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "numerus/core/memory.hpp"
 #include "stats/cpm/screen.hpp"
 #include "stats/sorting.hpp"
 
@@ -68,6 +69,13 @@ Columns::Columns(const EdgeView& values, Correlation method, unsigned threads)
   // A part is taken inside a task, where a team of one thread would cost more than its sort.
   Aligned<double> scratch;
   for (std::size_t column = 0; column < count(); ++column) sort(column, scratch);
+}
+
+Columns Columns::sorted_if(bool pays, const EdgeView& values, Correlation method,
+                           unsigned threads) {
+  const double bytes = 1.0 * sizeof(std::uint32_t) * values.n_rows * values.n_cols;
+  return pays && fits_in_memory(2 * bytes) ? Columns(values, method, threads)
+                                           : Columns(values, method);
 }
 
 Columns Columns::part(std::size_t first, std::size_t count) const {

@@ -50,6 +50,10 @@ class Columns {
   /// Holds nothing, so a column is sorted whenever it is taken.
   Columns(EdgeView values, Correlation method) : values_(std::move(values)), method_(method) {}
 
+  /// Sorted now if that `pays` and memory has room to spare; or else when they are taken.
+  [[nodiscard]] static Columns sorted_if(bool pays, const EdgeView& values, Correlation method,
+                                         unsigned threads);
+
   [[nodiscard]] const EdgeView& values() const { return values_; }
   [[nodiscard]] std::size_t count() const { return values_.n_cols; }
   [[nodiscard]] std::size_t subjects() const { return values_.n_rows; }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "numerus/core/memory.hpp"
 #include "stats/cpm/input_checks.hpp"
 #include "stats/cpm/network.hpp"
 #include "stats/cpm/scores.hpp"
@@ -29,11 +28,9 @@ std::vector<Folds> checked_partitions(const Sample& sample, const arma::umat& la
 /// Only the test of edges takes them out of turn, and so gains from holding their order. In a few
 /// folds it takes so few that a large cohort does better to keep the memory.
 Columns edge_columns(const EdgeView& edges, const CpmOptions& options) {
-  const double bytes = 1.0 * sizeof(std::uint32_t) * edges.n_rows * edges.n_cols;
-  if (options.test_edges && (options.folds.is_empty() || bytes < 64 << 20) &&
-      fits_in_memory(2 * bytes))
-    return {edges, options.select, options.threads};
-  return {edges, options.select};
+  const bool is_small = edges.n_rows * edges.n_cols < 16 << 20;
+  return Columns::sorted_if(options.test_edges && (options.folds.is_empty() || is_small), edges,
+                            options.select, options.threads);
 }
 
 /// One call of cpm(): it gathers what each repeat finds.

@@ -3,8 +3,6 @@
 #include <cmath>
 #include <map>
 
-#include "numerus/stats/cpm.hpp"
-
 namespace numerus::stats {
 namespace {
 

@@ -231,31 +231,30 @@ void screen_panels(const PackedColumns& edges, const PackedColumns& scores, std:
     found.certain &= found.possible;
     verdicts[row * edges.panels + panel] = found;
   };
+  const auto multiply = edges.bytes ? multiply_run<true> : multiply_run<false>;
+  // The last run of a panel gives the verdicts, and the others add to `earlier`.
+  const auto take_tile = [&](std::size_t panel, std::size_t pair, std::size_t first) {
+    const std::size_t run_pairs = std::min(step, pairs - pair);
+    const auto* start = edges.bytes && pair == 0 ? &edges.start[panel * word_bits] : nullptr;
+    multiply(&edges.words[(panel * pairs + pair) * word_bits],
+             &scores.words[(first_score + first) * pairs + pair * tile_scores], run_pairs, start,
+             run);
+    for (std::size_t row = first; row < std::min(first + tile_scores, critical.size()); ++row) {
+      float* sums = earlier + row * word_bits;
+      const Products products = {run + (row - first) * word_bits, pair > 0 ? sums : nullptr};
+      if (pair + run_pairs == pairs) {
+        judge(products, panel, row);
+        continue;
+      }
+      for (std::size_t i = 0; i < word_bits; i += lanes)
+        hn::Store(products.at(i), Floats(), sums + i);
+    }
+  };
   for (std::size_t panel = 0; panel < edges.panels; ++panel) {
     // A run of the panel stays in the first cache while all the scores pass it.
     for (std::size_t pair = 0; pair < pairs; pair += step) {
-      const std::size_t run_pairs = std::min(step, pairs - pair);
-      for (std::size_t first = 0; first < critical.size(); first += tile_scores) {
-        (edges.bytes
-             ? multiply_run<true>
-             : multiply_run<false>)(&edges.words[(panel * pairs + pair) * word_bits],
-                                    &scores
-                                         .words[(first_score + first) * pairs + pair * tile_scores],
-                                    run_pairs,
-                                    edges.bytes && pair == 0 ? &edges.start[panel * word_bits]
-                                                             : nullptr,
-                                    run);
-        for (std::size_t row = first; row < std::min(first + tile_scores, critical.size()); ++row) {
-          float* sums = earlier + row * word_bits;
-          const Products products = {run + (row - first) * word_bits, pair > 0 ? sums : nullptr};
-          if (pair + run_pairs == pairs) {
-            judge(products, panel, row);
-            continue;
-          }
-          for (std::size_t i = 0; i < word_bits; i += lanes)
-            hn::Store(products.at(i), Floats(), sums + i);
-        }
-      }
+      for (std::size_t first = 0; first < critical.size(); first += tile_scores)
+        take_tile(panel, pair, first);
     }
   }
 }

@@ -112,9 +112,7 @@ arma::vec CrossValidation::tune(const Columns& scores, std::size_t fold, const P
   const arma::uvec groups = sample_.groups.is_empty() ? arma::uvec() : sample_.groups(rows).eval();
   // Several thresholds repay holding the order.
   const Sample sample = {
-      options_.thresholds.size() > 1 && fits_in_memory(8.0 * edges.n_rows * edges.n_cols)
-          ? Columns(edges, options_.select, options_.threads)
-          : Columns(edges, options_.select),
+      Columns::sorted_if(options_.thresholds.size() > 1, edges, options_.select, options_.threads),
       {confounds, options_.select, 1},
       groups};
   const Tuning best = tune_by_folds(sample, scores.values().of_rows(rows), options_, progress);
