@@ -4,9 +4,9 @@
 #   accuracy  compares the outputs of that step, and has ANTs apply our transforms
 # ANTs must be on the PATH. RESULTS names a folder that keeps the outputs between calls.
 set -euo pipefail
-data=${NUMERUS_TEST_DATA:-../shared/data}
-if [[ ! -d $data ]] || ! command -v antsRegistration >/dev/null; then
-  echo "Skipped: this needs NUMERUS_TEST_DATA, and ANTs on the PATH."
+source tests/support/real_data.sh
+if ! command -v antsRegistration >/dev/null; then
+  echo "Skipped: this needs ANTs on the PATH."
   exit
 fi
 results=${RESULTS:-}

@@ -3,9 +3,9 @@
 # by ANTs' slow settings. ANTs must be on the PATH, and takes minutes for each head. RESULTS names a
 # folder that keeps its results between calls. The default heads had no part in tuning.
 set -euo pipefail
-data=${NUMERUS_TEST_DATA:-../shared/data}
-if [[ ! -d $data ]] || ! command -v antsRegistration >/dev/null; then
-  echo "Skipped: this needs NUMERUS_TEST_DATA, and ANTs on the PATH."
+source tests/support/real_data.sh
+if ! command -v antsRegistration >/dev/null; then
+  echo "Skipped: this needs ANTs on the PATH."
   exit
 fi
 results=${RESULTS:-}

@@ -2,11 +2,7 @@
 # The README's commands on fMRIPrep's default space, with a local server in place of TemplateFlow. Then
 # the carried atlas beside ANTs' registration, and the output folders through the BIDS validator.
 set -euo pipefail
-data=${NUMERUS_TEST_DATA:-../shared/data}
-if [[ ! -d $data ]]; then
-  echo "Skipped: set NUMERUS_TEST_DATA to the folder of real data."
-  exit
-fi
+source tests/support/real_data.sh
 python=${NUMERUS_PYTHON:-build/peers/bin/python}
 if [[ -z ${NUMERUS_PYTHON:-} ]]; then
   /usr/bin/python3 -m venv build/peers
