@@ -98,6 +98,25 @@ TEST(WeberCommand, NeverPoolsPeopleForLackOfAnIdOption) {
             (Words{"x", "y"}));
 }
 
+TEST(WeberCommand, NeitherPoolsNorSplitsPeopleOverTheirIds) {
+  const Words command = weber_fit + Words{"-", "--where", "a = 8"};
+  const std::string trials = rows(",8,6", 3, 1);
+  const std::string header = "participant,a,b,hit\n";
+  EXPECT_EQ(numerus_json(command, header + trials + ",9,6,1\n")["subjects"].size(), 1);
+  // Each ID is typed once, on a row that the condition drops.
+  expect_failure(run_numerus(command, header + "x,9,6,1\n" + trials + "y,9,6,1\n" + trials), 1,
+                 "'participant' is empty");
+  expect_failure(run_numerus(command, header + rows("sub-03,8,6", 3, 1) + rows("sub-3,8,6", 3, 1)),
+                 1, "may be one person");
+}
+
+TEST(WeberCommand, SuspectsReversedAnswers) {
+  EXPECT_THAT(run_numerus(weber_fit + Words{"-"}, "a,b,hit\n" + rows("8,6", 10, 30)).out,
+              HasSubstr("other way around"));
+  EXPECT_THAT(run_numerus(weber_fit + Words{"-"}, "a,b,hit\n" + rows("8,6", 30, 10)).out,
+              Not(HasSubstr("other way around")));
+}
+
 TEST(WeberCommand, ReadsResponsesInWords) {
   std::string trials = "a,b,hit\n8,6,\n";
   for (int i = 0; i < 10; ++i) trials += "8,6,Correct\n8,6,yes\n8,6,TRUE\n8,6,incorrect\n";
@@ -114,6 +133,30 @@ TEST(WeberCommand, LapseReachesEveryMethod) {
     EXPECT_LT(lapsing["median_w"].get<double>(),
               numerus_json(command, trials)["median_w"].get<double>());
   }
+}
+
+TEST(WeberCommand, FitsALapseRateThatAnEasyRatioShows) {
+  // One answer in ten is blind: the easy pair gets 95%, and the hard one 72.5% in place of 75%.
+  const json fit =
+      numerus_json(weber_fit + Words{"-", "--fit", "lapse"},
+                   "a,b,hit\n" + rows("100,1", 190, 10) + rows("11,10", 290, 110))["subjects"][0];
+  EXPECT_NEAR(fit["lapse"], 0.1, 1e-4);
+  EXPECT_NEAR(fit["w"], 1 / std::hypot(11, 10) / 0.6744897502, 1e-4);
+}
+
+TEST(PsychometricCommand, PassesThroughTheSharesOfTwoLevels) {
+  const std::string trials = "x,answer\n" + rows("1", 10, 30) + rows("3", 36, 4);
+  const Words command = {"psychometric", "fit", "-", "--level", "x", "--lapse", "0"};
+  // The log odds are -log 3 at 1, and log 9 at 3.
+  const json choice = numerus_json(command + Words{"--response", "answer"}, trials)["subjects"][0];
+  EXPECT_NEAR(choice["slope"], 1.5 * std::log(3), 1e-5);
+  EXPECT_NEAR(choice["bias"], 5.0 / 3, 1e-5);
+  EXPECT_NEAR(choice["threshold"], 2.0 / 3, 1e-5);
+  // Above a chance of one half, 62.5% and 95% correct are those same shares.
+  const json accuracy =
+      numerus_json(command + Words{"--correct", "answer"},
+                   "x,answer\n" + rows("1", 50, 30) + rows("3", 76, 4))["subjects"][0];
+  EXPECT_NEAR(accuracy["threshold"], 5.0 / 3, 1e-5);
 }
 
 TEST(WeberCommand, NamesWhatIsWrong) {

@@ -36,6 +36,13 @@ class Expressions : public testing::Test {
                                         "d,4,1,,None,z,800,1,A (old)\n"));
 };
 
+TEST_F(Expressions, FalseIsNoValueOfAColumnOfWords) {
+  const Table trials = table_from_text("trials", "practice,valid\nyes,true\nno,true\n");
+  EXPECT_REFUSED(trials.where("practice = false"), "It holds no");
+  EXPECT_REFUSED(trials.where("practice != true"), "It holds no");
+  EXPECT_EQ(trials.where("valid != false").row_count(), 2);
+}
+
 TEST_F(Expressions, AValueStaysALiteral) {
   EXPECT_EQ(rows("site = UM-1"), "ac");
   EXPECT_EQ(rows("site != UM-1"), "bd");

@@ -72,7 +72,7 @@ std::string_view flag_meaning(FitFlag flag) {
       return "no errors beyond lapses, so the levels were too easy, or too far apart, to measure a "
              "limit";
     case FitFlag::chance:
-      return "the answers cannot be told from guesses";
+      return "the answers do not rise clearly from chance";
     case FitFlag::grid_end:
       return "the estimate lies at an end of the range that was searched";
     case FitFlag::not_converged:
@@ -98,6 +98,8 @@ std::vector<std::string> flag_notes(const CohortFits& fits) {
     notes.push_back(spelled(fmt::format("{} flagged {}: {}.", counted(count, "fit is", "fits are"),
                                         flag_name(flag), flag_meaning(flag))));
   }
+  if (2 * counts[FitFlag::chance] > fits.flags.size())
+    notes.emplace_back("Check that the column of answers is not coded the other way around.");
   return notes;
 }
 

@@ -15,6 +15,7 @@
 #include "numerus/store/words.hpp"
 #include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
+#include "tables/cells.hpp"
 
 namespace numerus::analysis {
 namespace {
@@ -40,7 +41,8 @@ std::optional<std::size_t> find_id_column(const Table& table, const TrialSource&
   if (source.names_id()) return table.column(source.table.id);
   const std::optional<std::size_t> column = tables::find_id_column(table, false);
   // PsychoPy writes its column of participants even if nobody typed an ID.
-  return column && table.categories(*column).levels.empty() ? std::nullopt : column;
+  const bool is_unused = column && table.is_missing(0, *column) && table.was_empty(*column);
+  return is_unused ? std::nullopt : column;
 }
 
 /// The sub-X of a BIDS name, or else the name without its extensions.
@@ -74,6 +76,19 @@ Categories subjects_from_files(const Table& table) {
     subjects.codes.resize(starts[k + 1], level - subjects.levels.begin());
   }
   return subjects;
+}
+
+/// Two spellings would split one person's trials between two fits.
+void refuse_respelled(const std::vector<std::string>& subjects, const TrialSource& source) {
+  std::map<std::string, const std::string*> spellings;
+  for (const std::string& subject : subjects) {
+    const auto [first, is_new] = spellings.emplace(tables::loose_id(subject), &subject);
+    if (is_new) continue;
+    throw InputError({.file = tables::list_some(source.files),
+                      .cause = fmt::format("the subjects {} and {} may be one person",
+                                           tables::quote(*first->second), tables::quote(subject)),
+                      .remedy = "Spell the ID one way, or give two people IDs that differ more."});
+  }
 }
 
 Categories read_subjects(const Table& table, const TrialSource& source, GroupedTrials& trials) {
@@ -115,6 +130,7 @@ std::vector<std::uint32_t> read_groups(const Table& table, const TrialSource& so
                                        GroupedTrials& trials) {
   Categories subjects = read_subjects(table, source, trials);
   trials.subjects = std::move(subjects.levels);
+  refuse_respelled(trials.subjects, source);
   std::vector<std::uint32_t> condition(table.row_count());
   trials.conditions = {{}};
   for (const std::string& name : source.by) {
@@ -180,9 +196,9 @@ void keep_complete_rows(const Table& table, const std::vector<std::uint32_t>& gr
 }
 
 [[noreturn]] void refuse_no_trials(const Table& table, const TrialSource& source,
-                                   std::vector<std::string> names) {
+                                   const std::string& id_column, std::vector<std::string> names) {
   names.push_back(source.correct);
-  if (source.names_id()) names.push_back(source.table.id);
+  if (!id_column.empty()) names.push_back(id_column);
   append(names, source.by);
   const auto empty = std::ranges::find_if(names, [&](const std::string& name) {
     return table.categories(table.column(name)).levels.empty();
@@ -207,7 +223,7 @@ GroupedTrials read_trials(const TrialSource& source,
   trials.correct =
       (source.is_choice ? read_choices : read_responses)(table, table.column(source.correct));
   keep_complete_rows(table, read_groups(table, source, trials), trials);
-  if (trials.correct.empty()) refuse_no_trials(table, source, stimulus_columns);
+  if (trials.correct.empty()) refuse_no_trials(table, source, trials.id_column, stimulus_columns);
 
   const std::vector<std::string> table_notes = table.notes();
   trials.notes.insert(trials.notes.begin(), table_notes.begin(), table_notes.end());

@@ -90,7 +90,7 @@ void describe_sides(CohortFits& fits, const std::vector<WeberFit>& results,
       "intervals, in the model P(n1 is chosen) = "
       "(1 - λ) Φ(((n1 - n2) / √(n1² + n2²) + b) / w) + λ/2. The lapse rate λ was {}, and the side "
       "bias b {}. No w is given for answers that were "
-      "perfect, or that could not be told from guesses.",
+      "perfect, or that were no better than guesses.",
       100 * options.confidence,
       options.fit_lapse
           ? fmt::format("fitted from 0 to {:g}", stats::PsychometricOptions().most_lapses)

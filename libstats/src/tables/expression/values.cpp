@@ -276,7 +276,10 @@ bool Calculator::holds(std::size_t column, std::string_view value) const {
 
 /// A misspelled value would keep every row under !=, with no sign that anything is wrong.
 void Calculator::refuse_slip(std::size_t column, std::string_view value, bool must_occur) const {
-  if (value.find(',') == value.npos && parse_cell(value, DecimalMark::point)) return;
+  const bool is_value = value.find(',') == value.npos && parse_cell(value, DecimalMark::point);
+  // TRUE and FALSE are numbers too, but say nothing of a column of yes and no.
+  if (is_value && (std::ranges::any_of(value, is_digit) || table_.is_numeric(column))) return;
+  must_occur |= is_value;
   const std::vector<std::string> levels = table_.categories(column).levels;
   const std::optional<std::string> nearest = nearest_name(value, levels);
   const bool a_list = value.find_first_of(",;=<>") != value.npos ||
