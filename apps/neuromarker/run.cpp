@@ -91,7 +91,7 @@ void add_neuromarker_simulate(Command& root) {
   command
       .option("subjects", study.subjects,
               "How many subjects to make in each cohort, or in the discovery, validation and "
-              "HCP-like cohorts",
+              "HCP-like cohorts; at least 10",
               "N,N,N")
       .commas()
       .range(10, 10'000);
@@ -103,7 +103,7 @@ void add_neuromarker_simulate(Command& root) {
       "Small scans as fMRIPrep leaves them, raw scans, or a ready matrix for each person");
   command.option("nodes", study.nodes, "How many nodes to make; an even number for scans")
       .range(20, 400);
-  command.option("effect_scale", study.effect, "Multiplies the planted effect; 0 plants nothing")
+  command.option("effect_scale", study.effect, "Multiplies the planted effect, by 0 (none) to 2")
       .range(0, 2);
   add_seed(command, study.seed);
   add_threads(command, study.threads);

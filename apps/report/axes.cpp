@@ -198,7 +198,7 @@ Frame::Frame(Scale x_scale, Scale y_scale, Size whole, double above, double besi
     const Tick& a = x.ticks[k - 1];
     const Tick& b = x.ticks[k];
     const double room = x(b.value) - x(a.value);
-    if (room < (text_width(a.label) + text_width(b.label)) / 2 + 4)
+    if (room < 0.56 * (text_width(a.label) + text_width(b.label)) + 4)
       x_label_degrees = slant_sine * room < 11 ? 90 : 40;
   }
   if (x_label_degrees == 40) {

@@ -19,7 +19,7 @@ constexpr arma::uword most_edges_drawn = 300;
 std::string node_title(const Dataset& inputs, arma::uword node) {
   const std::string& label = inputs.node_labels[node];
   const bool named = !inputs.nodes.names.empty() && inputs.nodes.names[node] != label;
-  return named ? label + " " + inputs.nodes.names[node] : label;
+  return named ? label + ": " + inputs.nodes.names[node] : label;
 }
 
 void add_data_section(const Dataset& inputs, Report& report) {
@@ -56,9 +56,8 @@ std::string score_label(const std::string& kind, const Target& target) {
   return kind + " " + (name == target.name ? shortened(name, 32) : "score");
 }
 
-NodeOrder::NodeOrder(const Dataset& inputs)
-    : places(arma::regspace<arma::uvec>(0, inputs.node_labels.size() - 1)) {
-  const Division* division = inputs.nodes.finest();
+NodeOrder::NodeOrder(std::size_t nodes, const Division* division)
+    : places(stats::first_indices(nodes)) {
   if (division == nullptr || division->regions.levels.size() < 2) return;
   const arma::uvec region_of = division->region_of();
   places = arma::sort_index(arma::stable_sort_index(region_of).eval());
@@ -143,7 +142,7 @@ void add_edge_drawings(const Dataset& inputs, const std::array<EdgeSet, 2>& sets
     report.figure(
         fmt::format("glass_brain_{}", names[tail]), glass_brain_svg(drawing_of(tail), inputs.nodes),
         sets[tail].caption +
-            ", seen through a sketch of the brain in MNI space. A node's size shows its degree.");
+            ", seen through a sketch of the standard (MNI) brain. A node's size shows its degree.");
   }
 }
 

@@ -26,7 +26,10 @@ inline constexpr std::array tail_colors = {color::red, color::blue};
 
 /// The nodes along a side of a matrix: by network, lobe or hemisphere, or else as they came.
 struct NodeOrder {
-  explicit NodeOrder(const analysis::Dataset& inputs);
+  explicit NodeOrder(const analysis::Dataset& inputs)
+      : NodeOrder(inputs.node_labels.size(), inputs.nodes.finest()) {}
+  /// `division` may be null.
+  NodeOrder(std::size_t nodes, const analysis::Division* division);
 
   arma::uvec places;  ///< Of each node, counted from 0.
   Axis axis = {.label = "Node"};

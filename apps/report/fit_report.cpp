@@ -154,10 +154,11 @@ std::string outcome(const CohortFits& fits, const FitList& chosen) {
   std::vector<std::string> parts;
   for (const std::size_t fit : chosen) {
     const bool usable = fits.flags[fit] == stats::FitFlag::none;
-    parts.emplace_back(usable ? number(fits.columns[0].values[fit], 3)
-                              : flag_name(fits.flags[fit]));
+    parts.push_back(usable ? fmt::format("{} = {}", fits.columns[0].name,
+                                         number(fits.columns[0].values[fit], 3))
+                           : fmt::format("flagged {}", flag_name(fits.flags[fit])));
   }
-  return fmt::format("{}: {}", fits.columns[0].name, fmt::join(parts, ", "));
+  return listed(parts);
 }
 
 void add_subject_figures(Report& report, const CohortFits& fits, const FitFigures& figures) {
@@ -181,7 +182,7 @@ void add_subject_figures(Report& report, const CohortFits& fits, const FitFigure
       const std::size_t subject = fits.trials.keys[own[0]].subject;
       const std::string& id = fits.trials.subjects[subject];
       report.figure(fmt::format("{}-{:03}", kind, subject + 1), draw(own).title(id).svg(),
-                    outcome(fits, own));
+                    fmt::format("Subject {}: {}.", id, outcome(fits, own)));
     }
   };
   add_each("psychometric", [&](const FitList& own) { return figures.psychometric(own, small); });

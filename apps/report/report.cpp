@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <charconv>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -47,7 +48,11 @@ th[aria-sort=descending]::after { content: " ▼"; font-size: 9px }
 tbody tr:hover { background: #f2f6fa }
 .n { text-align: right }
 td.n, td a { white-space: nowrap }
-@media (max-width: 640px) { table { width: max-content; max-width: 600px } }
+@media (max-width: 640px) {
+  table { width: max-content }
+  th, td { padding-inline: 8px }
+  th, td:not(.n, :has(a)) { max-width: 42vw; overflow-wrap: break-word }
+}
 input { font: inherit; font-size: 13px; padding: 4px 8px; margin-bottom: 8px;
   border: 1px solid var(--rule); border-radius: 4px }
 footer { margin-top: 40px; padding-top: 10px; border-top: 1px solid var(--rule); font-size: 13px;
@@ -72,8 +77,12 @@ document.querySelectorAll(".table").forEach((table, index) => {
   // The tab remembers the view for a reader who comes back, unless the browser forbids storage.
   const key = [location.pathname, index, ...heads.map(head => head.textContent)].join();
   const view = {column: -1, sign: 1, search: ""};
-  try { Object.assign(view, JSON.parse(sessionStorage.getItem(key))); } catch {}
-  const remember = () => { try { sessionStorage.setItem(key, JSON.stringify(view)); } catch {} };
+  try { Object.assign(view, history.state?.[key] ?? JSON.parse(sessionStorage.getItem(key))); } catch {}
+  const remember = () => {
+    // Back reads the history, since Chromium can lose a local file's storage on the way.
+    try { history.replaceState({...history.state, [key]: view}, ""); } catch {}
+    try { sessionStorage.setItem(key, JSON.stringify(view)); } catch {}
+  };
 
   const sort = () => {
     const {column, sign} = view;
@@ -87,6 +96,7 @@ document.querySelectorAll(".table").forEach((table, index) => {
       ? (a, b) => isNaN(a.value) - isNaN(b.value) || sign * (a.value - b.value)
       : (a, b) => sign * collator.compare(a.text, b.text));
     body.replaceChildren(...entries.map(entry => entry.row));
+    remember();
   };
   heads.forEach((head, column) => {
     head.tabIndex = 0;
@@ -94,7 +104,6 @@ document.querySelectorAll(".table").forEach((table, index) => {
     head.onclick = () => {
       Object.assign(view, {column, sign: view.column === column ? -view.sign : 1});
       sort();
-      remember();
     };
     head.onkeydown = event => {
       if (event.key !== "Enter" && event.key !== " ") return;
@@ -228,7 +237,11 @@ Report& Report::table(const TextTable& table, std::string_view caption,
   return *this;
 }
 
-Report& Report::methods(std::string_view text) { return section("Methods").paragraph(text); }
+Report& Report::methods(std::string_view text) {
+  section("Methods");
+  for (const auto line : std::views::split(text, '\n')) paragraph({line.begin(), line.end()});
+  return *this;
+}
 
 Report& Report::command(const Invocation& invocation) {
   command_line_ = invocation.command_line();

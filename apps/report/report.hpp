@@ -34,7 +34,7 @@ class Report {
   /// are relative paths that the first cell leads to.
   Report& table(const TextTable& table, std::string_view caption = "",
                 const std::vector<std::string>& links = {});
-  /// A section "Methods" with a paragraph that states what was run.
+  /// A section "Methods" that states what was run, with a paragraph for each line.
   Report& methods(std::string_view text);
   /// Puts the command line in the footer, beside the version.
   Report& command(const Invocation& invocation);

@@ -12,7 +12,7 @@ namespace numerus::neuromarker::study {
 
 KeySpelling::KeySpelling()
     : replaced(spell_options_with([](const std::string& key, const std::string& value) {
-        return "the key " + key + (value.empty() ? "" : " ") + value;
+        return "the key " + key + (value.empty() ? "" : " with ") + value;
       })) {}
 
 KeySpelling::~KeySpelling() { spell_options_with(replaced); }

@@ -110,7 +110,7 @@ std::string simulated_nodes(const StudySimulation& options) {
   }
   tables::TsvWriter tsv({"label", "hemisphere", "lobe", "x", "y", "z"});
   for (arma::uword node = 0; node < options.nodes; ++node) {
-    const arma::vec mm = arma::round(sums.col(node) / sums(3, node));
+    const arma::vec mm = arma::round(sums.col(node) / sums(3, node)) + 0.0;  // Never -0.
     tsv.row(node + 1, mm[0] < 0 ? "L" : "R", lobe_at({mm[0], mm[1], mm[2]}), mm[0], mm[1], mm[2]);
   }
   return tsv.text();

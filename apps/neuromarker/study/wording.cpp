@@ -262,11 +262,11 @@ std::string study_methods(const Results& results) {
     text += fitted->fits->methods + " A participant whose fit was flagged was excluded. ";
   }
   for (const Cohort& cohort : results.cohorts) text += cohort_methods(cohort, plan);
-  text += outlier_methods(plan) + analysis::cpm_methods(results.cpm);
+  text += outlier_methods(plan) + "\n" + analysis::cpm_methods(results.cpm);
   if (results.validations.empty()) return text;
   return text +
          fmt::format(
-             " The {} edges that every fold chose made the network. In each validation "
+             "\nThe {} edges that every fold chose made the network. In each validation "
              "cohort, {}the sum of their values was correlated with each score (Pearson), and "
              "tested one-sided against {} of the scores. Correlations within a cohort were "
              "compared by Steiger's (1980) test.",

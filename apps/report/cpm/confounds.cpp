@@ -24,8 +24,9 @@ void add_partial_plots(const CpmTest& analysis, Report& report) {
     report.figure(
         "partial_" + model.name, plot.svg(),
         fmt::format(
-            "The partial r of the {} model: both axes are less the confounds' fit{}.{}", model.name,
-            analysis.repeats() > 1 ? "; the points are of the first repeat" : "", descriptive_fit));
+            "The partial r of the {} model: the confounds' fit is subtracted on both axes{}.{}",
+            model.name, analysis.repeats() > 1 ? "; the points are of the first repeat" : "",
+            descriptive_fit));
   }
 }
 

@@ -188,7 +188,7 @@ void add_accuracy(const CpmTest& analysis, Report& report) {
                 analysis.intervals.models[m]);
   for (const auto& [first, second, steiger] : analysis.comparisons | std::views::reverse) {
     differences.next_row().text("models", "Difference",
-                                result.models[second].name + " less " + result.models[first].name);
+                                result.models[second].name + " minus " + result.models[first].name);
     add_figures(differences, figures_of(second) - figures_of(first),
                 analysis.intervals.difference(second, first));
     differences.ratio("z", "Steiger's z", -steiger.z).p("p", "Descriptive p", steiger.p);

@@ -155,7 +155,8 @@ void add_coverage(Report& report, const GroupNodes& nodes, Runs runs) {
   if (!table.rows.empty()) report.table(table, "The nodes with least coverage.");
 }
 
-void add_edges(Report& report, const TaskEdges& edges, const std::string& figure_suffix) {
+void add_edges(Report& report, const TaskEdges& edges, const GroupNodes& nodes,
+               const std::string& figure_suffix) {
   report.section("Edges and motion: task-" + edges.task);
   if (edges.motion_r.empty()) {
     report.paragraph("This needs at least three subjects with motion estimates.");
@@ -188,8 +189,10 @@ void add_edges(Report& report, const TaskEdges& edges, const std::string& figure
     report.figure("edges_by_length" + figure_suffix, by_length.svg(),
                   "The same by the length of the edge, in steps of 20 mm.");
   }
-  report.figure("mean_connectome" + figure_suffix, connectome_svg(edges.mean_connectome),
-                fmt::format("The mean connectome of {}.", counted(edges.subjects, "subject")));
+  const RunFigure mean = connectome_figure(
+      edges.mean_connectome, nodes.names,
+      fmt::format("The mean connectome of {}.", counted(edges.subjects, "subject")));
+  report.figure("mean_connectome" + figure_suffix, mean.svg, mean.caption);
 }
 
 void add_fit_scores(Report& report, const Group& group, const Runs& runs) {
@@ -253,16 +256,36 @@ void add_subjects(Report& report, const Group& group) {
   report.section("Subjects").table(table, "Each name leads to the subject's own page.", links);
 }
 
-/// Runs differ in TR or dropped volumes, so the commonest text stands for the cohort and says so.
+/// Runs differ in TR, dropped volumes or field maps. The commonest text of those that were used
+/// stands for the cohort, and a sentence that is not true of all says so.
 std::string methods_text(const Runs& runs) {
   std::map<std::string, std::size_t> uses;
-  for (const GroupRun& entry : runs) uses[entry.run->methods] += entry.run->methods.empty() ? 0 : 1;
-  const auto& [text, count] =
-      *std::ranges::max_element(uses, {}, [](const auto& use) { return use.second; });
-  std::string methods = text + " Fisher z was averaged over the runs of each session and task.";
-  if (count == runs.size()) return methods;
-  return methods + fmt::format(" This describes {} of {}; each subject's page has its own values.",
-                               grouped(count), counted(runs.size(), "run"));
+  std::size_t used = 0;
+  for (const GroupRun& entry : runs) {
+    const bool is_used = entry.run->exclusion.empty();
+    uses[entry.run->methods] += is_used ? 1 : 0;
+    used += is_used ? 1 : 0;
+  }
+  const std::string& text = std::ranges::max_element(uses, {}, [](const auto& use) {
+                              return std::pair(use.second, use.first.size());
+                            })->first;
+  std::string methods;
+  for (std::size_t first = 0, end = 0; first < text.size(); first = end + 2) {
+    end = std::min(text.find(". ", first), text.size() - 1);
+    const std::string sentence = text.substr(first, end - first);
+    std::size_t count = 0;
+    for (const auto& [other, times] : uses)
+      count += other.find(sentence + '.') != other.npos ? times : 0;
+    methods += sentence +
+               (count == used ? ""
+                              : fmt::format(" (in {} of the {} used)", grouped(count),
+                                            counted(used, "run"))) +
+               ". ";
+  }
+  return methods +
+         fmt::format(
+             "We used {} of {}, and averaged Fisher z over the runs of each session and task.",
+             grouped(used), counted(runs.size(), "run"));
 }
 
 Report group_report(const Group& group) {
@@ -280,7 +303,7 @@ Report group_report(const Group& group) {
   add_motion(report, runs);
   if (!group.tasks.empty()) add_coverage(report, group.nodes, runs);
   for (const TaskEdges& edges : group.tasks) {
-    add_edges(report, edges, group.tasks.size() > 1 ? "_task-" + edges.task : "");
+    add_edges(report, edges, group.nodes, group.tasks.size() > 1 ? "_task-" + edges.task : "");
   }
   add_subjects(report, group);
   report.methods(methods_text(runs));

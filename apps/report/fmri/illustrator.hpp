@@ -16,6 +16,7 @@ class ReportIllustrator : public cohort::Illustrator {
   [[nodiscard]] std::vector<cohort::RunFigure> run_figures(
       const imaging::RunResult& result, const imaging::ConnectomeOptions& options) const override;
   [[nodiscard]] std::vector<cohort::RunFigure> connectome_figures(const arma::mat& mean,
+                                                                  const imaging::Atlas& atlas,
                                                                   std::size_t runs) const override;
   [[nodiscard]] std::vector<cohort::RunFigure> outline_figures(const preprocess::AnatomyFit& fit,
                                                                const cohort::Target& target,
@@ -48,7 +49,10 @@ inline constexpr const char* misfit_caption =
                                      const imaging::RunSettings& settings,
                                      const std::string& label);
 
-[[nodiscard]] std::string connectome_svg(const arma::mat& connectome);
+/// Ordered by network, where the nodes' `names` give it.
+[[nodiscard]] cohort::RunFigure connectome_figure(const arma::mat& connectome,
+                                                  const std::vector<std::string>& names,
+                                                  const std::string& caption);
 
 [[nodiscard]] Report connectome_report(const cohort::ScanConnectome& found,
                                        const cohort::ScanInputs& scan);

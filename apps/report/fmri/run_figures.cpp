@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "report/connectome_figures.hpp"
 #include "report/fmri/illustrator.hpp"
 #include "report/plot.hpp"
 
@@ -121,23 +122,32 @@ std::vector<RunFigure> ReportIllustrator::run_figures(
   return figures;
 }
 
-std::string connectome_svg(const arma::mat& connectome) {
+RunFigure connectome_figure(const arma::mat& connectome, const std::vector<std::string>& names,
+                            const std::string& caption) {
+  const std::optional<analysis::Division> networks = analysis::networks_in_names(names);
+  const NodeOrder order(names.size(), networks ? &*networks : nullptr);
+  arma::mat ordered(arma::size(connectome));
+  ordered(order.places, order.places) = connectome;
   // The few strongest edges would otherwise leave the rest pale.
   const arma::vec sizes = arma::abs(connectome(arma::find_finite(connectome)));
   const double limit = std::max(0.01, arma::as_scalar(arma::quantile(sizes, arma::vec{0.995})));
-  return heat_map_svg({.rows = connectome.n_rows,
-                       .columns = connectome.n_cols,
-                       .values = {connectome.memptr(), connectome.n_elem},
-                       .x = {.label = "Node"},
-                       .y = {.label = "Node"},
-                       .scale = {.label = "Fisher z", .low = -limit, .high = limit},
-                       .colors = ColorMap::diverging});
+  return {"connectome",
+          heat_map_svg({.rows = ordered.n_rows,
+                        .columns = ordered.n_cols,
+                        .values = {ordered.memptr(), ordered.n_elem},
+                        .x = order.axis,
+                        .y = order.axis,
+                        .scale = {.label = "Fisher z", .low = -limit, .high = limit},
+                        .colors = ColorMap::diverging}),
+          caption + (order.caption.empty() ? " Nodes are in the atlas's order." : order.caption)};
 }
 
 std::vector<RunFigure> ReportIllustrator::connectome_figures(const arma::mat& mean,
+                                                             const imaging::Atlas& atlas,
                                                              std::size_t runs) const {
-  return {{"connectome", connectome_svg(mean),
-           fmt::format("The connectome: Fisher z from {}.", counted(runs, "run"))}};
+  return {
+      connectome_figure(mean, collect<std::string>(atlas.nodes, &imaging::Node::name),
+                        fmt::format("The connectome: Fisher z from {}.", counted(runs, "run")))};
 }
 
 }  // namespace numerus::app

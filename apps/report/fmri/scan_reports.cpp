@@ -89,15 +89,14 @@ Report connectome_report(const ScanConnectome& found, const ScanInputs& scan) {
   if (!result.notes.empty()) report.bullets(result.notes);
 
   const arma::vec edges = result.connectome(arma::trimatu_ind(arma::size(result.connectome), 1));
-  report.section("Connectivity")
-      .figure("connectome", connectome_svg(result.connectome),
-              "The connectome, with nodes in the order of their labels.")
-      .figure("edges",
-              Plot({.label = "Fisher z"}, {.label = "Edges"}, {470, 410})
-                  .histogram(edges)
-                  .vertical_mark(0)
-                  .svg(),
-              "All edges. Motion and breathing shift them to the right.");
+  add_figures(report.section("Connectivity"),
+              ReportIllustrator().connectome_figures(result.connectome, atlas, 1));
+  report.figure("edges",
+                Plot({.label = "Fisher z"}, {.label = "Edges"}, {470, 410})
+                    .histogram(edges)
+                    .vertical_mark(0)
+                    .svg(),
+                "All edges. Motion and breathing shift them to the right.");
   const RunSummary run = summarize_run(result);
   add_quality_table(report.section("Quality"), {&run},
                     {options.max_mean_motion, options.min_minutes, options.min_coverage});

@@ -199,7 +199,7 @@ void declare(OptionSet& set, ScanSimulation& cohort) {
   set.option("space", cohort.space, "The template space that the files name", "SPACE");
   set.flag("raw", cohort.raw, "Write raw BIDS, with T1 scans, field maps and a template")
       .excludes("space", "sessions");
-  set.option("effect_scale", cohort.effect, "Multiplies the planted effect; 0 plants nothing")
+  set.option("effect_scale", cohort.effect, "Multiplies the planted effect, by 0 (none) to 3")
       .range(0, 3);
   add_seed(set, cohort.seed);
   add_threads(set, cohort.threads);

@@ -19,7 +19,7 @@ namespace {
 constexpr Point center_mm{0, -18, 12};
 constexpr Point radii_mm{70, 88, 68};
 constexpr std::size_t planted_nodes = 8;
-constexpr std::array community_names{"Frontal", "Premotor", "Central", "Parietal", "Occipital"};
+constexpr std::array community_names{"Control", "Salience", "Motor", "Attention", "Visual"};
 constexpr std::array<double, 4> tissue_brightness{0, 1000, 800, 1300};
 constexpr std::size_t compcor_voxels = 60;
 constexpr arma::uword compcor_components = 5;
@@ -252,9 +252,10 @@ SimulatedBrain simulate_brain(std::size_t nodes, double voxel_mm, std::uint64_t 
   }
   for (std::size_t node = 0; node < nodes; ++node) {
     brain.communities.push_back(node % half * community_names.size() / half);
-    brain.node_names.push_back(fmt::format("{}_{}_{}", node < half ? 'L' : 'R',
-                                           community_names[brain.communities.back()],
-                                           node % half + 1));
+    // As Schaefer's are, so that the reports know the networks.
+    brain.node_names.push_back(
+        fmt::format("{}Networks_{}H_{}_{}", community_names.size(), node < half ? 'L' : 'R',
+                    community_names[brain.communities.back()], node % half + 1));
   }
   std::vector<std::size_t> order(nodes);
   std::iota(order.begin(), order.end(), 0);

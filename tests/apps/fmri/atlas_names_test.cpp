@@ -2,6 +2,7 @@
 
 #include "libimaging/phantom.hpp"
 #include "numerus/tables/array.hpp"
+#include "report/fmri/illustrator.hpp"
 #include "support/program.hpp"
 
 namespace numerus::test {
@@ -29,6 +30,20 @@ TEST(AtlasNames, ResultsAreNamedForTheAtlasThatMadeThem) {
   EXPECT_THAT(labels_from("three", 25), testing::ElementsAre("10", "20", "25"));
   EXPECT_THAT(labels_from("four", 35), testing::ElementsAre("10", "20", "30", "35"));
   EXPECT_FALSE(std::filesystem::exists(result_of("three")));
+}
+
+TEST(AtlasNames, OrderTheMatrixByNetwork) {
+  const arma::mat connectome = {{0, 1, 2, 3}, {1, 0, 4, 5}, {2, 4, 0, 6}, {3, 5, 6, 0}};
+  const auto figure = [](const arma::mat& values, const char* networks) {
+    std::vector<std::string> names;
+    for (std::size_t k = 0; k < 4; ++k)
+      names.push_back(std::string("7Networks_LH_") + networks[k] + "_" + std::to_string(k));
+    return app::connectome_figure(values, names, "");
+  };
+  const arma::uvec order = {1, 3, 0, 2};
+  EXPECT_EQ(figure(connectome, "BABA").svg, figure(connectome(order, order), "AABB").svg);
+  EXPECT_NE(figure(connectome, "BABA").svg, figure(connectome, "AABB").svg);
+  EXPECT_EQ(figure(connectome, "BABA").caption, " Nodes are ordered by network.");
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <csignal>
+#include <fstream>
 #include <list>
 #include <map>
 #include <thread>
@@ -141,7 +142,7 @@ TEST_F(CohortTest, AveragesTheRunsOfEachSessionAsTheOneRunCommandMakesThem) {
   const arma::mat mean = read_matrix(out / column("file", "connectomes.tsv").at(1));
   EXPECT_TRUE(arma::approx_equal(mean, sum / 2, "absdiff", 1e-12));
   EXPECT_EQ(column("run", "runs.tsv").size(), 4U);
-  EXPECT_EQ(column("name", "nodes.tsv").at(0), "L_Frontal_1");
+  EXPECT_EQ(column("name", "nodes.tsv").at(0), "5Networks_LH_Control_1");
   EXPECT_THAT(test::file_text(out / "sub-01.html"), HasSubstr("data:image/png"));
 }
 
@@ -270,6 +271,16 @@ TEST_F(CohortTest, AnAbortedRunIsExcludedAndItsSessionKept) {
   const Outcome outcome = run({"--band", "0.01,0.08"});
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(connectomes(), ElementsAre("sub-01_task-rest"));
+}
+
+TEST_F(CohortTest, TheMethodsCountTheRunsOfWhichASentenceIsTrue) {
+  simulate({"--subjects", "3"});
+  std::ofstream(input("sub-02", "space-MNI152NLin6Asym_desc-preproc_bold.json"))
+      << R"({"RepetitionTime": 2.001})";
+  ASSERT_EQ(run().status, 0);
+  const std::string page = test::file_text(out / "report.html");
+  EXPECT_THAT(page, HasSubstr("at a TR of 2 s (in 2 of the 3 runs used). The signal"));
+  EXPECT_THAT(page, HasSubstr("s r. We used 3 of 3 runs"));
 }
 
 TEST_F(CohortTest, WhatTheHeadersRuleOutIsSaidBeforeAnyWork) {

@@ -1,5 +1,6 @@
 #include <array>
 #include <csignal>
+#include <fstream>
 #include <set>
 #include <thread>
 
@@ -222,6 +223,22 @@ TEST_F(CpmCommand, CallsAnROfZeroOrLessNoPrediction) {
   EXPECT_THAT(outcome.out, HasSubstr("40 in the combined model"));
   EXPECT_THAT(file_text(out / "report.html"), HasSubstr("no prediction"));
   EXPECT_THAT(file_text(out / "report.html"), Not(HasSubstr("above chance")));
+}
+
+TEST_F(CpmCommand, ExplainsAnIntervalThatIncludesZeroBesideASmallP) {
+  simulate({"--subjects", "20", "--effect", "0.6", "--seed", "4"});
+  const std::string text = run_numerus(cpm()).out;
+  EXPECT_THAT(text, testing::ContainsRegex(R"(\[-0[^a-z]*above chance)"));
+  EXPECT_THAT(text, HasSubstr("An interval can include 0"));
+  simulate({"--subjects", "20", "--effect", "0.95"});
+  EXPECT_THAT(run_numerus(cpm()).out, Not(HasSubstr("An interval can include 0")));
+}
+
+TEST_F(CpmCommand, PointsToALikelyColumnOfIds) {
+  simulate();
+  const std::string text = file_text(scores);
+  std::ofstream(scores) << "ID" << text.substr(text.find('\t'));
+  EXPECT_THAT(run_numerus(cpm()).err, HasSubstr("in 'ID', name that column with --id"));
 }
 
 TEST_F(CpmCommand, KeepsAColumnNameAsText) {

@@ -57,6 +57,7 @@ class Illustrator {
     return {};
   }
   [[nodiscard]] virtual std::vector<RunFigure> connectome_figures(const arma::mat&,
+                                                                  const imaging::Atlas&,
                                                                   std::size_t) const {
     return {};
   }

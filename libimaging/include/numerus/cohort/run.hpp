@@ -1,4 +1,4 @@
-// Connectomes of a raw BIDS, fMRIPrep or HCP cohort. docs/how-to/cohorts.md explains the options.
+// Connectomes of a raw BIDS, fMRIPrep or HCP cohort. See docs/how-to/cohorts.md.
 #pragma once
 
 #include "numerus/cohort/illustrator.hpp"

@@ -291,7 +291,7 @@ void ConnectomeMaker::make(const imaging::RunSet& set, unsigned threads,
   if (connectomes.empty()) return files.write("summary.json", summary_text(summary));
 
   const arma::mat mean = imaging::average_connectomes(connectomes);
-  for (const RunFigure& figure : illustrator_.connectome_figures(mean, sources.size()))
+  for (const RunFigure& figure : illustrator_.connectome_figures(mean, atlas_, sources.size()))
     summary.figures.push_back(files.save(figure));
   const bool partial = options_.connectivity == imaging::Connectivity::partial;
   const std::string matrix = partial ? "stat-partialfisherz_relmat" : "stat-fisherz_relmat";

@@ -1,4 +1,4 @@
-// Connectome-based predictive modeling of a data set. docs/how-to/cpm.md explains the options.
+// Connectome-based predictive modeling of a data set. See docs/how-to/cpm.md.
 #pragma once
 
 #include "numerus/analysis/cpm_model.hpp"

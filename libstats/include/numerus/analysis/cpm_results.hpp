@@ -35,7 +35,7 @@ struct CpmWording {
   std::string headline;               ///< The main model's result.
   std::vector<std::string> findings;  ///< On the classes, confounds, sites, tuning and edges.
   std::vector<std::string> cautions;  ///< On what could be misread.
-  std::vector<std::string> asides;    ///< On the other models. All the above are on the main one.
+  std::vector<std::string> asides;  ///< On the table of models. All the above are on the main one.
 };
 
 [[nodiscard]] CpmWording cpm_wording(const CpmEvaluation& analysis);

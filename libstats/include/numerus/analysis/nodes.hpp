@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,9 @@ struct NodeTable {
 
 /// Whether the labels are "1", "2", ..., as they are where the files have none.
 [[nodiscard]] bool is_numbered(const std::vector<std::string>& labels);
+
+/// The networks that names such as Schaefer's 7Networks_LH_Vis_1 hold, if all have that form.
+[[nodiscard]] std::optional<Division> networks_in_names(const std::vector<std::string>& names);
 
 /// Reads the rows of `labels` from a table with any of the columns name, x, y, z, hemisphere, lobe
 /// and network. The hemispheres are "left" and "right", from x where no column gives them.

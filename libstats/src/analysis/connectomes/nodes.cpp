@@ -192,6 +192,11 @@ const Division* NodeTable::finest() const {
   return divisions.empty() ? nullptr : &divisions.back();
 }
 
+std::optional<Division> networks_in_names(const Words& names) {
+  const Words networks = schaefer_networks(names);
+  return networks.empty() ? std::nullopt : std::optional(divided("network", networks));
+}
+
 NodeTable read_node_table(const std::string& file, const std::vector<std::string>& labels,
                           const std::string& network_column) {
   return nodes_of(rows_of_labels(read_table(file), file, labels), labels, network_column);

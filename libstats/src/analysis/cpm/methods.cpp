@@ -82,9 +82,11 @@ std::string interval_methods(const CpmTest& analysis) {
       grouped(stats::accuracy_resamples), analysis.result.fold_count > 0 ? "held-out " : "",
       analysis.inputs.groups.levels.empty() ? "subject" : "group",
       analysis.result.fold_count > 0
-          ? ", widened for the overlap of training sets (Nadeau and Bengio, 2003). An interval for "
-            "r also took in the r of the predictions less their training means, and one for a "
-            "difference treated the two models as independent, which errs on the wide side"
+          ? ", widened for the overlap of training sets (Nadeau and Bengio, 2003). "
+            "Cross-validation biases a weak r downward, so its interval was extended to cover the "
+            "r obtained after each training set's mean score was subtracted from its predictions. "
+            "Intervals for differences treated the two models as independent, which makes them "
+            "conservative"
           : "");
 }
 
@@ -158,7 +160,7 @@ std::string statistic_methods(const CpmTest& analysis) {
         "area under the ROC curve (AUC) ranked subjects by that difference. ";
   }
   const char* predicted =
-      analysis.result.null.centers_folds ? "predicted (less the training mean)" : "predicted";
+      analysis.result.null.centers_folds ? "predicted (minus the training mean)" : "predicted";
   switch (analysis.result.tested) {
     case stats::CpmStatistic::auc:
       return text + fmt::format("Performance was the AUC{}. ", mean);
@@ -172,21 +174,21 @@ std::string statistic_methods(const CpmTest& analysis) {
   }
   return text + fmt::format(
                     "Performance was the partial correlation between {} and observed scores, given "
-                    "{}{}. Each "
-                    "confound entered with the first three powers of its rank, to allow for curved "
-                    "effects. ",
+                    "{}{}. To allow for curved effects, a confound of over two values also entered "
+                    "with the first three powers of its rank. ",
                     predicted, confound_list(analysis.inputs), mean);
 }
 
 std::string test_methods(const CpmTest& analysis, const char* refitting) {
-  if (analysis.permutations() == 0) return "It was not tested for significance. ";
+  if (analysis.permutations() == 0) return "Performance was not tested for significance. ";
   const Dataset& inputs = analysis.inputs;
   const std::string source = inputs.permutations.is_empty()
                                  ? fmt::format("seed {}", analysis.options.seed)
                                  : "listed in advance";
   const bool one_repeat = analysis.result.null.keeps_folds && analysis.repeats() > 1;
   std::string text = fmt::format(
-      "We tested it with {} ({}){}{}. The one-sided p is (b + 1) / {}, where b of them reached the "
+      "We tested performance with {} ({}){}{}. The one-sided p is (b + 1) / {}, where b of them "
+      "reached the "
       "observed "
       "value; it is not corrected for the {} models. ",
       null_description(analysis), source, refitting,

@@ -65,6 +65,21 @@ std::string accuracy_finding(const CpmTest& analysis) {
                             range_text(gain));
 }
 
+/// Explains a row of the table in which p and the interval seem to disagree.
+std::string interval_aside(const CpmTest& analysis) {
+  const double chance = analysis.result.tested == stats::CpmStatistic::auc ? 0.5 : 0;
+  for (std::size_t m = 0; m < analysis.result.models.size(); ++m) {
+    if (analysis.verdict(m) != "above chance" ||
+        !(analysis.tested(analysis.intervals.models[m]).low <= chance))
+      continue;
+    return fmt::format(
+        "An interval can include {} although p is small, since it is cautious. It shows how "
+        "uncertain the accuracy is, and p says whether a model beats chance.",
+        chance);
+  }
+  return "";
+}
+
 std::string transfer_finding(const CpmTransfer& analysis) {
   const stats::CpmModelResult& model = analysis.result.models[analysis.main_model()];
   if (analysis.seen_in_training > 0 || !analysis.target.classes.empty() || model.r == 0 ||
@@ -258,6 +273,7 @@ CpmWording wording_of(const CpmTest& analysis, const std::string& method,
       wording.findings.push_back(sentence);
     }
   }
+  wording.asides.push_back(interval_aside(analysis));
   (main.empty_folds > 0 ? wording.cautions : wording.asides).push_back(empty_fold_caution(result));
   for (std::size_t m = result.models.size(); m-- > 0;) {
     if (analysis.predicts(m)) continue;
