@@ -90,7 +90,9 @@ def dots(file):
     """The public trials where the real data is at hand, and otherwise some like them."""
     real = Path(os.environ.get("NUMERUS_TEST_DATA", file.parent), "dot-comparison/trials.csv")
     if real.exists():
-        shutil.copy(real, file)
+        with real.open() as stream:
+            write_table(file, [{"TimeStartTrial": 0, "TimeEndTrial": row.pop("RT")} | row
+                               for row in csv.DictReader(stream)])
         return
     rows = []
     for subject in range(1, 31):
@@ -102,7 +104,7 @@ def dots(file):
             rows.append({"Subject": subject, "Image1N": n1, "Image2N": n2,
                          "NumberRatio": max(n1, n2) / min(n1, n2), "Image1TSA": areas[0],
                          "Image2TSA": areas[1], "Image1CH": hulls[0], "Image2CH": hulls[1],
-                         "RT": 550 * math.exp(noise(0.5)),
+                         "TimeStartTrial": 0, "TimeEndTrial": 550 * math.exp(noise(0.5)),
                          "Accuracy": int((seen > noise(weber)) == (n1 > n2))})
     write_table(file, rows)
 
@@ -197,5 +199,5 @@ def make(build, folder):
     write_zeros(folder / "voxels.npy", (2, 5001 * 5000 // 2))
     trials(folder, scans(folder, run))
     raw_scans(folder, run)
-    dots(folder / "dots.csv")
+    dots(folder / "sample_data.csv")
     run("bin/numerus neuromarker simulate --format connectomes --nodes 20 --out my-study")
