@@ -259,7 +259,12 @@ std::optional<std::size_t> find_id_column(const Table& table, bool may_guess) {
     std::string key = lower_case(table.names()[column]);
     std::erase_if(key, std::not_fn(in_token));
     const std::size_t place = names.find(' ' + key + ' ');
-    if (place < best) std::tie(best, found) = std::pair(place, column);
+    if (place >= best) continue;
+    // PsychoPy writes its column of participants even if nobody typed an ID.
+    if (table.row_count() > 0 && table.is_missing(0, column) &&
+        table.original_levels(column).empty())
+      continue;
+    std::tie(best, found) = std::pair(place, column);
   }
   return found;
 }

@@ -138,7 +138,7 @@ void refuse_repeats(const std::vector<std::string>& sources) {
 }
 
 /// BIDS has a table of sessions for each subject, whom only its name tells.
-void add_subjects_of_files(TableData& data) {
+void add_subjects_of_files(TableData& data, std::size_t column) {
   arma::vec sheets(data.rows());
   std::vector<std::string> subjects;
   for (const std::string& file : data.files) {
@@ -148,8 +148,7 @@ void add_subjects_of_files(TableData& data) {
   }
   for (const Part& part : data.layers[0].parts)
     std::fill_n(sheets.begin() + part.first_row, part.block.rows, part.sheet);
-  data.set_column(data.names.size(), "participant_id",
-                  data.add_layer(std::move(sheets), std::move(subjects)));
+  data.set_column(column, "participant_id", data.add_layer(std::move(sheets), std::move(subjects)));
 }
 
 Table stack_sheets(std::vector<std::unique_ptr<Sheet>> sheets,
@@ -174,7 +173,8 @@ Table stack_sheets(std::vector<std::unique_ptr<Sheet>> sheets,
       layer.computed.push_back(std::make_shared<Computed>(lent, column, data->missing.numbers));
   }
   Table table(data);
-  if (sources.size() > 1 && !find_id_column(table, false)) add_subjects_of_files(*data);
+  if (sources.size() > 1 && !find_id_column(table, false))
+    add_subjects_of_files(*data, table.find("participant_id").value_or(table.column_count()));
   if (table.row_count() == 0) {
     throw InputError({.file = table_name(table), .cause = "the table has a header but no rows"});
   }

@@ -260,14 +260,14 @@ std::size_t Table::original_row_count() const {
   return last.first_row + last.block.rows;
 }
 
-bool Table::was_empty(std::size_t column) const {
+std::vector<std::string> Table::original_levels(std::size_t column) const {
   auto all = std::make_shared<TableData>(*data_);
   // Joined and derived columns exist only for the rows that are left.
   if (all->columns.at(column).layer == 0) {
     all->layers[0].selected = nullptr;
     all->layers[0].row_count = original_row_count();
   }
-  return Table(std::move(all)).categories(column).levels.empty();
+  return Table(std::move(all)).categories(column).levels;
 }
 
 const std::string& Table::file(std::size_t row) const { return row_start(*data_, row).sheet->file; }

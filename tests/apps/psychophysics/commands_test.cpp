@@ -108,6 +108,23 @@ TEST(WeberCommand, NeitherPoolsNorSplitsPeopleOverTheirIds) {
                  "'participant' is empty");
   expect_failure(run_numerus(command, header + rows("sub-03,8,6", 3, 1) + rows("sub-3,8,6", 3, 1)),
                  1, "may be one person");
+  EXPECT_EQ(numerus_json(command, "participant,subject,a,b,hit\n" + rows(",x,8,6", 3, 1) +
+                                      rows(",y,8,6", 3, 1))["subjects"]
+                .size(),
+            2);
+
+  ScratchFolder folder;
+  const auto two_files = [&](const std::string& text) {
+    return weber_fit + Words{folder.write("sub-01.csv", text), folder.write("sub-02.csv", text)};
+  };
+  expect_failure(run_numerus(two_files(header + rows("1,8,6", 3, 1))), 1, "have the same ID");
+  const Words join = {"--join",
+                      folder.write("ages.csv", "participant_id,age\nsub-01,9\nsub-02,30\n"),
+                      "--where", "age > 18"};
+  for (const std::string name : {"participant", "participant_id"})
+    EXPECT_EQ(
+        numerus_json(two_files(name + ",a,b,hit\n" + trials) + join)["subjects"][0]["subject"],
+        "sub-02");
 }
 
 TEST(WeberCommand, SuspectsReversedAnswers) {

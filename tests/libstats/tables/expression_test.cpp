@@ -40,7 +40,10 @@ TEST_F(Expressions, FalseIsNoValueOfAColumnOfWords) {
   const Table trials = table_from_text("trials", "practice,valid\nyes,true\nno,true\n");
   EXPECT_REFUSED(trials.where("practice = false"), "It holds no");
   EXPECT_REFUSED(trials.where("practice != true"), "It holds no");
+  EXPECT_REFUSED(trials.where("practice != 1"), "It holds no");
   EXPECT_EQ(trials.where("valid != false").row_count(), 2);
+  const Table mixed = table_from_text("trials", "s,hit\na,false\na,late\nb,true\n");
+  EXPECT_EQ(mixed.where("s = a").where("hit != true").row_count(), 2);
 }
 
 TEST_F(Expressions, AValueStaysALiteral) {

@@ -31,8 +31,8 @@ struct VisitId {
 /// Equal for the spellings of one session, such as ses-01 and 1, or year_2 and ses-Year2.
 [[nodiscard]] std::string session_key(std::string_view label);
 
-/// The column with a usual name for people's IDs. `may_guess` adds names such as id, which may
-/// number anything.
+/// The column with a usual name for people's IDs, unless it is empty. `may_guess` adds names such
+/// as id, which may number anything.
 [[nodiscard]] std::optional<std::size_t> find_id_column(const Table& table, bool may_guess = true);
 /// The column that says which session a row is of: session_id, or one of another usual name.
 [[nodiscard]] std::optional<std::size_t> find_session_column(const Table& table);

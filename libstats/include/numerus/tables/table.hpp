@@ -90,8 +90,8 @@ class Table {
   /// Where a row stood among all rows that were read, before any was filtered or selected.
   [[nodiscard]] std::size_t original_row(std::size_t row) const;
   [[nodiscard]] std::size_t original_row_count() const;
-  /// Whether a column of the files has no value in any row that was read, filtered or not.
-  [[nodiscard]] bool was_empty(std::size_t column) const;
+  /// The levels of a column of the files among all rows that were read, filtered or not.
+  [[nodiscard]] std::vector<std::string> original_levels(std::size_t column) const;
 
   /// The file that a row came from, and its line there, counted from 1. Finding the line reads the
   /// file's text up to it, so it is meant for messages.

@@ -11,6 +11,7 @@
 #include "numerus/core/spelling.hpp"
 #include "numerus/tables/ids.hpp"
 #include "numerus/tables/text.hpp"
+#include "tables/cells.hpp"
 
 namespace numerus::analysis {
 

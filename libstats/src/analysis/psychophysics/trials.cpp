@@ -37,14 +37,6 @@ arma::vec read_stimuli(const Table& table, std::size_t column, const StimulusRul
   return values;
 }
 
-std::optional<std::size_t> find_id_column(const Table& table, const TrialSource& source) {
-  if (source.names_id()) return table.column(source.table.id);
-  const std::optional<std::size_t> column = tables::find_id_column(table, false);
-  // PsychoPy writes its column of participants even if nobody typed an ID.
-  const bool is_unused = column && table.is_missing(0, *column) && table.was_empty(*column);
-  return is_unused ? std::nullopt : column;
-}
-
 /// The sub-X of a BIDS name, or else the name without its extensions.
 std::string subject_in_name(const std::string& file) {
   std::filesystem::path name = std::filesystem::path(file).filename();
@@ -91,15 +83,37 @@ void refuse_respelled(const std::vector<std::string>& subjects, const TrialSourc
   }
 }
 
+/// An ID that was left at its default would pool the people whom the files' names tell apart.
+void refuse_shared_ids(const Table& table, std::size_t column, const Categories& subjects) {
+  std::vector<std::string> owners(subjects.levels.size());
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    const std::uint32_t code = subjects.codes[row];
+    if (code == Categories::missing ||
+        (row > 0 && code == subjects.codes[row - 1] && &table.file(row) == &table.file(row - 1)))
+      continue;
+    const std::string owner = subject_in_name(table.file(row));
+    if (!owner.starts_with("sub-")) continue;
+    if (owners[code].empty()) owners[code] = owner;
+    if (tables::loose_id(owners[code]) == tables::loose_id(owner)) continue;
+    throw table.error(row, column,
+                      fmt::format("the files of {} and {} have the same ID", owners[code], owner),
+                      "Correct the ID, or name its column with [[id]] if they are one person.");
+  }
+}
+
 Categories read_subjects(const Table& table, const TrialSource& source, GroupedTrials& trials) {
-  const std::optional<std::size_t> column = find_id_column(table, source);
+  const std::optional<std::size_t> column =
+      source.names_id() ? table.column(source.table.id) : tables::find_id_column(table, false);
   if (column) trials.id_column = table.name(*column);
   if (!source.names_id()) {
     trials.notes.push_back(
         column ? fmt::format("Subjects come from the column '{}'.", trials.id_column)
                : spelled("Each file is taken as one subject; [[id]] names a column of subjects."));
   }
-  return column ? table.categories(*column) : subjects_from_files(table);
+  if (!column) return subjects_from_files(table);
+  Categories subjects = table.categories(*column);
+  if (!source.names_id() && table.files().size() > 1) refuse_shared_ids(table, *column, subjects);
+  return subjects;
 }
 
 /// Renumbers the rows by the pairs of their code and their level of `factor`, in the order of the

@@ -276,10 +276,15 @@ bool Calculator::holds(std::size_t column, std::string_view value) const {
 
 /// A misspelled value would keep every row under !=, with no sign that anything is wrong.
 void Calculator::refuse_slip(std::size_t column, std::string_view value, bool must_occur) const {
-  const bool is_value = value.find(',') == value.npos && parse_cell(value, DecimalMark::point);
-  // TRUE and FALSE are numbers too, but say nothing of a column of yes and no.
-  if (is_value && (std::ranges::any_of(value, is_digit) || table_.is_numeric(column))) return;
-  must_occur |= is_value;
+  const auto as_number = [](std::string_view text) { return parse_cell(text, DecimalMark::point); };
+  if (const auto number = as_number(value); number && value.find(',') == value.npos) {
+    // TRUE, FALSE, 1 and 0 say nothing of a column that holds only words, such as yes and no.
+    if ((*number != 0 && *number != 1) || table_.is_numeric(column) ||
+        std::ranges::any_of(table_.original_levels(column),
+                            [&](auto& level) { return as_number(level).has_value(); }))
+      return;
+    must_occur = true;
+  }
   const std::vector<std::string> levels = table_.categories(column).levels;
   const std::optional<std::string> nearest = nearest_name(value, levels);
   const bool a_list = value.find_first_of(",;=<>") != value.npos ||
