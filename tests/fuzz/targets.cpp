@@ -52,6 +52,7 @@ void text(std::string_view bytes) {
   const std::string file = saved("table.csv", bytes);
   as_anything(file);
   attempt([&] { return analysis::read_node_table(file, {"1", "2"}); });
+  attempt([&] { return imaging::load_atlas("seeds/image/atlas.nii", {.names_file = file}); });
   attempt([&] { return imaging::read_motion(file, imaging::MotionFormat::afni); });
   attempt(
       [&] { return analysis::read_connectomes({{{file}}}, {.timeseries = true, .threads = 1}); });

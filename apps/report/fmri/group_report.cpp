@@ -190,7 +190,7 @@ void add_edges(Report& report, const TaskEdges& edges, const GroupNodes& nodes,
                   "The same by the length of the edge, in steps of 20 mm.");
   }
   const RunFigure mean = connectome_figure(
-      edges.mean_connectome, nodes.names,
+      edges.mean_connectome, nodes.names, nodes.networks,
       fmt::format("The mean connectome of {}.", counted(edges.subjects, "subject")));
   report.figure("mean_connectome" + figure_suffix, mean.svg, mean.caption);
 }
@@ -256,36 +256,56 @@ void add_subjects(Report& report, const Group& group) {
   report.section("Subjects").table(table, "Each name leads to the subject's own page.", links);
 }
 
-/// Runs differ in TR, dropped volumes or field maps. The commonest text of those that were used
-/// stands for the cohort, and a sentence that is not true of all says so.
-std::string methods_text(const Runs& runs) {
-  std::map<std::string, std::size_t> uses;
-  std::size_t used = 0;
-  for (const GroupRun& entry : runs) {
-    const bool is_used = entry.run->exclusion.empty();
-    uses[entry.run->methods] += is_used ? 1 : 0;
-    used += is_used ? 1 : 0;
-  }
-  const std::string& text = std::ranges::max_element(uses, {}, [](const auto& use) {
-                              return std::pair(use.second, use.first.size());
-                            })->first;
-  std::string methods;
+/// Without their periods.
+std::vector<std::string> sentences_of(const std::string& text) {
+  std::vector<std::string> sentences;
   for (std::size_t first = 0, end = 0; first < text.size(); first = end + 2) {
     end = std::min(text.find(". ", first), text.size() - 1);
-    const std::string sentence = text.substr(first, end - first);
-    std::size_t count = 0;
-    for (const auto& [other, times] : uses)
-      count += other.find(sentence + '.') != other.npos ? times : 0;
-    methods += sentence +
-               (count == used ? ""
-                              : fmt::format(" (in {} of the {} used)", grouped(count),
-                                            counted(used, "run"))) +
-               ". ";
+    sentences.push_back(text.substr(first, end - first));
   }
-  return methods +
-         fmt::format(
-             "We used {} of {}, and averaged Fisher z over the runs of each session and task.",
-             grouped(used), counted(runs.size(), "run"));
+  return sentences;
+}
+
+/// Runs differ in TR, dropped volumes or field maps, so a sentence that is not true of all gets its
+/// count. The excluded runs are described only if there are no others.
+std::string methods_text(const Runs& runs) {
+  constexpr std::size_t most_variants = 8;
+  const auto is_used = [](const GroupRun& entry) { return entry.run->exclusion.empty(); };
+  const std::size_t used = std::ranges::count_if(runs, is_used);
+  const std::size_t described = used > 0 ? used : runs.size();
+  std::vector<std::string> order;
+  std::map<std::string, std::size_t> counts;
+  for (const GroupRun& entry : runs) {
+    if (used > 0 && !is_used(entry)) continue;
+    auto place = order.begin();
+    for (const std::string& sentence : sentences_of(entry.run->methods)) {
+      place = counts[sentence]++ == 0 ? order.insert(place, sentence)
+                                      : std::ranges::find(order, sentence);
+      ++place;
+    }
+  }
+  std::vector<std::string> commonest = order;
+  std::erase_if(commonest, [&](const std::string& each) { return counts[each] == described; });
+  std::ranges::stable_sort(commonest, std::greater(),
+                           [&](const std::string& each) { return counts[each]; });
+  const bool is_cut = commonest.size() > most_variants;
+  if (is_cut) commonest.resize(most_variants);
+
+  std::string methods;
+  for (const std::string& sentence : order) {
+    if (counts[sentence] == described) {
+      methods += sentence + ". ";
+    } else if (std::ranges::count(commonest, sentence) > 0) {
+      methods += fmt::format("{} (in {} of {}). ", sentence, grouped(counts[sentence]),
+                             counted(described, "run"));
+    }
+  }
+  if (is_cut) methods += "The subjects' pages describe the rarer variants. ";
+  if (used == 0) return methods + "Every run was excluded.";
+  return methods + fmt::format(
+                       "We used {} of the {} that could be processed, and averaged Fisher z over "
+                       "the runs of each session and task.",
+                       grouped(used), counted(runs.size(), "run"));
 }
 
 Report group_report(const Group& group) {

@@ -49,9 +49,10 @@ inline constexpr const char* misfit_caption =
                                      const imaging::RunSettings& settings,
                                      const std::string& label);
 
-/// Ordered by network, where the nodes' `names` give it.
+/// Ordered by network, where the nodes' `networks` or `names` give it.
 [[nodiscard]] cohort::RunFigure connectome_figure(const arma::mat& connectome,
                                                   const std::vector<std::string>& names,
+                                                  const std::vector<std::string>& networks,
                                                   const std::string& caption);
 
 [[nodiscard]] Report connectome_report(const cohort::ScanConnectome& found,

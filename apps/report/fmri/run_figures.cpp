@@ -123,9 +123,9 @@ std::vector<RunFigure> ReportIllustrator::run_figures(
 }
 
 RunFigure connectome_figure(const arma::mat& connectome, const std::vector<std::string>& names,
-                            const std::string& caption) {
-  const std::optional<analysis::Division> networks = analysis::networks_in_names(names);
-  const NodeOrder order(names.size(), networks ? &*networks : nullptr);
+                            const std::vector<std::string>& networks, const std::string& caption) {
+  const std::optional<analysis::Division> division = analysis::network_division(names, networks);
+  const NodeOrder order(names.size(), division ? &*division : nullptr);
   arma::mat ordered(arma::size(connectome));
   ordered(order.places, order.places) = connectome;
   // The few strongest edges would otherwise leave the rest pale.
@@ -139,7 +139,8 @@ RunFigure connectome_figure(const arma::mat& connectome, const std::vector<std::
                         .y = order.axis,
                         .scale = {.label = "Fisher z", .low = -limit, .high = limit},
                         .colors = ColorMap::diverging}),
-          caption + (order.caption.empty() ? " Nodes are in the atlas's order." : order.caption)};
+          caption + (order.caption.empty() ? " Nodes are counted in the order of their labels."
+                                           : order.caption)};
 }
 
 std::vector<RunFigure> ReportIllustrator::connectome_figures(const arma::mat& mean,
@@ -147,6 +148,7 @@ std::vector<RunFigure> ReportIllustrator::connectome_figures(const arma::mat& me
                                                              std::size_t runs) const {
   return {
       connectome_figure(mean, collect<std::string>(atlas.nodes, &imaging::Node::name),
+                        collect<std::string>(atlas.nodes, &imaging::Node::network),
                         fmt::format("The connectome: Fisher z from {}.", counted(runs, "run")))};
 }
 

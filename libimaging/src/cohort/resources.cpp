@@ -168,10 +168,14 @@ std::string atlas_nodes(const std::string& atlas, const std::string& names_file)
         sides[node] = model.structure.ends_with("LEFT") ? "left" : "right";
     }
   }
-  tables::TsvWriter table({"label", "name", "x", "y", "z", "hemisphere"});
+  const bool has_networks = imaging::has_networks(loaded);
+  std::vector<std::string> columns = {"label", "name", "x", "y", "z", "hemisphere"};
+  if (has_networks) columns.emplace_back("network");
+  tables::TsvWriter table(columns);
   for (std::size_t k = 0; k < sides.size(); ++k) {
-    const auto& [label, name, centroid] = loaded.nodes[k];
+    const auto& [label, name, centroid, network] = loaded.nodes[k];
     table.row(label, name, centroid[0], centroid[1], centroid[2], sides[k]);
+    if (has_networks) table.add(network);
   }
   return table.text();
 }

@@ -176,11 +176,14 @@ RunSummary summarize_run(const imaging::RunResult& result, std::string name) {
 Section nodes_table(const imaging::Atlas& atlas, const arma::vec& coverage) {
   std::vector<std::string> columns = {"label", "name", "x", "y", "z"};
   if (!coverage.empty()) columns.emplace_back("coverage");
+  const bool has_networks = imaging::has_networks(atlas);
+  if (has_networks) columns.emplace_back("network");
   Section table = Section::saved_as("nodes.tsv", columns);
   for (std::size_t i = 0; i < atlas.nodes.size(); ++i) {
     const imaging::Node& node = atlas.nodes[i];
     table.row(node.label, node.name, node.centroid[0], node.centroid[1], node.centroid[2]);
     if (!coverage.empty()) table.row(coverage[i]);
+    if (has_networks) table.row(node.network);
   }
   return table;
 }

@@ -168,7 +168,9 @@ void name_nodes(Atlas& atlas, NodeNames names, fs::path table) {
   }
   if (!table.empty()) {
     if (atlas.kind == AtlasKind::parcels) refuse(table, "a ptseries names its own parcels");
-    names = read_node_names(table);
+    NodeList list = read_node_list(table);
+    names = std::move(list.names);
+    for (Node& node : atlas.nodes) node.network = list.networks[node.label];
     atlas.names_file = table;
   }
   const bool names_some = std::ranges::any_of(
@@ -266,6 +268,10 @@ Atlas load_atlas(const fs::path& file, const AtlasOptions& options) {
   check_direction(atlas, options.transforms);
   atlas.atlas_from_scan = read_transform(options.transforms);
   return atlas;
+}
+
+bool has_networks(const Atlas& atlas) {
+  return std::ranges::any_of(atlas.nodes, [](const Node& node) { return !node.network.empty(); });
 }
 
 }  // namespace numerus::imaging

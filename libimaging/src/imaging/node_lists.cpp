@@ -85,7 +85,7 @@ Ranges read_ranges(const std::string& file) {
 
 }  // namespace
 
-NodeNames read_node_names(const std::filesystem::path& file) {
+NodeList read_node_list(const std::filesystem::path& file) {
   const tables::Table table = tables::read_table(file.string());
   const std::optional<std::size_t> column =
       first_column(table, false, {"name", "label", "region", "roi", "2"});
@@ -94,16 +94,20 @@ NodeNames read_node_names(const std::filesystem::path& file) {
            fmt::format("none of its columns ({}) holds names", tables::list_some(table.names())),
            "Name that column name, label, region or roi.");
   }
-  NodeNames names;
+  const std::optional<std::size_t> network =
+      table.find("network") ? table.find("network") : table.find("network_label");
+  NodeList list;
   const std::vector<long> labels = table_labels(table, file);
   for (std::size_t row = 0; row < labels.size(); ++row) {
     const std::string name = table.is_missing(row, *column) ? std::to_string(labels[row])
                                                             : std::string(table.text(row, *column));
-    if (!names.emplace(labels[row], name).second) {
+    if (network && !table.is_missing(row, *network))
+      list.networks[labels[row]] = table.text(row, *network);
+    if (!list.names.emplace(labels[row], name).second) {
       throw table.error(row, *column, fmt::format("label {} is named twice", labels[row]));
     }
   }
-  return names;
+  return list;
 }
 
 std::vector<long> select_labels(const std::vector<long>& labels, const std::string& selection,

@@ -35,10 +35,10 @@ TEST(AtlasNames, ResultsAreNamedForTheAtlasThatMadeThem) {
 TEST(AtlasNames, OrderTheMatrixByNetwork) {
   const arma::mat connectome = {{0, 1, 2, 3}, {1, 0, 4, 5}, {2, 4, 0, 6}, {3, 5, 6, 0}};
   const auto figure = [](const arma::mat& values, const char* networks) {
-    std::vector<std::string> names;
+    std::vector<std::string> names(4);
     for (std::size_t k = 0; k < 4; ++k)
-      names.push_back(std::string("7Networks_LH_") + networks[k] + "_" + std::to_string(k));
-    return app::connectome_figure(values, names, "");
+      names[k] = std::string("7Networks_LH_") + networks[k] + "_" + std::to_string(k);
+    return app::connectome_figure(values, names, {}, "");
   };
   const arma::uvec order = {1, 3, 0, 2};
   EXPECT_EQ(figure(connectome, "BABA").svg, figure(connectome(order, order), "AABB").svg);

@@ -279,8 +279,24 @@ TEST_F(CohortTest, TheMethodsCountTheRunsOfWhichASentenceIsTrue) {
       << R"({"RepetitionTime": 2.001})";
   ASSERT_EQ(run().status, 0);
   const std::string page = test::file_text(out / "report.html");
-  EXPECT_THAT(page, HasSubstr("at a TR of 2 s (in 2 of the 3 runs used). The signal"));
-  EXPECT_THAT(page, HasSubstr("s r. We used 3 of 3 runs"));
+  EXPECT_THAT(page, HasSubstr("at a TR of 2 s (in 2 of 3 runs). "));
+  EXPECT_THAT(page, HasSubstr("at a TR of 2.001 s (in 1 of 3 runs). "));
+  EXPECT_THAT(page, HasSubstr("s r. We used 3 of the 3 runs"));
+  run({"--max-motion", "0.001"}, folder / "none");
+  EXPECT_THAT(test::file_text(folder / "none/report.html"),
+              testing::AllOf(HasSubstr("(in 1 of 3 runs)"), HasSubstr("Every run was excluded")));
+}
+
+TEST_F(CohortTest, TheAtlassNetworksReachTheFiguresAndTheNodeTable) {
+  simulate({"--subjects", "2"});
+  std::string names = "index\tname\tnetwork\n1\tfirst\tn/a\n";
+  for (int k = 2; k <= 20; ++k)
+    names += std::to_string(k) + (k % 2 == 0 ? "\ta\tEven\n" : "\tb\tOdd\n");
+  ASSERT_EQ(run({"--atlas-names", folder.write("names.tsv", names)}).status, 0);
+  EXPECT_EQ(column("network", "nodes.tsv").at(2), "Odd");
+  for (const char* page : {"report.html", "sub-01.html"})
+    EXPECT_THAT(test::file_text(out / page),
+                testing::AllOf(HasSubstr(">Even<"), HasSubstr(">unassigned<")));
 }
 
 TEST_F(CohortTest, WhatTheHeadersRuleOutIsSaidBeforeAnyWork) {

@@ -47,6 +47,15 @@ TEST_F(NodeTables, TakeHemispheresFromXAndNetworksFromSchaefersNames) {
   EXPECT_EQ(nodes.division("lobe"), nullptr);
 }
 
+TEST_F(NodeTables, LeaveOtherNamesAmongSchaefersUnassigned) {
+  const NodeTable nodes =
+      read("label,name\n1,7Networks_LH_Vis_1\n2,7Networks_RH_Vis_1\n3,HIP-lh\n", {"1", "2", "3"});
+  EXPECT_THAT(regions(nodes, "network"), testing::ElementsAre("Vis", "Vis", "unassigned"));
+  EXPECT_EQ(read("label,name\n1,7Networks_Control_1\n2,7Networks_Visual_1\n", {"1", "2"})
+                .division("network"),
+            nullptr);
+}
+
 TEST_F(NodeTables, DoNotTakeVoxelIndexesForMni) {
   const NodeTable nodes = read("label,x,y,z\n1,20,50,40\n2,70,50,40\n", {"1", "2"});
   EXPECT_TRUE(nodes.centroids.is_empty());

@@ -43,9 +43,10 @@ struct FitRank {
 
 struct GroupNodes {
   std::vector<std::string> labels, names;
-  arma::mat centroids;      ///< Nodes x 3; NaN on a surface.
-  arma::vec mean_coverage;  ///< Over the connectomes.
-  arma::uvec undefined;     ///< The connectomes in which the node has no edge.
+  std::vector<std::string> networks;  ///< Empty unless the atlas's table gives them.
+  arma::mat centroids;                ///< Nodes x 3; NaN on a surface.
+  arma::vec mean_coverage;            ///< Over the connectomes.
+  arma::uvec undefined;               ///< The connectomes in which the node has no edge.
 };
 
 /// The edges of one task, from each subject's first connectome so that the cases are independent.

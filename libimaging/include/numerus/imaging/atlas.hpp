@@ -18,8 +18,9 @@ inline constexpr const char* fmriprep_mni152_space = "MNI152NLin2009cAsym";
 
 struct Node {
   long label = 0;
-  std::string name;  ///< The label in digits, where nothing names the node.
-  Point centroid{};  ///< In the atlas's own space. NaN for a parcel on a surface.
+  std::string name;     ///< The label in digits, where nothing names the node.
+  Point centroid{};     ///< In the atlas's own space. NaN for a parcel on a surface.
+  std::string network;  ///< Empty unless the table of names gives it.
 };
 
 struct AtlasOptions {
@@ -97,5 +98,7 @@ struct PlacedAtlas {
 
 /// Gives each voxel of `grid` the node of the nearest atlas voxel, by world coordinates.
 [[nodiscard]] PlacedAtlas place_atlas(const Atlas& atlas, const Grid& grid);
+
+[[nodiscard]] bool has_networks(const Atlas& atlas);
 
 }  // namespace numerus::imaging

@@ -53,9 +53,12 @@ Loaded load(const CohortFolder& folder, const SetResult& set) {
   const std::size_t count = table.row_count();
   const std::size_t label = table.column("label");
   const std::size_t name = table.column("name");
+  const std::optional<std::size_t> network = table.find("network");
   for (std::size_t row = 0; row < count; ++row) {
     nodes.labels.emplace_back(table.text(row, label));
     nodes.names.emplace_back(table.text(row, name));
+    if (network)
+      nodes.networks.emplace_back(table.is_missing(row, *network) ? "" : table.text(row, *network));
   }
   for (const char* axis : {"x", "y", "z"}) {
     nodes.centroids.insert_cols(nodes.centroids.n_cols, table.numbers(table.column(axis)));

@@ -187,11 +187,14 @@ Section runs_table(const Group& group) {
 }
 
 Section group_nodes_table(const GroupNodes& nodes) {
-  Section table = Section::saved_as(
-      "nodes.tsv", {"label", "name", "x", "y", "z", "mean_coverage", "undefined_in"});
+  std::vector<std::string> columns = {"label", "name",          "x",           "y",
+                                      "z",     "mean_coverage", "undefined_in"};
+  if (!nodes.networks.empty()) columns.emplace_back("network");
+  Section table = Section::saved_as("nodes.tsv", columns);
   for (std::size_t i = 0; i < nodes.labels.size(); ++i) {
     table.row(nodes.labels[i], nodes.names[i], nodes.centroids(i, 0), nodes.centroids(i, 1),
               nodes.centroids(i, 2), nodes.mean_coverage(i), nodes.undefined(i));
+    if (!nodes.networks.empty()) table.row(nodes.networks[i]);
   }
   return table;
 }

@@ -40,8 +40,9 @@ struct NodeTable {
 /// Whether the labels are "1", "2", ..., as they are where the files have none.
 [[nodiscard]] bool is_numbered(const std::vector<std::string>& labels);
 
-/// The networks that names such as Schaefer's 7Networks_LH_Vis_1 hold, if all have that form.
-[[nodiscard]] std::optional<Division> networks_in_names(const std::vector<std::string>& names);
+/// By `networks`, or if those are all empty, by names such as Schaefer's 7Networks_LH_Vis_1.
+[[nodiscard]] std::optional<Division> network_division(const std::vector<std::string>& names,
+                                                       std::vector<std::string> networks);
 
 /// Reads the rows of `labels` from a table with any of the columns name, x, y, z, hemisphere, lobe
 /// and network. The hemispheres are "left" and "right", from x where no column gives them.

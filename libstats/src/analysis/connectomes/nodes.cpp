@@ -123,17 +123,16 @@ Words hemispheres_of(const Table& rows, NodeTable& nodes) {
   return sides;
 }
 
-/// Vis, from 7Networks_LH_Vis_1; nothing unless every name has that form.
+/// Vis, from 7Networks_LH_Vis_1; nothing unless most names have that form.
 Words schaefer_networks(const Words& names) {
-  constexpr std::string_view mark = "Networks_";
-  Words networks;
-  for (const std::string& name : names) {
-    const std::size_t at = name.find(mark);
-    const std::size_t first = at + mark.size() + std::string_view("LH_").size();
-    if (at == std::string::npos || first >= name.size()) return {};
-    networks.push_back(name.substr(first, name.find('_', first) - first));
-  }
-  return networks;
+  constexpr std::string_view left = "Networks_LH_", right = "Networks_RH_";
+  const auto networks = collect<std::string>(names, [&](const std::string& name) {
+    const std::size_t at = std::min(name.find(left), name.find(right));
+    if (at == std::string::npos) return std::string();
+    const std::size_t first = at + left.size();
+    return name.substr(first, name.find('_', first) - first);
+  });
+  return 2 * std::ranges::count(networks, "") < std::ssize(names) ? networks : Words();
 }
 
 Words networks_of(const Table& rows, const std::string& wanted, NodeTable& nodes) {
@@ -192,8 +191,8 @@ const Division* NodeTable::finest() const {
   return divisions.empty() ? nullptr : &divisions.back();
 }
 
-std::optional<Division> networks_in_names(const Words& names) {
-  const Words networks = schaefer_networks(names);
+std::optional<Division> network_division(const Words& names, Words networks) {
+  if (std::ranges::all_of(networks, &std::string::empty)) networks = schaefer_networks(names);
   return networks.empty() ? std::nullopt : std::optional(divided("network", networks));
 }
 
