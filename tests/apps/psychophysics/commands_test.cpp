@@ -121,10 +121,8 @@ TEST(WeberCommand, NeitherPoolsNorSplitsPeopleOverTheirIds) {
   const Words join = {"--join",
                       folder.write("ages.csv", "participant_id,age\nsub-01,9\nsub-02,30\n"),
                       "--where", "age > 18"};
-  for (const std::string name : {"participant", "participant_id"})
-    EXPECT_EQ(
-        numerus_json(two_files(name + ",a,b,hit\n" + trials) + join)["subjects"][0]["subject"],
-        "sub-02");
+  for (const std::string& head : {header, std::string("participant_id,a,b,hit\n")})
+    EXPECT_EQ(numerus_json(two_files(head + trials) + join)["subjects"][0]["subject"], "sub-02");
 }
 
 TEST(WeberCommand, SuspectsReversedAnswers) {
