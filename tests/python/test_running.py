@@ -14,6 +14,7 @@ import pytest
 
 import numerus
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 ENDLESS = dict(target="score", permutations=10**7, threshold=[0.01, 0.05])
 
 
@@ -46,7 +47,6 @@ def test_ctrl_c_stops_a_call_that_shows_progress_and_has_let_go_of_the_gil(cohor
     assert predict(cohort, 1).summary["permutations"] == 200
 
 
-@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 def test_threads_forks_and_joblib_give_what_one_call_gives(cohort):
     np.linalg.svd(np.ones((300, 300)))
     calls = [(cohort, seed) for seed in range(4)]

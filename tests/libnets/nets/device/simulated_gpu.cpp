@@ -107,9 +107,35 @@ void view_as_on_cpu(const c10::OperatorHandle& operation, torch::jit::Stack* sta
   operation.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), stack);
 }
 
-using Guard = c10::impl::NoOpDeviceGuardImpl<at::DeviceType::PrivateUse1>;
-const Guard guard;
+/// One device with one stream, whose work is done at once, so that no event need be waited for.
+struct Guard final : c10::impl::DeviceGuardImplInterface {
+  [[nodiscard]] at::DeviceType type() const override { return simulated_gpu.type(); }
+  [[nodiscard]] at::DeviceIndex deviceCount() const noexcept override { return 1; }
+  [[nodiscard]] at::Device getDevice() const override { return simulated_gpu; }
+  [[nodiscard]] at::Device exchangeDevice(at::Device) const override { return simulated_gpu; }
+  void setDevice(at::Device) const override {}
+  void uncheckedSetDevice(at::Device) const noexcept override {}
+  [[nodiscard]] c10::Stream getStream(at::Device) const noexcept override {
+    return c10::Stream(c10::Stream::DEFAULT, simulated_gpu);
+  }
+  [[nodiscard]] c10::Stream exchangeStream(c10::Stream stream) const noexcept override {
+    return stream;
+  }
+  void record(void**, const c10::Stream&, at::DeviceIndex, c10::EventFlag) const override {}
+  void block(void*, const c10::Stream&) const override {}
+} const guard;
 const c10::impl::DeviceGuardImplRegistrar registrar(at::DeviceType::PrivateUse1, &guard);
+
+#if TORCH_VERSION_MAJOR >= 2
+// Autograd asks for the current accelerator, which must have a name and hooks.
+struct Hooks final : at::PrivateUse1HooksInterface {
+  Hooks() {
+    c10::register_privateuse1_backend("simulated");
+    at::RegisterPrivateUse1HooksInterface(this);
+  }
+  [[nodiscard]] bool hasPrimaryContext(c10::DeviceIndex) const override { return true; }
+} hooks;
+#endif
 
 TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
   library.impl("empty.memory_format", empty);
