@@ -40,16 +40,6 @@ std::string percent(double share, int decimals) {
   return fixed(100 * share, decimals) + (std::isnan(share) ? "" : "%");
 }
 
-std::string grouped(std::size_t count) {
-  return count < 1000 ? std::to_string(count)
-                      : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
-}
-
-std::string counted(std::size_t count, std::string_view noun, std::string_view plural) {
-  if (count == 1) return fmt::format("1 {}", noun);
-  return fmt::format("{} {}", grouped(count), plural.empty() ? std::string(noun) + "s" : plural);
-}
-
 std::string listed(const std::vector<std::string>& items) {
   return tables::list_some(items, items.size());
 }

@@ -164,8 +164,4 @@ std::string not_a_number(std::string_view text) {
   return quote(text) + " is not a number";
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace numerus::tables

@@ -10,6 +10,8 @@
 
 #include <fast_float/fast_float.h>
 
+#include "numerus/tables/text.hpp"
+
 namespace numerus::tables {
 
 /// What the first rows show about the numbers of a column. It decides what 1,234 and 1.234 mean:
@@ -93,8 +95,5 @@ enum class Case { keep, fold };
 
 /// Why parse_cell() refused the text.
 [[nodiscard]] std::string not_a_number(std::string_view text);
-
-/// "1 row" or "3 rows".
-[[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
 
 }  // namespace numerus::tables

@@ -67,7 +67,7 @@ std::string without_separators(const std::string& id) {
   std::string key;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const bool between_digits = i > 0 && is_digit(text[i - 1]) && is_digit(text[i + 1]);
-    if (between_digits || (text[i] != '_' && text[i] != '-')) key += text[i];
+    if (between_digits || (text[i] != '_' && text[i] != '-' && text[i] != ' ')) key += text[i];
   }
   return without_zeros(key);
 }

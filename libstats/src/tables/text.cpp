@@ -3,7 +3,23 @@
 #include <algorithm>
 #include <numeric>
 
+#include <fmt/format.h>
+
 #include "tables/cells.hpp"
+
+namespace numerus {
+
+std::string grouped(std::size_t count) {
+  return count < 1000 ? std::to_string(count)
+                      : fmt::format("{},{:03}", grouped(count / 1000), count % 1000);
+}
+
+std::string counted(std::size_t count, std::string_view noun, std::string_view plural) {
+  if (count == 1) return fmt::format("1 {}", noun);
+  return fmt::format("{} {}", grouped(count), plural.empty() ? std::string(noun) + "s" : plural);
+}
+
+}  // namespace numerus
 
 namespace numerus::tables {
 namespace {

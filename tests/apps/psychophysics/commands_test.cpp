@@ -108,6 +108,8 @@ TEST(WeberCommand, NeitherPoolsNorSplitsPeopleOverTheirIds) {
                  "'participant' is empty");
   expect_failure(run_numerus(command, header + rows("sub-03,8,6", 3, 1) + rows("sub-3,8,6", 3, 1)),
                  1, "may be one person");
+  expect_failure(run_numerus(command, header + rows("P 01,8,6", 3, 1) + rows("P01,8,6", 3, 1)), 1,
+                 "may be one person");
   EXPECT_EQ(numerus_json(command, "participant,subject,a,b,hit\n" + rows(",x,8,6", 3, 1) +
                                       rows(",y,8,6", 3, 1))["subjects"]
                 .size(),

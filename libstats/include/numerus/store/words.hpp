@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "numerus/core/lists.hpp"
+#include "numerus/tables/text.hpp"
 
 namespace numerus {
 
@@ -17,11 +17,6 @@ namespace numerus {
 [[nodiscard]] std::string number(double value, int digits = 4);
 /// 0.5934 as "59.3%".
 [[nodiscard]] std::string percent(double share, int decimals = 1);
-/// "19,701".
-[[nodiscard]] std::string grouped(std::size_t count);
-/// "1 subject", "1,040 subjects". The plural is the noun with an s unless given.
-[[nodiscard]] std::string counted(std::size_t count, std::string_view noun,
-                                  std::string_view plural = "");
 /// "a, b and c".
 [[nodiscard]] std::string listed(const std::vector<std::string>& items);
 /// For a table cell: "0.284", "0.0004", "< 0.0001".

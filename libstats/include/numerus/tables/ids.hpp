@@ -13,8 +13,8 @@ class Table;
 
 /// For each of `ids`, the index of the same ID among `known`, whose entries are distinct.
 ///
-/// The same text always matches. Letter case, a "sub-" prefix, leading zeros, and a hyphen or
-/// underscore beside a letter are overlooked only where that stays one to one.
+/// The same text always matches. Letter case, a "sub-" prefix, leading zeros, and a space, hyphen
+/// or underscore beside a letter are overlooked only where that stays one to one.
 [[nodiscard]] std::vector<std::optional<std::size_t>> match_ids(
     const std::vector<std::string>& ids, const std::vector<std::string>& known);
 

@@ -7,6 +7,16 @@
 
 #include "numerus/core/lists.hpp"
 
+namespace numerus {
+
+/// "19,701".
+[[nodiscard]] std::string grouped(std::size_t count);
+/// "1 subject", "1,040 subjects". The plural is the noun with an s unless given.
+[[nodiscard]] std::string counted(std::size_t count, std::string_view noun,
+                                  std::string_view plural = "");
+
+}  // namespace numerus
+
 namespace numerus::tables {
 
 /// The number that all of `text` spells, with a decimal point, in any locale. Inf and NaN count.
