@@ -137,6 +137,35 @@ void refuse_repeats(const std::vector<std::string>& sources) {
   }
 }
 
+/// A download or a backup, such as "sub-01 (1).csv", is caught by the same *.csv as its original.
+void refuse_copies(const Layer& layer, Notes& notes) {
+  constexpr std::size_t fewest_rows = 20;  // Short tables are often equal by chance.
+  std::map<std::string_view, std::vector<std::string>> files_of_text;
+  for (const auto& sheet : layer.sheets) {
+    if (sheet->rows >= fewest_rows) files_of_text[sheet->text].push_back(sheet->file);
+  }
+  std::vector<std::string> equal;
+  for (const auto& [text, files] : files_of_text) {
+    if (files.size() == 1) continue;
+    std::map<std::string, std::string> by_stem;
+    for (const std::string& file : files) by_stem.emplace(file.substr(0, file.rfind('.')), file);
+    for (const std::string& file : files) {
+      for (std::size_t end = 0; (end = file.find_first_of(" (_-.", end + 1)) != file.npos;) {
+        const auto original = by_stem.find(file.substr(0, end));
+        if (original == by_stem.end() || original->second == file) continue;
+        throw InputError({.file = file,
+                          .cause = fmt::format("it is a copy of {}, so its rows would count twice",
+                                               original->second),
+                          .remedy = "Leave it out. If these are two recordings, end their names in "
+                                    "_run-1 and _run-2."});
+      }
+    }
+    equal.push_back(list_some(files));
+  }
+  if (!equal.empty())
+    notes.add(fmt::format("These files have the very same rows: {}.", fmt::join(equal, "; ")));
+}
+
 /// BIDS has a table of sessions for each subject, whom only its name tells.
 void add_subjects_of_files(TableData& data, std::size_t column) {
   arma::vec sheets(data.rows());
@@ -164,6 +193,7 @@ Table stack_sheets(std::vector<std::unique_ptr<Sheet>> sheets,
     layer.sheets.push_back(std::move(sheets[i]));
     data->files.push_back(source_file(sources[i]).string());
   }
+  refuse_copies(layer, *data->notes);
   add_columns(*data);
   data->index_names();
   add_rows(layer);

@@ -175,6 +175,22 @@ TEST_F(Tables, StacksByNameAndNamesTheFileThatLacksAColumn) {
   EXPECT_REFUSED(read_tables({a, b, a}), "given twice");
 }
 
+TEST_F(Tables, NeverStacksAFileOnItsCopy) {
+  std::string rows = "rt\n";
+  for (int row = 0; row < 20; ++row) rows += std::to_string(row) + "\n";
+  const auto stacked = [&](const char* first, const char* second, const std::string& text) {
+    return read_tables({folder.write(first, text), folder.write(second, text)});
+  };
+  EXPECT_REFUSED(stacked("anna_old.csv", "anna.csv", rows), "would count twice");
+  for (const char* copy : {"sub-01 (1).csv", "sub-01(1).csv", "sub-01 - Copy.csv", "sub-01_b.csv"})
+    EXPECT_REFUSED(stacked("sub-01.csv", copy, rows), "would count twice");
+  const Table runs = stacked("sub-01_run-1.csv", "sub-01_run-2.csv", rows);
+  EXPECT_EQ(runs.row_count(), 40);
+  EXPECT_THAT(runs.notes(), ElementsAre(testing::HasSubstr("sub-01_run-2.csv")));
+  EXPECT_EQ(stacked("p1.csv", "p10.csv", rows).row_count(), 40);
+  EXPECT_EQ(stacked("anna.csv", "anna_2.csv", "rt\n1\n2\n").row_count(), 4);
+}
+
 TEST_F(Tables, FiltersRows) {
   const auto kept = [&](const Texts& where) {
     return texts(
