@@ -137,33 +137,38 @@ void refuse_repeats(const std::vector<std::string>& sources) {
   }
 }
 
-/// A download or a backup, such as "sub-01 (1).csv", is caught by the same *.csv as its original.
-void refuse_copies(const Layer& layer, Notes& notes) {
+/// Two of the files, of which the second is named after the first, as "anna (1).csv" is.
+std::optional<std::array<std::string, 2>> named_as_copy(const std::vector<std::string>& files) {
+  std::map<std::string, std::string> by_stem;
+  for (const std::string& file : files) by_stem.emplace(file.substr(0, file.rfind('.')), file);
+  for (const std::string& file : files) {
+    for (std::size_t end = 0; (end = file.find_first_of(" (_-.", end + 1)) != file.npos;) {
+      const auto original = by_stem.find(file.substr(0, end));
+      if (original != by_stem.end() && original->second != file) return {{original->second, file}};
+    }
+  }
+  return std::nullopt;
+}
+
+/// A backup is caught by the same *.csv as its original. Equal files without IDs may be of two
+/// people.
+void refuse_copies(const TableData& data, bool has_ids) {
   constexpr std::size_t fewest_rows = 20;  // Short tables are often equal by chance.
   std::map<std::string_view, std::vector<std::string>> files_of_text;
-  for (const auto& sheet : layer.sheets) {
+  for (const auto& sheet : data.layers[0].sheets) {
     if (sheet->rows >= fewest_rows) files_of_text[sheet->text].push_back(sheet->file);
   }
-  std::vector<std::string> equal;
   for (const auto& [text, files] : files_of_text) {
     if (files.size() == 1) continue;
-    std::map<std::string, std::string> by_stem;
-    for (const std::string& file : files) by_stem.emplace(file.substr(0, file.rfind('.')), file);
-    for (const std::string& file : files) {
-      for (std::size_t end = 0; (end = file.find_first_of(" (_-.", end + 1)) != file.npos;) {
-        const auto original = by_stem.find(file.substr(0, end));
-        if (original == by_stem.end() || original->second == file) continue;
-        throw InputError({.file = file,
-                          .cause = fmt::format("it is a copy of {}, so its rows would count twice",
-                                               original->second),
-                          .remedy = "Leave it out. If these are two recordings, end their names in "
-                                    "_run-1 and _run-2."});
-      }
+    if (const auto pair = has_ids ? std::array{files[0], files[1]} : named_as_copy(files)) {
+      throw InputError({.file = pair->back(),
+                        .cause = fmt::format("it is the same as {}, so its rows would count twice",
+                                             pair->front()),
+                        .remedy = "Leave out the copy. If these are two recordings, add a column "
+                                  "that tells them apart."});
     }
-    equal.push_back(list_some(files));
+    data.notes->add(fmt::format("{} have the very same rows.", list_some(files)));
   }
-  if (!equal.empty())
-    notes.add(fmt::format("These files have the very same rows: {}.", fmt::join(equal, "; ")));
 }
 
 /// BIDS has a table of sessions for each subject, whom only its name tells.
@@ -193,7 +198,6 @@ Table stack_sheets(std::vector<std::unique_ptr<Sheet>> sheets,
     layer.sheets.push_back(std::move(sheets[i]));
     data->files.push_back(source_file(sources[i]).string());
   }
-  refuse_copies(layer, *data->notes);
   add_columns(*data);
   data->index_names();
   add_rows(layer);
@@ -203,8 +207,12 @@ Table stack_sheets(std::vector<std::unique_ptr<Sheet>> sheets,
       layer.computed.push_back(std::make_shared<Computed>(lent, column, data->missing.numbers));
   }
   Table table(data);
-  if (sources.size() > 1 && !find_id_column(table, false))
-    add_subjects_of_files(*data, table.find("participant_id").value_or(table.column_count()));
+  if (sources.size() > 1) {
+    const bool has_ids = find_id_column(table, false).has_value();
+    refuse_copies(*data, has_ids);
+    if (!has_ids)
+      add_subjects_of_files(*data, table.find("participant_id").value_or(table.column_count()));
+  }
   if (table.row_count() == 0) {
     throw InputError({.file = table_name(table), .cause = "the table has a header but no rows"});
   }

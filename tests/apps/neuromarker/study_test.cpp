@@ -336,10 +336,10 @@ TEST_F(Study, TakesOnlyWholeSessionsOfTheTaskAndEachOnce) {
   EXPECT_THAT(file_text(folder / "out/participants/discovery.tsv"),
               HasSubstr("sub-02\tn/a\tunfinished\tthe session stopped after 44 of 45 trials"));
 
-  copy("discovery/trials/sub-01_dots.tsv", "discovery/trials/sub-01_again.tsv");
-  EXPECT_THAT(refusal(), HasSubstr("'sub-01' has this trial in"));
   copy("discovery/trials/sub-01_dots.tsv", "discovery/trials/sub-01_dots copy.tsv");
   EXPECT_THAT(refusal(), HasSubstr("would count twice"));
+  edit("discovery/trials/sub-01_dots copy.tsv", "\n", "\n\n");
+  EXPECT_THAT(refusal(), HasSubstr("'sub-01' has this trial in"));
 }
 
 TEST_F(Study, NamesWhatTheLastCohortLacksBeforeAnyScanIsRead) {

@@ -184,6 +184,7 @@ TEST_F(Tables, NeverStacksAFileOnItsCopy) {
   EXPECT_REFUSED(stacked("anna_old.csv", "anna.csv", rows), "would count twice");
   for (const char* copy : {"sub-01 (1).csv", "sub-01(1).csv", "sub-01 - Copy.csv", "sub-01_b.csv"})
     EXPECT_REFUSED(stacked("sub-01.csv", copy, rows), "would count twice");
+  EXPECT_REFUSED(stacked("all.csv", "final.csv", "subject" + rows.substr(2)), "would count twice");
   const Table runs = stacked("sub-01_run-1.csv", "sub-01_run-2.csv", rows);
   EXPECT_EQ(runs.row_count(), 40);
   EXPECT_THAT(runs.notes(), ElementsAre(testing::HasSubstr("sub-01_run-2.csv")));
