@@ -19,6 +19,15 @@ constexpr int shard_format_version = 1;
 /// Rises when null statistics are made another way, so that two ways never mix in one test.
 constexpr int null_method = 2;
 
+/// A merge looks for each shard in turn.
+void check_count(const ShardedRun& run, const fs::path& out) {
+  constexpr std::size_t most_shards = 100'000;
+  if (run.count <= most_shards) return;
+  throw InputError({.file = out,
+                    .cause = fmt::format("{} are past the limit of {}", counted(run.count, "shard"),
+                                         grouped(most_shards))});
+}
+
 fs::path shard_file(std::size_t number, std::size_t count) {
   return fmt::format("shards/{}-of-{}.json", number, count);
 }
@@ -102,6 +111,7 @@ void restore_options(const ShardedRun& run, OptionSet& set, const std::string& b
 }
 
 void announce_shards(const ShardedRun& run, const fs::path& out) {
+  check_count(run, out);
   std::error_code reported_below;
   fs::create_directories(out / "shards", reported_below);
   tables::write_file(out / fmt::format("shards/plan-of-{}.json", run.count), shard_text(run, {}));
@@ -140,6 +150,7 @@ ShardedRun find_sharded_run(const fs::path& out, const std::string& analysis) {
              analysis)});
   }
   ShardedRun run = run_of(newest);
+  check_count(run, newest);
   if (run.analysis != analysis) {
     throw InputError({.file = out,
                       .cause = "its shards are of numerus " + run.analysis,

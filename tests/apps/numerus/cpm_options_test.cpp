@@ -228,6 +228,17 @@ TEST_F(CpmLab, WritesAnatomyThatAgreesWithTheEdges) {
               summary["models"]["combined"]["r"].get<double>() - without, 1e-9);
 }
 
+TEST_F(CpmLab, NoMergeSeeksBillionsOfShards) {
+  expect_failure(cpm("score", quick + Arguments{"--shard", "1/9000000000"}), "past the limit");
+  run_json(cpm("score", quick + Arguments{"--shard", "1/2"}));
+  const fs::path file = out / "shards/1-of-2.json";
+  json damaged = json::parse(tables::read_file(file));
+  damaged["count"] = 9'000'000'000;
+  fs::remove(out / "shards/plan-of-2.json");
+  tables::write_file(file, damaged.dump());
+  expect_failure({"cpm", "merge", out}, "past the limit");
+}
+
 TEST_F(CpmLab, MergedShardsEqualOneRun) {
   const Arguments options = {"--permutations", "50",       "--confounds", "motion",
                              "--test-edges",   "--models", "joint"};
